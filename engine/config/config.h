@@ -1,0 +1,112 @@
+#pragma once
+
+#include "engine/config/range.h"
+#include "engine/core/cluster.h"
+#include "engine/core/metric.h"
+#include "engine/core/pattern.h"
+
+#include <filesystem>
+#include <map>
+
+// A tuner config once it has been read and checked. docs/config.md describes the keys.
+namespace shardtune {
+
+/// `model_cfg`. What the config does not give stays empty.
+struct ModelSettings {
+    int layers = 1;
+    int globalBatch = 1;
+    std::optional<int> hiddenSize;
+    std::optional<int> attentionHeads;
+    std::optional<int> vocabularySize;
+    std::optional<int> sequenceLength;
+    std::optional<int> intermediateSize;
+    std::optional<int> keyValueHeads;
+    std::optional<bool> gatedMlp;
+    std::optional<bool> tiedEmbeddings;
+};
+
+enum class ScheduleMode { Memory, Performance };
+inline constexpr auto kScheduleModeNames = enumNames<ScheduleMode>("memory", "performance");
+
+struct SpaceSettings {
+    std::map<DimensionId, Range> ranges;
+    ScheduleMode mode = ScheduleMode::Memory;
+    bool keepMpInNode = true;
+    bool capPpByNodes = true;
+    bool sequenceParallel = false;
+    bool needBaseline = false;
+    std::vector<Pattern> invalid;
+    std::vector<Pattern> prior;
+};
+
+enum class Algorithm { Grid };
+inline constexpr auto kAlgorithmNames = enumNames<Algorithm>("grid");
+
+struct SearchSettings {
+    Algorithm algorithm = Algorithm::Grid;
+    /// The history rules: skip what an earlier trial suggests is slower, or out of memory.
+    bool skipSlower = true;
+    bool skipOom = true;
+    int taskLimit = 100;
+    std::optional<double> searchSeconds;
+};
+
+struct TrialLimits {
+    double seconds = 1800;
+    /// Replaces `seconds` for the first trial, which may have caches to fill.
+    std::optional<double> firstTrialSeconds;
+    /// Between two readings.
+    double stallSeconds = 600;
+    /// Until the first reading.
+    std::optional<double> startupSeconds;
+};
+
+/// One entry of `run_cmd`: how a value reaches the training program.
+struct Injection {
+    enum class Form { Arguments, FileEdit };
+
+    Form form = Form::Arguments;
+    /// The entry's path in the config, for messages.
+    std::string key;
+    /// The variable that is passed. Empty for the constants of `search_stage`.
+    std::string variable;
+    /// Arguments: appended to the command, with the value attached to the last one.
+    std::vector<std::string> words;
+    /// FileEdit: the JSON or YAML file and the dotted key in it.
+    std::filesystem::path file;
+    std::string keyPath;
+    /// FileEdit: makes the value a string that starts with this.
+    std::optional<std::string> prefix;
+    /// FileEdit of a constant: its value as JSON text.
+    std::string constant;
+};
+
+enum class LauncherKind { Local, Command };
+inline constexpr auto kLauncherNames = enumNames<LauncherKind>("local", "command");
+
+using Environment = std::map<std::string, std::string>;
+
+struct LaunchSettings {
+    LauncherKind launcher = LauncherKind::Local;
+    std::vector<std::string> command;
+    Environment environment;
+    /// In the order in which they are applied.
+    std::vector<Injection> injections;
+};
+
+struct Config {
+    /// As the user named it.
+    std::filesystem::path file;
+    /// What its runs are called.
+    std::string name;
+    Cluster cluster;
+    ModelSettings model;
+    SpaceSettings space;
+    SearchSettings search;
+    TrialLimits limits;
+    /// Planning needs none.
+    std::optional<Metric> metric;
+    LaunchSettings launch;
+};
+
+} // namespace shardtune

@@ -1,0 +1,220 @@
+#include "engine/config/read_config.h"
+
+#include "engine/config/document.h"
+#include "engine/config/field.h"
+#include "engine/config/read_cluster.h"
+#include "engine/config/read_launch.h"
+#include "engine/core/text.h"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <array>
+
+namespace shardtune {
+namespace {
+
+/// Paddle's keys that shardtune recognises but does not act on. Each gets a warning of its own.
+const std::vector<std::string> kUnsupportedKeys = {
+    "best_cfg_dir",           "buffer", "configs_csv",       "custom_search_dim",    "max_mem_usage",
+    "memory_estimation_tool", "mode",   "refined_recompute", "resume_csv_file_path", "run_best"};
+const std::vector<std::string> kUnsupportedAlgorithmKeys = {"conversion", "estimated_num_gpus", "sharding_overlap"};
+
+void checkKeys(const Field& section, std::vector<std::string> known, const std::vector<std::string>& unsupported)
+{
+    for (const std::string& key : unsupported) {
+        if (section[key].isSet() && section[key].json() != false) {
+            section[key].warn("is a setting of Paddle's tuner that shardtune does not support; it has no effect");
+        }
+        known.push_back(key);
+    }
+    section.warnOfKeysOtherThan(known);
+}
+
+void checkTopLevelKeys(const Field& root)
+{
+    std::vector<std::string> known = {"name",
+                                      "nodes",
+                                      "gpus_per_node",
+                                      "num_gpus",
+                                      "gpu",
+                                      "model_cfg",
+                                      "metric_cfg",
+                                      "search_algo",
+                                      "schedule_mode",
+                                      "schedule_prior",
+                                      "invalid_strategy",
+                                      "need_baseline",
+                                      "enable_mp_prune",
+                                      "enable_pp_prune",
+                                      "use_sequence_parallel",
+                                      "use_sequence_paralel",
+                                      "task_limit",
+                                      "max_time_per_task",
+                                      "warmup_time",
+                                      "max_search_time",
+                                      "stall_timeout",
+                                      "startup_timeout",
+                                      "command",
+                                      "env",
+                                      "launcher",
+                                      "run_cmd"};
+    for (const Dimension& dimension : dimensions()) {
+        known.emplace_back(dimension.key);
+    }
+    checkKeys(root, known, kUnsupportedKeys);
+}
+
+int readRequiredCount(const Field& field, int limit)
+{
+    const int count = field.asInteger().value_or(0);
+    if (count < 1 || count > limit) {
+        field.expected(fmt::format("a whole number from 1 to {}", limit));
+    }
+    return count;
+}
+
+ModelSettings readModel(const Field& model)
+{
+    constexpr int kMaxLayers = 100'000;
+    constexpr int kMaxBatch = 100'000'000;
+    model.warnOfKeysOtherThan({"num_layers", "global_batch_size", "hidden_size", "num_attention_heads", "vocab_size",
+                               "seq_length", "max_sequence_length", "max_seq_length", "intermediate_size",
+                               "num_key_value_heads", "gated_mlp", "tie_word_embeddings"});
+    return {
+        .layers = readRequiredCount(model["num_layers"], kMaxLayers),
+        .globalBatch = readRequiredCount(model["global_batch_size"], kMaxBatch),
+        .hiddenSize = model["hidden_size"].count(),
+        .attentionHeads = model["num_attention_heads"].count(),
+        .vocabularySize = model["vocab_size"].count(),
+        .sequenceLength = model.firstOf({"seq_length", "max_sequence_length", "max_seq_length"}).count(),
+        .intermediateSize = model["intermediate_size"].count(),
+        .keyValueHeads = model["num_key_value_heads"].count(),
+        .gatedMlp = model["gated_mlp"].boolean(),
+        .tiedEmbeddings = model["tie_word_embeddings"].boolean(),
+    };
+}
+
+std::vector<Pattern> readPatterns(const Field& list)
+{
+    std::vector<Pattern> patterns;
+    for (const Field& item : list.items()) {
+        const std::string text = item.text().value_or("");
+        try {
+            patterns.emplace_back(text);
+        } catch (const InputError& error) {
+            item.fail(fmt::format("is {}: {}", compactJson(item.json()), error.what()));
+        }
+    }
+    return patterns;
+}
+
+SpaceSettings readSpace(const Field& root)
+{
+    SpaceSettings space;
+    for (const Dimension& dimension : dimensions()) {
+        space.ranges[dimension.id] = readRange(root[dimension.key], dimension);
+    }
+    space.mode = root["schedule_mode"].choice(kScheduleModeNames).value_or(space.mode);
+    space.keepMpInNode = root["enable_mp_prune"].boolean().value_or(space.keepMpInNode);
+    space.capPpByNodes = root["enable_pp_prune"].boolean().value_or(space.capPpByNodes);
+    space.sequenceParallel = root.firstOf({"use_sequence_parallel", "use_sequence_paralel"}).boolean().value_or(false);
+    space.needBaseline = root["need_baseline"].boolean().value_or(false);
+    space.invalid = readPatterns(root["invalid_strategy"]);
+    space.prior = readPatterns(root["schedule_prior"]);
+    return space;
+}
+
+SearchSettings readSearch(const Field& root)
+{
+    const Field algorithm = root["search_algo"];
+    checkKeys(algorithm, {"name", "skip_slower", "skip_oom"}, kUnsupportedAlgorithmKeys);
+    SearchSettings search;
+    search.algorithm = algorithm["name"].choice(kAlgorithmNames).value_or(search.algorithm);
+    search.skipSlower = algorithm["skip_slower"].boolean().value_or(search.skipSlower);
+    search.skipOom = algorithm["skip_oom"].boolean().value_or(search.skipOom);
+    search.taskLimit = root["task_limit"].count().value_or(search.taskLimit);
+    search.searchSeconds = root["max_search_time"].positiveNumber();
+    return search;
+}
+
+TrialLimits readLimits(const Field& root)
+{
+    TrialLimits limits;
+    limits.seconds = root["max_time_per_task"].positiveNumber().value_or(limits.seconds);
+    limits.firstTrialSeconds = root["warmup_time"].positiveNumber();
+    limits.stallSeconds = root["stall_timeout"].positiveNumber().value_or(limits.stallSeconds);
+    limits.startupSeconds = root["startup_timeout"].positiveNumber();
+    return limits;
+}
+
+std::optional<Metric> readMetric(const Field& section)
+{
+    if (!section.isSet()) {
+        return std::nullopt;
+    }
+    section.warnOfKeysOtherThan({"name", "OptimizationDirection", "unit"});
+    Metric metric{.name = std::string(trimmed(section["name"].text().value_or("")))};
+    if (metric.name.empty()) {
+        section["name"].expected("the text that stands beside the figure in the training log");
+    }
+
+    const Field unit = section["unit"];
+    metric.unit = unit.isSet() ? parseMetricUnit(*unit.text()) : unitOfMetricName(metric.name);
+    if (unit.isSet() && !metric.unit) {
+        unit.expected("one of " + join(kMetricUnitNames.names, ", "));
+    }
+
+    constexpr std::array<std::string_view, 2> kDirections = {"Maximize", "Minimize"};
+    const Field direction = section["OptimizationDirection"];
+    if (!direction.isSet() && !metric.unit) {
+        direction.expected("Maximize or Minimize");
+    }
+    metric.maximize = direction.isSet() ? direction.choice(kDirections) == 0 : isRate(*metric.unit);
+    if (metric.unit && metric.maximize != isRate(*metric.unit)) {
+        direction.warn(fmt::format("is {} for a figure in {}, so the slowest strategy will win", *direction.text(),
+                                   metric.label()));
+    }
+    return metric;
+}
+
+} // namespace
+
+void applyOverrides(Json& document, const ConfigOverrides& overrides)
+{
+    if (!document.is_object()) {
+        return;
+    }
+    if (overrides.nodes) {
+        document["nodes"] = *overrides.nodes;
+    }
+    if (overrides.gpusPerNode) {
+        document["gpus_per_node"] = *overrides.gpusPerNode;
+    }
+    if (overrides.nodes || overrides.gpusPerNode) {
+        document.erase("num_gpus");
+    }
+    if (!overrides.command.empty()) {
+        document["command"] = overrides.command;
+    }
+}
+
+Config readConfig(const Json& document, const std::filesystem::path& file, Warnings& warnings,
+                  const std::function<int()>& countLocalGpus)
+{
+    const Field root(document, file.string(), warnings);
+    checkTopLevelKeys(root);
+    Config config;
+    config.file = file;
+    config.name = root["name"].text().value_or(file.stem().string());
+    config.model = readModel(root["model_cfg"]);
+    config.space = readSpace(root);
+    config.search = readSearch(root);
+    config.limits = readLimits(root);
+    config.metric = readMetric(root["metric_cfg"]);
+    config.launch = readLaunchSettings(root);
+    config.cluster = readCluster(root, countLocalGpus);
+    return config;
+}
+
+} // namespace shardtune

@@ -1,0 +1,227 @@
+#include "engine/core/dimension.h"
+
+#include "engine/core/error.h"
+#include "engine/core/text.h"
+
+#include <algorithm>
+#include <limits>
+
+namespace shardtune {
+namespace {
+
+template <typename Field>
+int codeOfField(const Field& field)
+{
+    return static_cast<int>(field);
+}
+
+template <typename Field>
+int codeOfField(const std::optional<Field>& field)
+{
+    return field ? static_cast<int>(*field) : kUnset;
+}
+
+template <typename Field>
+void assignCode(Field& field, int code)
+{
+    field = static_cast<Field>(code);
+}
+
+template <typename Field>
+void assignCode(std::optional<Field>& field, int code)
+{
+    field = code == kUnset ? std::nullopt : std::optional(static_cast<Field>(code));
+}
+
+/// Ties a dimension to its member of Strategy.
+template <auto Member>
+Dimension heldIn(Dimension dimension)
+{
+    dimension.get = [](const Strategy& strategy) { return codeOfField(strategy.*Member); };
+    dimension.set = [](Strategy& strategy, int code) { assignCode(strategy.*Member, code); };
+    return dimension;
+}
+
+std::vector<Dimension> declareDimensions()
+{
+    using enum Order;
+    using enum BaseValues;
+    return {
+        heldIn<&Strategy::dp>({.id = DimensionId::Dp,
+                               .key = "dp_degree",
+                               .term = "dp",
+                               .label = "Data parallel",
+                               .base = GpuDivisors,
+                               .memoryOrder = Ascending,
+                               .performanceOrder = Descending}),
+        heldIn<&Strategy::mp>({.id = DimensionId::Mp,
+                               .key = "mp_degree",
+                               .term = "mp",
+                               .label = "Tensor parallel",
+                               .base = GpuDivisors,
+                               .memoryOrder = Descending,
+                               .performanceOrder = Ascending}),
+        heldIn<&Strategy::pp>({.id = DimensionId::Pp,
+                               .key = "pp_degree",
+                               .term = "pp",
+                               .label = "Pipeline stages",
+                               .base = GpuDivisors,
+                               .memoryOrder = Descending,
+                               .performanceOrder = Descending}),
+        heldIn<&Strategy::vpp>({.id = DimensionId::Vpp,
+                                .key = "vpp_degree",
+                                .term = "vpp",
+                                .label = "Virtual stages",
+                                .base = LayerDivisors,
+                                .memoryOrder = Ascending,
+                                .performanceOrder = Descending}),
+        heldIn<&Strategy::sharding>({.id = DimensionId::Sharding,
+                                     .key = "sharding_degree",
+                                     .term = "sharding",
+                                     .label = "Sharding degree",
+                                     .base = GpuDivisors,
+                                     .memoryOrder = Descending,
+                                     .performanceOrder = Descending}),
+        heldIn<&Strategy::stage>({.id = DimensionId::Stage,
+                                  .key = "sharding_stage",
+                                  .term = "stage",
+                                  .label = "Sharding stage",
+                                  .fixedCodes = {1, 2, 3},
+                                  .memoryOrder = Descending,
+                                  .performanceOrder = Ascending}),
+        heldIn<&Strategy::microBatch>({.id = DimensionId::MicroBatch,
+                                       .key = "micro_batch_size",
+                                       .term = "mbs",
+                                       .label = "Micro batch",
+                                       .base = BatchDivisors,
+                                       .memoryOrder = Ascending,
+                                       .performanceOrder = Descending}),
+        heldIn<&Strategy::useRecompute>({.id = DimensionId::UseRecompute,
+                                         .key = "use_recompute",
+                                         .term = "recompute",
+                                         .label = "Recompute",
+                                         .kind = DimensionKind::Switch,
+                                         .fixedCodes = {0, 1},
+                                         .memoryOrder = Descending,
+                                         .performanceOrder = Ascending}),
+        heldIn<&Strategy::granularity>({.id = DimensionId::Granularity,
+                                        .key = "recompute_granularity",
+                                        .term = "granularity",
+                                        .label = "Granularity",
+                                        .kind = DimensionKind::Choice,
+                                        .fixedCodes = {0, 1, 2},
+                                        .choices = kGranularityNames.names,
+                                        .memoryOrder = Ascending,
+                                        .performanceOrder = Descending}),
+    };
+}
+
+} // namespace
+
+Value Dimension::valueOf(int code) const
+{
+    if (code == kUnset) {
+        return {};
+    }
+    switch (kind) {
+    case DimensionKind::Switch:
+        return code != 0;
+    case DimensionKind::Choice:
+        return std::string(choices[code]);
+    case DimensionKind::Count:
+        break;
+    }
+    return code;
+}
+
+std::optional<int> Dimension::codeOf(std::string_view text) const
+{
+    const std::string word = lowerCase(trimmed(text));
+    if (kind == DimensionKind::Count) {
+        const auto count = parseInteger(word);
+        const bool valid = count && *count >= 1 && *count <= std::numeric_limits<int>::max();
+        return valid ? std::optional(static_cast<int>(*count)) : std::nullopt;
+    }
+    const auto named =
+        std::ranges::find(fixedCodes, word, [&](int code) { return lowerCase(valueText(valueOf(code))); });
+    return named == fixedCodes.end() ? std::nullopt : std::optional(*named);
+}
+
+std::span<const Dimension> dimensions()
+{
+    static const std::vector<Dimension> all = declareDimensions();
+    return all;
+}
+
+const Dimension& dimensionOf(DimensionId id)
+{
+    return dimensions()[static_cast<std::size_t>(id)];
+}
+
+const Dimension* findDimension(std::string_view key)
+{
+    const auto all = dimensions();
+    const auto found = std::ranges::find(all, key, &Dimension::key);
+    return found == all.end() ? nullptr : &*found;
+}
+
+bool takesEffect(DimensionId id, const Strategy& strategy)
+{
+    switch (id) {
+    case DimensionId::Stage:
+        return strategy.sharding > 1;
+    case DimensionId::Granularity:
+        return strategy.recompute() != Recompute::None;
+    default:
+        return true;
+    }
+}
+
+std::string describe(const Strategy& strategy)
+{
+    std::vector<std::string> parts;
+    const auto addIf = [&](bool matters, DimensionId id) {
+        if (matters) {
+            parts.push_back(concat(dimensionOf(id).term, dimensionOf(id).get(strategy)));
+        }
+    };
+    addIf(strategy.dp > 1 || strategy.gpus() == 1, DimensionId::Dp);
+    addIf(strategy.mp > 1, DimensionId::Mp);
+    addIf(strategy.pp > 1, DimensionId::Pp);
+    addIf(strategy.vpp > 1, DimensionId::Vpp);
+    addIf(strategy.sharding > 1, DimensionId::Sharding);
+    addIf(strategy.sharding > 1, DimensionId::Stage);
+    addIf(true, DimensionId::MicroBatch);
+    if (strategy.recompute() != Recompute::None) {
+        parts.push_back(concat("recompute=", kGranularityNames[strategy.granularity.value_or(Granularity::Full)]));
+    }
+    return join(parts, " ");
+}
+
+std::string encodeStrategy(const Strategy& strategy)
+{
+    std::vector<std::string> settings;
+    for (const Dimension& dimension : dimensions()) {
+        if (dimension.get(strategy) != kUnset) {
+            settings.push_back(concat(dimension.key, '=', valueText(dimension.valueIn(strategy))));
+        }
+    }
+    return join(settings, ",");
+}
+
+Strategy decodeStrategy(std::string_view text)
+{
+    Strategy strategy;
+    for (const std::string& setting : split(text, ',')) {
+        const std::vector<std::string> sides = split(setting, '=');
+        const Dimension* dimension = findDimension(trimmed(sides.front()));
+        const auto code = dimension != nullptr && sides.size() == 2 ? dimension->codeOf(sides.back()) : std::nullopt;
+        if (!code) {
+            throw InputError(concat("'", setting, "' is not a setting of a strategy; expected one like mp_degree=2"));
+        }
+        dimension->set(strategy, *code);
+    }
+    return strategy;
+}
+
+} // namespace shardtune

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace shardtune {
+
+/// Hands over a file piece by piece, as UTF-8 without a byte-order mark. Throws InputError.
+void streamTextFile(const std::filesystem::path& path, const std::function<void(std::string_view)>& consume);
+
+/// A whole hand-written file, such as a config. Throws InputError, also for one too large to be that.
+std::string readTextFile(const std::filesystem::path& path);
+
+/// A small file under /proc or /sys, which may vanish at any moment.
+std::optional<std::string> readSystemFile(const std::string& path);
+
+/// Readers see the old content or the new, never a part. A link is followed and permissions are kept.
+void writeFileAtomically(const std::filesystem::path& path, std::string_view content);
+
+/// Creates the folder and its parents. Throws Error.
+void createFolder(const std::filesystem::path& folder);
+
+/// Creates `wanted`, or `wanted-2` and so on if that exists, so that nothing old is ever read as new.
+std::filesystem::path createFreshFolder(const std::filesystem::path& wanted);
+
+/// The folder of the running program, where its sibling programs are too.
+std::filesystem::path programFolder();
+
+} // namespace shardtune

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "engine/core/enum_names.h"
+
+#include <optional>
+
+namespace shardtune {
+
+/// What is recomputed in the backward pass. The order is that of Paddle's patterns: `granularity0` is Full.
+enum class Granularity { Full, FullAttention, CoreAttention };
+inline constexpr auto kGranularityNames = enumNames<Granularity>("full", "full_attn", "core_attn");
+
+/// Both recompute settings in one, from the fastest to the leanest.
+enum class Recompute { None, CoreAttention, FullAttention, Full };
+
+/// One way to split the training. Sharding is an axis of its own, as in Paddle: GPUs = dp * mp * pp * sharding.
+struct Strategy {
+    int dp = 1;
+    int mp = 1;
+    int pp = 1;
+    int vpp = 1;
+    int sharding = 1;
+    /// Means nothing while `sharding` is 1.
+    int stage = 1;
+    int microBatch = 1;
+    /// Both are empty where the config leaves recompute to the training script.
+    std::optional<bool> useRecompute;
+    std::optional<Granularity> granularity;
+
+    int gpus() const { return dp * mp * pp * sharding; }
+    /// The number of ranks that see different data.
+    int dataRanks() const { return dp * sharding; }
+    int localBatch(int globalBatch) const { return globalBatch / dataRanks(); }
+    /// Micro batches per optimizer step.
+    int accumulationSteps(int globalBatch) const { return localBatch(globalBatch) / microBatch; }
+    Recompute recompute() const;
+
+    bool operator==(const Strategy&) const = default;
+};
+
+struct StrategyHash {
+    std::size_t operator()(const Strategy& strategy) const;
+};
+
+} // namespace shardtune

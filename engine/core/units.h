@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace shardtune {
+
+inline constexpr double kBytesPerMib = 1024.0 * 1024.0;
+inline constexpr double kMibPerGib = 1024.0;
+
+/// "8,760".
+std::string formatCount(std::int64_t count);
+std::string formatFixed(double value, int decimals);
+/// About four significant digits, never an exponent: "3,412", "53.10", "0.01234".
+std::string formatFigure(double value);
+/// "412 MiB", "26.8 GiB".
+std::string formatMemory(double mib);
+/// "0.4 s", "12 s", "3 min 20 s", "2 h 5 min".
+std::string formatDuration(double seconds);
+/// A fraction as a signed percentage: "+23.0%".
+std::string formatGain(double fraction);
+/// Seconds since 1970 as local time: "2026-03-01 10:00:05".
+std::string formatLocalTime(double unixSeconds);
+
+double unixSeconds();
+/// For durations: unaffected by changes to the system clock.
+double steadySeconds();
+
+} // namespace shardtune

@@ -1,0 +1,131 @@
+#include "engine/space/axes.h"
+
+#include <algorithm>
+#include <set>
+
+namespace shardtune {
+namespace {
+
+std::vector<int> divisorsOf(int number)
+{
+    std::vector<int> divisors;
+    for (int small = 1; small <= number / small; ++small) {
+        if (number % small != 0) {
+            continue;
+        }
+        divisors.push_back(small);
+        if (small != number / small) {
+            divisors.push_back(number / small);
+        }
+    }
+    return divisors;
+}
+
+std::vector<int> baseCodes(const Config& config, const Dimension& dimension)
+{
+    switch (dimension.base) {
+    case BaseValues::GpuDivisors:
+        return divisorsOf(config.cluster.gpus());
+    case BaseValues::LayerDivisors:
+        return divisorsOf(config.model.layers);
+    case BaseValues::BatchDivisors:
+        return divisorsOf(config.model.globalBatch);
+    case BaseValues::Fixed:
+        break;
+    }
+    return dimension.fixedCodes;
+}
+
+Range rangeOf(const Config& config, DimensionId id)
+{
+    const auto& ranges = config.space.ranges;
+    Range range = ranges.contains(id) ? ranges.at(id) : Range();
+    const bool followsRecompute = id == DimensionId::Granularity && range.form == Range::Form::Absent;
+    if (followsRecompute && rangeOf(config, DimensionId::UseRecompute).form != Range::Form::Absent) {
+        range.form = Range::Form::Auto;
+    }
+    return range;
+}
+
+Axis layoutAxis(const Config& config)
+{
+    Axis axis{{DimensionId::Mp, DimensionId::Sharding, DimensionId::Pp, DimensionId::Dp}};
+    const std::vector<int> shardings = allowedCodes(config, DimensionId::Sharding);
+    const std::vector<int> pps = allowedCodes(config, DimensionId::Pp);
+    const std::vector<int> dps = allowedCodes(config, DimensionId::Dp);
+    const std::set<int> allowedDp(dps.begin(), dps.end());
+    const int gpus = config.cluster.gpus();
+    for (const int mp : allowedCodes(config, DimensionId::Mp)) {
+        for (const int sharding : shardings) {
+            if (gpus % mp != 0 || gpus / mp % sharding != 0) {
+                continue;
+            }
+            const int left = gpus / mp / sharding;
+            for (const int pp : pps) {
+                if (left % pp == 0 && allowedDp.contains(left / pp)) {
+                    axis.options.push_back({mp, sharding, pp, left / pp});
+                }
+            }
+        }
+    }
+    return axis;
+}
+
+Axis recomputeAxis(const Config& config)
+{
+    Axis axis{{DimensionId::UseRecompute, DimensionId::Granularity}};
+    for (const int on : allowedCodes(config, DimensionId::UseRecompute)) {
+        if (on == 0) {
+            // Off appears once, with the label that Paddle gives it.
+            axis.options.push_back({on, static_cast<int>(Granularity::Full)});
+            continue;
+        }
+        for (const int granularity : allowedCodes(config, DimensionId::Granularity)) {
+            axis.options.push_back({on, granularity});
+        }
+    }
+    return axis;
+}
+
+Axis singleAxis(const Config& config, DimensionId id)
+{
+    Axis axis{{id}};
+    for (const int code : allowedCodes(config, id)) {
+        axis.options.push_back({code});
+    }
+    return axis;
+}
+
+} // namespace
+
+std::vector<int> allowedCodes(const Config& config, DimensionId id)
+{
+    const Dimension& dimension = dimensionOf(id);
+    const Range range = rangeOf(config, id);
+    if (range.form == Range::Form::Absent) {
+        return {dimension.get(Strategy())};
+    }
+    // Named values keep the user's order; counts follow the schedule mode.
+    if (range.form == Range::Form::List && dimension.kind != DimensionKind::Count) {
+        return range.codes;
+    }
+
+    std::vector<int> codes = range.form == Range::Form::List ? range.codes : baseCodes(config, dimension);
+    if (range.form == Range::Form::Interval) {
+        std::erase_if(codes, [&](int code) { return code < range.min || code > range.max; });
+    }
+    std::ranges::sort(codes);
+    const Order order = config.space.mode == ScheduleMode::Memory ? dimension.memoryOrder : dimension.performanceOrder;
+    if (order == Order::Descending) {
+        std::ranges::reverse(codes);
+    }
+    return codes;
+}
+
+std::vector<Axis> axesOf(const Config& config)
+{
+    return {layoutAxis(config), singleAxis(config, DimensionId::Stage), singleAxis(config, DimensionId::MicroBatch),
+            singleAxis(config, DimensionId::Vpp), recomputeAxis(config)};
+}
+
+} // namespace shardtune

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "engine/config/config.h"
+
+namespace shardtune {
+
+/// One loop of the enumeration. It sets one dimension, or several that depend on each other.
+struct Axis {
+    std::vector<DimensionId> dimensions;
+    /// One code per dimension for each turn of the loop.
+    std::vector<std::vector<int>> options;
+};
+
+/// The codes that a config allows for a dimension, in the order of its schedule mode.
+std::vector<int> allowedCodes(const Config& config, DimensionId id);
+
+/// The loops, outermost first, nested as in Paddle. The first holds the layouts that use every GPU.
+std::vector<Axis> axesOf(const Config& config);
+
+} // namespace shardtune

@@ -1,0 +1,76 @@
+#include "engine/space/rules.h"
+
+#include <fmt/format.h>
+
+namespace shardtune {
+namespace {
+
+void addLayoutRules(std::vector<Rule>& rules, const Config& config)
+{
+    const ModelSettings& model = config.model;
+    const auto requireMpToDivide = [&](const char* name, std::optional<int> size, const std::string& what) {
+        if (size) {
+            rules.push_back({name, fmt::format("mp does not divide the {} ({})", what, *size), DimensionId::Mp,
+                             [size = *size](const Strategy& s) { return size % s.mp != 0; }});
+        }
+    };
+    requireMpToDivide("mp_divides_heads", model.attentionHeads, "attention heads");
+    requireMpToDivide("mp_divides_hidden", model.hiddenSize, "hidden size");
+    requireMpToDivide("mp_divides_vocabulary", model.vocabularySize, "vocabulary");
+    if (config.space.sequenceParallel) {
+        requireMpToDivide("mp_divides_sequence", model.sequenceLength, "length of a parallel sequence");
+    }
+    if (config.space.keepMpInNode) {
+        const int perNode = config.cluster.gpusPerNode;
+        rules.push_back(
+            {"mp_within_node",
+             fmt::format("mp does not divide the {} GPUs of a node; enable_mp_prune: false allows that", perNode),
+             DimensionId::Mp, [perNode](const Strategy& s) { return perNode % s.mp != 0; }});
+    }
+    rules.push_back({"pp_divides_layers", fmt::format("pp does not divide the {} layers", model.layers),
+                     DimensionId::Pp, [layers = model.layers](const Strategy& s) { return layers % s.pp != 0; }});
+    if (config.space.capPpByNodes && config.cluster.nodes > 1) {
+        const int cap = config.cluster.nodes + 1;
+        rules.push_back(
+            {"pp_cap", fmt::format("pp is above the node count plus one ({}); enable_pp_prune: false allows that", cap),
+             DimensionId::Pp, [cap](const Strategy& s) { return s.pp > cap; }});
+    }
+}
+
+void addScheduleRules(std::vector<Rule>& rules, const ModelSettings& model)
+{
+    const int batch = model.globalBatch;
+    const int layers = model.layers;
+    rules.push_back({"pipeline_sharding_stage", "a pipeline allows only sharding stage 1", DimensionId::Stage,
+                     [](const Strategy& s) { return s.pp > 1 && s.sharding > 1 && s.stage != 1; }});
+    rules.push_back(
+        {"batch_divides", fmt::format("dp x sharding x micro batch does not divide the global batch ({})", batch),
+         DimensionId::MicroBatch,
+         [batch](const Strategy& s) { return batch % s.dataRanks() != 0 || s.localBatch(batch) % s.microBatch != 0; }});
+    rules.push_back({"pipeline_underfilled", "a step has fewer micro batches than pipeline stages",
+                     DimensionId::MicroBatch,
+                     [batch](const Strategy& s) { return s.accumulationSteps(batch) < s.pp; }});
+    rules.push_back({"vpp_divides_layers", fmt::format("pp x vpp does not divide the {} layers", layers),
+                     DimensionId::Vpp, [layers](const Strategy& s) { return layers / s.pp % s.vpp != 0; }});
+    rules.push_back({"vpp_needs_pipeline", "virtual stages need pp above 2", DimensionId::Vpp,
+                     [](const Strategy& s) { return s.vpp > 1 && s.pp <= 2; }});
+    rules.push_back({"vpp_micro_batches", "with virtual stages, pp must divide the micro batches of a step",
+                     DimensionId::Vpp,
+                     [batch](const Strategy& s) { return s.vpp > 1 && s.accumulationSteps(batch) % s.pp != 0; }});
+}
+
+} // namespace
+
+std::vector<Rule> rulesOf(const Config& config)
+{
+    std::vector<Rule> rules;
+    addLayoutRules(rules, config);
+    addScheduleRules(rules, config.model);
+    for (const Pattern& pattern : config.space.invalid) {
+        rules.push_back({"invalid_strategy:" + pattern.text(), "invalid_strategy lists " + pattern.text(),
+                         dimensions().back().id, [pattern](const Strategy& s) { return pattern.matches(s); }});
+    }
+    return rules;
+}
+
+} // namespace shardtune

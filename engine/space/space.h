@@ -1,0 +1,38 @@
+#pragma once
+
+#include "engine/config/config.h"
+#include "engine/config/diagnostics.h"
+
+#include <functional>
+
+namespace shardtune {
+
+inline constexpr std::size_t kMaxCandidates = 5'000'000;
+
+/// How many strategies one rule removed. A strategy counts for the first rule that removes it.
+struct RuleTally {
+    std::string name;
+    std::string reason;
+    std::int64_t removed = 0;
+};
+
+struct Space {
+    /// In the order in which the grid search tries them.
+    std::vector<Strategy> candidates;
+    /// The rules that removed anything, in the order in which they apply.
+    std::vector<RuleTally> removals;
+};
+
+using RemovalVisitor = std::function<void(const Strategy&, const RuleTally&)>;
+
+/// Lists the strategies that use every GPU and pass every rule. Throws InputError beyond kMaxCandidates.
+/// With a visitor, each removed strategy is spelled out too; without, only the survivors cost time.
+Space buildSpace(const Config& config, const RemovalVisitor& visitRemoved = {});
+
+/// Throws InputError with the rules or ranges that left no candidate.
+void requireCandidates(const Space& space, const Config& config);
+
+/// Warns of each value that the config lists but no candidate has.
+void warnOfUnusedValues(const Space& space, const Config& config, Warnings& warnings);
+
+} // namespace shardtune
