@@ -1,0 +1,44 @@
+#include "engine/search/grid_search.h"
+
+#include "engine/space/ordering.h"
+
+#include <fmt/format.h>
+
+namespace shardtune {
+
+GridSearch::GridSearch(const Config& config, std::vector<Strategy> candidates)
+    : m_candidates(std::move(candidates)),
+      m_history(config.search),
+      m_prior(config.space.prior),
+      m_awaitsBaseline(config.space.needBaseline)
+{}
+
+Suggestion GridSearch::ask()
+{
+    Suggestion suggestion{.reason = "every candidate was tried or skipped"};
+    while (!suggestion.strategy && m_next < m_candidates.size()) {
+        const Strategy& candidate = m_candidates[m_next++];
+        if (auto skip = m_history.trySkip(candidate)) {
+            suggestion.skips.push_back(std::move(*skip));
+        } else {
+            suggestion.strategy = candidate;
+            suggestion.reason = m_awaitsBaseline
+                                    ? "the leanest untried candidate, for a baseline"
+                                    : fmt::format("candidate {} of {} in grid order", m_next, m_candidates.size());
+        }
+    }
+    return suggestion;
+}
+
+void GridSearch::tell(const Observation& observation)
+{
+    m_history.record(observation);
+    if (m_awaitsBaseline && observation.status == TrialStatus::Ok) {
+        m_awaitsBaseline = false;
+        const std::span<Strategy> untried = std::span(m_candidates).subspan(m_next);
+        sortLargestMicroBatchFirst(untried);
+        movePriorFirst(untried, m_prior);
+    }
+}
+
+} // namespace shardtune

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "engine/search/search.h"
+
+#include <unordered_map>
+
+namespace shardtune {
+
+/// Paddle's history rules. Each compares a candidate with earlier ones that differ from it in one setting,
+/// on the assumption that a leaner setting is slower and a hungrier one needs more memory.
+class HistoryRules {
+public:
+    explicit HistoryRules(const SearchSettings& settings);
+
+    void record(const Observation& observation);
+
+    /// Why the candidate need not run, if so. It then inherits the verdict and serves as a record itself.
+    std::optional<Skip> trySkip(const Strategy& candidate);
+
+private:
+    enum class Verdict { Ran, OutOfMemory };
+
+    struct Record {
+        int hunger;
+        Verdict verdict;
+        /// The trial from which the verdict stems.
+        int trial;
+    };
+
+    void remember(const Strategy& strategy, Verdict verdict, int trial);
+
+    bool m_skipSlower;
+    bool m_skipOom;
+    /// Per setting, the records by their strategy with that setting blanked, which keeps a look-up constant in time.
+    std::vector<std::unordered_map<Strategy, std::vector<Record>, StrategyHash>> m_records;
+};
+
+} // namespace shardtune

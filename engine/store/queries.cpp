@@ -1,0 +1,172 @@
+#include "engine/store/queries.h"
+
+#include "engine/config/json.h"
+#include "engine/core/error.h"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+namespace shardtune {
+namespace {
+
+std::filesystem::path folderIn(const Row& row, const Database& database)
+{
+    return database.file().parent_path() / row.get<std::string>("folder");
+}
+
+RunRecord runIn(const Row& row, const Database& database)
+{
+    return {
+        .id = row.get<int>("id"),
+        .name = row.get<std::string>("name"),
+        .state = kRunStateNames.find(row.get<std::string>("state")).value_or(RunState::Failed),
+        .endReason = row.get<std::string>("end_reason"),
+        .startedAt = row.get<double>("started_at"),
+        .finishedAt = row.maybe<double>("finished_at"),
+        .configFile = row.get<std::string>("config_file"),
+        .config = row.get<std::string>("config"),
+        .workingFolder = row.get<std::string>("working_folder"),
+        .folder = folderIn(row, database),
+        .metric = {row.get<std::string>("metric_name"), row.get<bool>("maximize"),
+                   kMetricUnitNames.find(row.get<std::string>("metric_unit"))},
+        .nodes = row.get<int>("nodes"),
+        .gpusPerNode = row.get<int>("gpus_per_node"),
+        .memoryLimitMib = row.maybe<double>("memory_limit_mib"),
+        .environment = Json::parse(row.get<std::string>("environment")).get<Environment>(),
+        .fingerprint = row.get<std::string>("fingerprint"),
+        .hosts = Json::parse(row.get<std::string>("hosts")).get<std::vector<std::string>>(),
+        .candidates = row.get<int>("candidates"),
+        .taskLimit = row.get<int>("task_limit"),
+    };
+}
+
+TrialResult resultIn(const Row& row)
+{
+    TrialResult result;
+    result.verdict = {
+        .status = kTrialStatusNames.find(row.get<std::string>("status")).value_or(TrialStatus::Error),
+        .cause = row.get<std::string>("cause"),
+        .rank = row.maybe<int>("failed_rank"),
+        .evidence = row.get<std::string>("evidence"),
+        .process = row.maybe<int>("evidence_process"),
+        .logOffset = row.maybe<std::int64_t>("evidence_offset"),
+    };
+    if (const auto value = row.maybe<double>("metric")) {
+        result.metric = {*value, row.maybe<double>("spread"), row.get<int>("readings"), row.get<int>("warm_up")};
+    }
+    result.throughput = {row.maybe<double>("step_time_s"), row.maybe<double>("tokens_per_s")};
+    result.peakMemoryMib = row.maybe<double>("peak_memory_mib");
+    return result;
+}
+
+std::vector<TrialRecord> selectTrials(Database& database, const std::string& condition,
+                                      const Database::Parameters& parameters)
+{
+    return database.select("SELECT * FROM trials WHERE " + condition, parameters, [&](const Row& row) {
+        return TrialRecord{
+            .number = row.get<int>("number"),
+            .strategy = decodeStrategy(row.get<std::string>("strategy")),
+            .reason = row.get<std::string>("reason"),
+            .folder = folderIn(row, database),
+            .commandLine = row.get<std::string>("command"),
+            .startedAt = row.get<double>("started_at"),
+            .finishedAt = row.maybe<double>("finished_at"),
+            .result = resultIn(row),
+        };
+    });
+}
+
+} // namespace
+
+std::vector<RunSummary> listRuns(Database& database)
+{
+    auto summaries =
+        database.select("SELECT *, (SELECT count(*) FROM trials WHERE run = id) AS trials FROM runs ORDER BY id", {},
+                        [&](const Row& row) { return RunSummary{runIn(row, database), row.get<int>("trials")}; });
+    for (RunSummary& summary : summaries) {
+        const auto best = selectTrials(database,
+                                       fmt::format("run = ? AND status = 'ok' ORDER BY metric {}, number LIMIT 1",
+                                                   summary.run.metric.maximize ? "DESC" : "ASC"),
+                                       {summary.run.id});
+        if (!best.empty()) {
+            summary.best = best.front();
+        }
+    }
+    return summaries;
+}
+
+RunRecord loadRun(Database& database, int run)
+{
+    const auto found =
+        database.select("SELECT * FROM runs WHERE id = ?", {run}, [&](const Row& row) { return runIn(row, database); });
+    if (found.empty()) {
+        const std::int64_t last = database.selectInteger("SELECT max(id) FROM runs");
+        throw InputError(fmt::format("{} has no run {}; {}", database.file().string(), run,
+                                     last > 0 ? fmt::format("its latest is run {}", last) : "it has no runs yet"));
+    }
+    return found.front();
+}
+
+std::vector<TrialRecord> loadTrials(Database& database, int run)
+{
+    return selectTrials(database, "run = ? ORDER BY number", {run});
+}
+
+TrialRecord loadTrial(Database& database, int run, int trial)
+{
+    const auto found = selectTrials(database, "run = ? AND number = ?", {run, trial});
+    if (found.empty()) {
+        throw InputError(fmt::format("run {} has no trial {}", run, trial));
+    }
+    return found.front();
+}
+
+std::vector<Event> loadEvents(Database& database, int run, std::int64_t after)
+{
+    return database.select(
+        "SELECT * FROM events WHERE run = ? AND number > ? ORDER BY number", {run, after}, [](const Row& row) {
+            return Event{row.get<std::int64_t>("number"),
+                         kEventKindNames.find(row.get<std::string>("kind")).value_or(EventKind::RequestTaken),
+                         row.maybe<int>("trial")};
+        });
+}
+
+std::vector<Skip> loadSkips(Database& database, int run, std::int64_t after)
+{
+    return database.select(
+        "SELECT * FROM skips WHERE run = ? AND event > ? ORDER BY event, rowid", {run, after}, [](const Row& row) {
+            return Skip{decodeStrategy(row.get<std::string>("strategy")), row.get<std::string>("rule"),
+                        row.get<int>("because_of_trial"), row.get<std::string>("reason")};
+        });
+}
+
+std::vector<Reading> loadReadings(Database& database, int run, int trial, std::int64_t after)
+{
+    return database.select(
+        "SELECT seconds, value FROM readings WHERE run = ? AND trial = ? AND event > ? ORDER BY event, rowid",
+        {run, trial, after},
+        [](const Row& row) { return Reading{row.get<double>("seconds"), row.get<double>("value")}; });
+}
+
+std::vector<RankSample> loadSamples(Database& database, int run, int trial, std::int64_t after)
+{
+    return database.select("SELECT * FROM samples WHERE run = ? AND trial = ? AND event > ? ORDER BY event, rowid",
+                           {run, trial, after}, [](const Row& row) {
+                               return RankSample{
+                                   .rank = row.get<int>("rank"),
+                                   .seconds = row.get<double>("seconds"),
+                                   .memoryMib = row.get<double>("memory_mib"),
+                                   .clockMhz = row.maybe<double>("clock_mhz"),
+                                   .powerWatts = row.maybe<double>("power_w"),
+                                   .temperatureCelsius = row.maybe<double>("temperature_c"),
+                                   .throttled = row.maybe<bool>("throttled"),
+                               };
+                           });
+}
+
+std::int64_t lastEventOf(Database& database, int run)
+{
+    return database.selectInteger("SELECT max(number) FROM events WHERE run = ?", {run});
+}
+
+} // namespace shardtune

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "engine/search/search.h"
+#include "engine/store/records.h"
+#include "engine/store/sqlite.h"
+#include "engine/trial/node/messages.h"
+
+namespace shardtune {
+
+/// A run with what a list shows of its trials.
+struct RunSummary {
+    RunRecord run;
+    int trials = 0;
+    std::optional<TrialRecord> best;
+};
+
+/// Oldest first.
+std::vector<RunSummary> listRuns(Database& database);
+/// Throws InputError if there is no such run.
+RunRecord loadRun(Database& database, int run);
+std::vector<TrialRecord> loadTrials(Database& database, int run);
+/// Throws InputError if there is no such trial.
+TrialRecord loadTrial(Database& database, int run, int trial);
+
+// Each of these gives only what came after the event with that number.
+std::vector<Event> loadEvents(Database& database, int run, std::int64_t after = 0);
+std::vector<Skip> loadSkips(Database& database, int run, std::int64_t after = 0);
+std::vector<Reading> loadReadings(Database& database, int run, int trial, std::int64_t after = 0);
+std::vector<RankSample> loadSamples(Database& database, int run, int trial, std::int64_t after = 0);
+
+std::int64_t lastEventOf(Database& database, int run);
+
+} // namespace shardtune

@@ -1,0 +1,85 @@
+#pragma once
+
+#include "engine/config/config.h"
+#include "engine/trial/trial_result.h"
+
+// What the database holds, as plain values. Times are seconds since 1970.
+namespace shardtune {
+
+enum class RunState {
+    Running,
+    /// The search came to its end or its limit.
+    Finished,
+    Stopped,
+    /// The runner met an error of its own.
+    Failed,
+    /// The runner died.
+    Interrupted,
+};
+inline constexpr auto kRunStateNames = enumNames<RunState>("running", "finished", "stopped", "failed", "interrupted");
+
+struct RunRecord {
+    int id = 0;
+    std::string name;
+    RunState state = RunState::Running;
+    std::string endReason;
+    double startedAt = 0;
+    std::optional<double> finishedAt;
+
+    std::filesystem::path configFile;
+    /// The config as it ran, in JSON.
+    std::string config;
+    std::filesystem::path workingFolder;
+    /// Holds a folder for each trial.
+    std::filesystem::path folder;
+
+    Metric metric;
+    int nodes = 1;
+    int gpusPerNode = 1;
+    std::optional<double> memoryLimitMib;
+    Environment environment;
+    std::string fingerprint;
+    std::vector<std::string> hosts;
+
+    int candidates = 0;
+    int taskLimit = 0;
+};
+
+struct TrialRecord {
+    /// From 1 within its run.
+    int number = 0;
+    Strategy strategy;
+    /// Why the search chose it.
+    std::string reason;
+    std::filesystem::path folder;
+    std::string commandLine;
+    double startedAt = 0;
+    std::optional<double> finishedAt;
+    TrialResult result;
+
+    TrialStatus status() const { return result.verdict.status; }
+};
+
+enum class EventKind {
+    RunStarted,
+    TrialStarted,
+    TrialLaunched,
+    Measured,
+    TrialFinished,
+    Skipped,
+    RequestTaken,
+    RunEnded
+};
+inline constexpr auto kEventKindNames =
+    enumNames<EventKind>("run_started", "trial_started", "trial_launched", "measured", "trial_finished", "skipped",
+                         "request_taken", "run_ended");
+
+/// Every change to a run is one of these, so a follower needs only to ask for those after the last it saw.
+struct Event {
+    /// From 1 within its run.
+    std::int64_t number = 0;
+    EventKind kind = EventKind::RunStarted;
+    std::optional<int> trial;
+};
+
+} // namespace shardtune

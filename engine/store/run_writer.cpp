@@ -1,0 +1,193 @@
+#include "engine/store/run_writer.h"
+
+#include "engine/config/json.h"
+#include "engine/core/dimension.h"
+#include "engine/core/files.h"
+#include "engine/core/text.h"
+#include "engine/core/units.h"
+#include "engine/core/version.h"
+#include "engine/store/runner_liveness.h"
+#include "engine/store/schema.h"
+
+#include <nlohmann/json.hpp>
+
+namespace shardtune {
+namespace {
+
+std::int64_t addEvent(Database& database, int run, EventKind kind, std::optional<int> trial = std::nullopt)
+{
+    const std::int64_t number = database.selectInteger("SELECT max(number) FROM events WHERE run = ?", {run}) + 1;
+    database.insert("events", {{"run", run},
+                               {"number", number},
+                               {"time", unixSeconds()},
+                               {"kind", std::string(kEventKindNames[kind])},
+                               {"trial", valueOf(trial)}});
+    return number;
+}
+
+/// Relative to the database, so that the two can be moved together.
+std::string storedPath(const Database& database, const std::filesystem::path& folder)
+{
+    return folder.lexically_proximate(database.file().parent_path()).string();
+}
+
+} // namespace
+
+RunRecord createRun(Database& database, RunRecord run)
+{
+    run.startedAt = unixSeconds();
+    database.write([&] {
+        run.id = static_cast<int>(
+            database.insert("runs", {
+                                        {"name", run.name},
+                                        {"state", std::string(kRunStateNames[RunState::Running])},
+                                        {"started_at", run.startedAt},
+                                        {"config_file", run.configFile.string()},
+                                        {"config", run.config},
+                                        {"working_folder", run.workingFolder.string()},
+                                        {"folder", std::string()},
+                                        {"metric_name", run.metric.name},
+                                        {"metric_unit", run.metric.unit ? Value(run.metric.label()) : Value()},
+                                        {"maximize", run.metric.maximize},
+                                        {"nodes", run.nodes},
+                                        {"gpus_per_node", run.gpusPerNode},
+                                        {"memory_limit_mib", valueOf(run.memoryLimitMib)},
+                                        {"environment", compactJson(run.environment)},
+                                        {"fingerprint", run.fingerprint},
+                                        {"hosts", compactJson(run.hosts)},
+                                        {"candidates", run.candidates},
+                                        {"task_limit", run.taskLimit},
+                                        {"runner", identityOfThisProcess()},
+                                        {"version", std::string(version())},
+                                    }));
+        run.folder = createFreshFolder(runsFolderOf(database) / concat("run-", run.id));
+        database.update("runs", {{"folder", storedPath(database, run.folder)}}, {{"id", run.id}});
+        addEvent(database, run.id, EventKind::RunStarted);
+    });
+    return run;
+}
+
+void RunWriter::startTrial(const TrialRecord& trial)
+{
+    m_database.write([&] {
+        m_database.insert("trials", {{"run", m_run},
+                                     {"number", trial.number},
+                                     {"strategy", encodeStrategy(trial.strategy)},
+                                     {"reason", trial.reason},
+                                     {"folder", storedPath(m_database, trial.folder)},
+                                     {"started_at", trial.startedAt},
+                                     {"status", std::string(kTrialStatusNames[TrialStatus::Running])}});
+        addEvent(m_database, m_run, EventKind::TrialStarted, trial.number);
+    });
+}
+
+void RunWriter::recordCommandLine(int trial, const std::string& commandLine)
+{
+    m_database.write([&] {
+        m_database.update("trials", {{"command", commandLine}}, {{"run", m_run}, {"number", trial}});
+        addEvent(m_database, m_run, EventKind::TrialLaunched, trial);
+    });
+}
+
+void RunWriter::addMeasurements(int trial, std::span<const Reading> readings, std::span<const RankSample> samples)
+{
+    if (readings.empty() && samples.empty()) {
+        return;
+    }
+    m_database.write([&] {
+        const std::int64_t event = addEvent(m_database, m_run, EventKind::Measured, trial);
+        for (const Reading& reading : readings) {
+            m_database.run("INSERT INTO readings (run, trial, event, seconds, value) VALUES (?, ?, ?, ?, ?)",
+                           {m_run, trial, event, reading.seconds, reading.value});
+        }
+        for (const RankSample& sample : samples) {
+            m_database.run("INSERT INTO samples (run, trial, event, rank, seconds, memory_mib, clock_mhz, power_w, "
+                           "temperature_c, throttled) "
+                           "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                           {m_run, trial, event, sample.rank, sample.seconds, sample.memoryMib,
+                            valueOf(sample.clockMhz), valueOf(sample.powerWatts), valueOf(sample.temperatureCelsius),
+                            valueOf(sample.throttled)});
+        }
+    });
+}
+
+void RunWriter::finishTrial(const TrialRecord& trial)
+{
+    const TrialResult& result = trial.result;
+    Database::Columns columns = {
+        {"finished_at", valueOf(trial.finishedAt)},
+        {"status", std::string(kTrialStatusNames[trial.status()])},
+        {"step_time_s", valueOf(result.throughput.stepSeconds)},
+        {"tokens_per_s", valueOf(result.throughput.tokensPerSecond)},
+        {"peak_memory_mib", valueOf(result.peakMemoryMib)},
+        {"cause", result.verdict.cause},
+        {"failed_rank", valueOf(result.verdict.rank)},
+        {"evidence", result.verdict.evidence},
+        {"evidence_process", valueOf(result.verdict.process)},
+        {"evidence_offset", valueOf(result.verdict.logOffset)},
+    };
+    if (const auto& metric = result.metric) {
+        columns.insert(columns.end(), {{"metric", metric->value},
+                                       {"spread", valueOf(metric->spread)},
+                                       {"readings", metric->count},
+                                       {"warm_up", metric->warmUp}});
+    }
+    m_database.write([&] {
+        m_database.update("trials", columns, {{"run", m_run}, {"number", trial.number}});
+        addEvent(m_database, m_run, EventKind::TrialFinished, trial.number);
+    });
+}
+
+void RunWriter::addSkips(std::span<const Skip> skips)
+{
+    if (skips.empty()) {
+        return;
+    }
+    m_database.write([&] {
+        const std::int64_t event = addEvent(m_database, m_run, EventKind::Skipped);
+        for (const Skip& skip : skips) {
+            m_database.insert("skips", {{"run", m_run},
+                                        {"event", event},
+                                        {"strategy", encodeStrategy(skip.strategy)},
+                                        {"rule", skip.rule},
+                                        {"because_of_trial", skip.becauseOfTrial},
+                                        {"reason", skip.reason}});
+        }
+    });
+}
+
+void RunWriter::acknowledgeRequest(std::int64_t request)
+{
+    m_database.write([&] {
+        m_database.update("requests", {{"acknowledged_at", unixSeconds()}}, {{"id", request}});
+        addEvent(m_database, m_run, EventKind::RequestTaken);
+    });
+}
+
+void RunWriter::endRun(RunState state, const std::string& reason)
+{
+    m_database.write([&] {
+        if (m_database.selectInteger("SELECT state = 'running' FROM runs WHERE id = ?", {m_run}) == 0) {
+            return;
+        }
+        // A runner that died is noticed late. Its run ended with the last thing that it recorded.
+        const auto lastEvent = m_database.select("SELECT max(time) AS time FROM events WHERE run = ?", {m_run},
+                                                 [](const Row& row) { return row.get<double>("time"); });
+        const double endedAt = state == RunState::Interrupted ? lastEvent.front() : unixSeconds();
+        for (const int trial : m_database.select("SELECT number FROM trials WHERE run = ? AND status = 'running'",
+                                                 {m_run}, [](const Row& row) { return row.get<int>("number"); })) {
+            m_database.update("trials",
+                              {{"status", std::string(kTrialStatusNames[TrialStatus::Interrupted])},
+                               {"cause", reason},
+                               {"finished_at", endedAt}},
+                              {{"run", m_run}, {"number", trial}});
+            addEvent(m_database, m_run, EventKind::TrialFinished, trial);
+        }
+        m_database.update(
+            "runs", {{"state", std::string(kRunStateNames[state])}, {"end_reason", reason}, {"finished_at", endedAt}},
+            {{"id", m_run}});
+        addEvent(m_database, m_run, EventKind::RunEnded);
+    });
+}
+
+} // namespace shardtune

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "engine/search/search.h"
+#include "engine/store/records.h"
+#include "engine/store/sqlite.h"
+#include "engine/trial/node/messages.h"
+
+namespace shardtune {
+
+/// Stores a new run that belongs to this process, and creates its folder. Returns it with id and folder set.
+RunRecord createRun(Database& database, RunRecord run);
+
+/// Records what happens in one run. Each call is one transaction with one event.
+class RunWriter {
+public:
+    RunWriter(Database& database, int run) : m_database(database), m_run(run) {}
+
+    void startTrial(const TrialRecord& trial);
+    void recordCommandLine(int trial, const std::string& commandLine);
+    void addMeasurements(int trial, std::span<const Reading> readings, std::span<const RankSample> samples);
+    void finishTrial(const TrialRecord& trial);
+    void addSkips(std::span<const Skip> skips);
+    void acknowledgeRequest(std::int64_t request);
+    /// Trials that still run become `interrupted`. Does nothing to a run that has ended.
+    void endRun(RunState state, const std::string& reason);
+
+private:
+    Database& m_database;
+    int m_run;
+};
+
+} // namespace shardtune

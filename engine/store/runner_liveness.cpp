@@ -1,0 +1,63 @@
+#include "engine/store/runner_liveness.h"
+
+#include "engine/core/files.h"
+#include "engine/core/text.h"
+#include "engine/store/run_writer.h"
+#include "engine/trial/node/node_description.h"
+#include "engine/trial/node/processes.h"
+
+#include <csignal>
+
+#include <unistd.h>
+
+namespace shardtune {
+namespace {
+
+enum IdentityPart { Host, Boot, PidNamespace, ProcessId, StartTicks, PartCount };
+
+bool isKnownDead(const std::string& identity)
+{
+    static const std::vector<std::string> own = split(identityOfThisProcess(), ' ');
+    const std::vector<std::string> runner = split(identity, ' ');
+    if (runner.size() != PartCount || runner[Host] != own[Host]) {
+        return false;
+    }
+    if (runner[Boot] != own[Boot]) {
+        return true;
+    }
+    if (runner[PidNamespace] != own[PidNamespace]) {
+        return false;
+    }
+
+    const auto id = static_cast<pid_t>(parseInteger(runner[ProcessId]).value_or(0));
+    const auto process = findProcess(id);
+    // /proc may hide other users' processes, but a signal still tells whether they exist.
+    if (!process) {
+        return kill(id, 0) != 0 && errno == ESRCH;
+    }
+    return process->defunct || process->startTicks != parseInteger(runner[StartTicks]);
+}
+
+} // namespace
+
+std::string identityOfThisProcess()
+{
+    std::error_code unreadable;
+    return concat(hostName(), ' ', trimmed(readSystemFile("/proc/sys/kernel/random/boot_id").value_or("")), ' ',
+                  std::filesystem::read_symlink("/proc/self/ns/pid", unreadable).string(), ' ', getpid(), ' ',
+                  findProcess(getpid()).value_or(Process()).startTicks);
+}
+
+void markInterruptedRuns(Database& database)
+{
+    const auto running = database.select("SELECT id, runner FROM runs WHERE state = 'running'", {}, [](const Row& row) {
+        return std::pair(row.get<int>("id"), row.get<std::string>("runner"));
+    });
+    for (const auto& [run, runner] : running) {
+        if (isKnownDead(runner)) {
+            RunWriter(database, run).endRun(RunState::Interrupted, "the runner was killed or its machine went down");
+        }
+    }
+}
+
+} // namespace shardtune

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "engine/store/sqlite.h"
+
+namespace shardtune {
+
+/// `shardtune/shardtune.db` in the user's data folder.
+std::filesystem::path defaultDatabaseFile();
+
+/// Opens a results database, creating it or bringing its schema up to date.
+/// Throws InputError, and changes nothing, if it belongs to another program or to a newer shardtune.
+Database openDatabase(const std::filesystem::path& file);
+
+/// The folder beside the database that holds its runs' logs and edited files.
+std::filesystem::path runsFolderOf(const Database& database);
+
+} // namespace shardtune

@@ -1,0 +1,207 @@
+#include "engine/store/sqlite.h"
+
+#include "engine/core/error.h"
+#include "engine/core/text.h"
+
+#include <fmt/format.h>
+#include <sqlite3.h>
+
+#include <algorithm>
+
+namespace shardtune {
+namespace {
+
+int bindValue(sqlite3_stmt* statement, int position, const Value& value)
+{
+    return std::visit(
+        [&]<typename Type>(const Type& held) {
+            if constexpr (std::is_same_v<Type, std::monostate>) {
+                return sqlite3_bind_null(statement, position);
+            } else if constexpr (std::is_same_v<Type, double>) {
+                return sqlite3_bind_double(statement, position, held);
+            } else if constexpr (std::is_same_v<Type, std::string>) {
+                return sqlite3_bind_text64(statement, position, held.data(), held.size(), SQLITE_STATIC, SQLITE_UTF8);
+            } else {
+                return sqlite3_bind_int64(statement, position, held);
+            }
+        },
+        value);
+}
+
+/// "a = ?, b = ?", adding the values to the parameters.
+std::string assignments(const Database::Columns& columns, std::string_view separator, Database::Parameters& parameters)
+{
+    std::vector<std::string> terms;
+    for (const auto& [name, value] : columns) {
+        terms.push_back(concat(name, " = ?"));
+        parameters.push_back(value);
+    }
+    return join(terms, separator);
+}
+
+} // namespace
+
+Row::Row(sqlite3_stmt* statement) : m_statement(statement)
+{
+    for (int column = 0; column < sqlite3_column_count(statement); ++column) {
+        m_columns.emplace_back(sqlite3_column_name(statement, column));
+    }
+}
+
+template <typename Type>
+std::optional<Type> Row::maybe(std::string_view column) const
+{
+    const auto found = std::ranges::find(m_columns, column);
+    if (found == m_columns.end()) {
+        throw Error(concat("the database has no column ", column));
+    }
+    const auto index = static_cast<int>(found - m_columns.begin());
+    if (sqlite3_column_type(m_statement, index) == SQLITE_NULL) {
+        return std::nullopt;
+    }
+    if constexpr (std::is_same_v<Type, std::string>) {
+        const auto* text = reinterpret_cast<const char*>(sqlite3_column_text(m_statement, index));
+        return std::string(text, sqlite3_column_bytes(m_statement, index));
+    } else if constexpr (std::is_same_v<Type, double>) {
+        return sqlite3_column_double(m_statement, index);
+    } else {
+        return static_cast<Type>(sqlite3_column_int64(m_statement, index));
+    }
+}
+
+template std::optional<int> Row::maybe(std::string_view) const;
+template std::optional<std::int64_t> Row::maybe(std::string_view) const;
+template std::optional<bool> Row::maybe(std::string_view) const;
+template std::optional<double> Row::maybe(std::string_view) const;
+template std::optional<std::string> Row::maybe(std::string_view) const;
+
+void Database::Close::operator()(sqlite3* connection) const
+{
+    sqlite3_close(connection);
+}
+
+void Database::Close::operator()(sqlite3_stmt* statement) const
+{
+    sqlite3_finalize(statement);
+}
+
+Database::Database(const std::filesystem::path& file) : m_file(file)
+{
+    constexpr int kLockPatienceMs = 30'000;
+    sqlite3* connection = nullptr;
+    const int status = sqlite3_open_v2(file.c_str(), &connection, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, nullptr);
+    m_connection.reset(connection);
+    if (status != SQLITE_OK) {
+        fail();
+    }
+    sqlite3_busy_timeout(connection, kLockPatienceMs);
+}
+
+void Database::fail() const
+{
+    const std::string message = fmt::format("database {}: {}", m_file.string(), sqlite3_errmsg(m_connection.get()));
+    if (sqlite3_errcode(m_connection.get()) == SQLITE_NOTADB) {
+        throw InputError(message);
+    }
+    throw Error(message);
+}
+
+void Database::runScript(const std::string& sql)
+{
+    if (sqlite3_exec(m_connection.get(), sql.c_str(), nullptr, nullptr, nullptr) != SQLITE_OK) {
+        fail();
+    }
+}
+
+void Database::run(const std::string& sql, const Parameters& parameters)
+{
+    forEachRow(sql, parameters, [](const Row&) {});
+}
+
+sqlite3_stmt* Database::prepared(const std::string& sql)
+{
+    auto& cached = m_statements[sql];
+    if (!cached) {
+        sqlite3_stmt* statement = nullptr;
+        if (sqlite3_prepare_v2(m_connection.get(), sql.c_str(), -1, &statement, nullptr) != SQLITE_OK) {
+            fail();
+        }
+        cached.reset(statement);
+    }
+    return cached.get();
+}
+
+void Database::forEachRow(const std::string& sql, const Parameters& parameters,
+                          const std::function<void(const Row&)>& visit)
+{
+    // A statement that is not reset keeps its lock, also when the visitor throws.
+    const std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> statement(prepared(sql), sqlite3_reset);
+    int position = 0;
+    for (const Value& parameter : parameters) {
+        if (bindValue(statement.get(), ++position, parameter) != SQLITE_OK) {
+            fail();
+        }
+    }
+    int status = sqlite3_step(statement.get());
+    for (const Row row(statement.get()); status == SQLITE_ROW; status = sqlite3_step(statement.get())) {
+        visit(row);
+    }
+    if (status != SQLITE_DONE) {
+        fail();
+    }
+}
+
+std::int64_t Database::selectInteger(const std::string& sql, const Parameters& parameters)
+{
+    std::int64_t result = 0;
+    forEachRow(fmt::format("SELECT ({}) AS result", sql), parameters,
+               [&](const Row& row) { result = row.get<std::int64_t>("result"); });
+    return result;
+}
+
+std::int64_t Database::insert(std::string_view table, const Columns& columns)
+{
+    std::vector<std::string_view> names;
+    Parameters parameters;
+    for (const auto& [name, value] : columns) {
+        names.push_back(name);
+        parameters.push_back(value);
+    }
+    run(fmt::format("INSERT INTO {} ({}) VALUES ({})", table, join(names, ", "),
+                    join(std::string(names.size(), '?'), ", ")),
+        parameters);
+    return sqlite3_last_insert_rowid(m_connection.get());
+}
+
+void Database::update(std::string_view table, const Columns& columns, const Columns& where)
+{
+    Parameters parameters;
+    const std::string changes = assignments(columns, ", ", parameters);
+    const std::string condition = assignments(where, " AND ", parameters);
+    run(fmt::format("UPDATE {} SET {} WHERE {}", table, changes, condition), parameters);
+}
+
+void Database::write(const std::function<void()>& body)
+{
+    // Taking the lock up front waits for other writers; upgrading to it later would fail instead.
+    inTransaction("BEGIN IMMEDIATE", body);
+}
+
+void Database::read(const std::function<void()>& body)
+{
+    inTransaction("BEGIN", body);
+}
+
+void Database::inTransaction(const std::string& begin, const std::function<void()>& body)
+{
+    run(begin);
+    try {
+        body();
+        run("COMMIT");
+    } catch (...) {
+        sqlite3_exec(m_connection.get(), "ROLLBACK", nullptr, nullptr, nullptr);
+        throw;
+    }
+}
+
+} // namespace shardtune

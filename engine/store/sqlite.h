@@ -1,0 +1,85 @@
+#pragma once
+
+#include "engine/core/value.h"
+
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <memory>
+#include <vector>
+
+struct sqlite3;
+struct sqlite3_stmt;
+
+namespace shardtune {
+
+/// The current row of a query. Columns are found by name.
+class Row {
+public:
+    explicit Row(sqlite3_stmt* statement);
+
+    /// For int, std::int64_t, bool, double and std::string. Nothing for NULL.
+    template <typename Type>
+    std::optional<Type> maybe(std::string_view column) const;
+
+    template <typename Type>
+    Type get(std::string_view column) const
+    {
+        return maybe<Type>(column).value_or(Type());
+    }
+
+private:
+    sqlite3_stmt* m_statement;
+    std::vector<std::string_view> m_columns;
+};
+
+/// A connection to an SQLite file. Every failure is an Error that names the file. Values are always bound.
+class Database {
+public:
+    using Parameters = std::vector<Value>;
+    using Columns = std::vector<std::pair<std::string_view, Value>>;
+
+    explicit Database(const std::filesystem::path& file);
+
+    const std::filesystem::path& file() const { return m_file; }
+
+    void runScript(const std::string& sql);
+    void run(const std::string& sql, const Parameters& parameters = {});
+    void forEachRow(const std::string& sql, const Parameters& parameters, const std::function<void(const Row&)>& visit);
+
+    template <typename Reader>
+    auto select(const std::string& sql, const Parameters& parameters, Reader read)
+    {
+        std::vector<std::invoke_result_t<Reader, const Row&>> results;
+        forEachRow(sql, parameters, [&](const Row& row) { results.push_back(read(row)); });
+        return results;
+    }
+
+    /// The first column of the first row, or 0.
+    std::int64_t selectInteger(const std::string& sql, const Parameters& parameters = {});
+
+    /// Returns the new row's id.
+    std::int64_t insert(std::string_view table, const Columns& columns);
+    void update(std::string_view table, const Columns& columns, const Columns& where);
+
+    /// All of the body's changes or none. Other writers wait.
+    void write(const std::function<void()>& body);
+    /// The body's queries all see the same moment.
+    void read(const std::function<void()>& body);
+
+private:
+    struct Close {
+        void operator()(sqlite3* connection) const;
+        void operator()(sqlite3_stmt* statement) const;
+    };
+
+    sqlite3_stmt* prepared(const std::string& sql);
+    void inTransaction(const std::string& begin, const std::function<void()>& body);
+    [[noreturn]] void fail() const;
+
+    std::filesystem::path m_file;
+    std::unique_ptr<sqlite3, Close> m_connection;
+    std::map<std::string, std::unique_ptr<sqlite3_stmt, Close>> m_statements;
+};
+
+} // namespace shardtune

@@ -1,0 +1,258 @@
+#include "engine/trial/active_trial.h"
+
+#include "engine/core/error.h"
+#include "engine/core/files.h"
+#include "engine/core/units.h"
+#include "engine/trial/node/processes.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <random>
+#include <utility>
+
+#include <fcntl.h>
+
+namespace shardtune {
+namespace {
+
+/// A supervisor needs a few seconds to end its processes, and longer if they hold much GPU memory.
+constexpr double kSupervisorPatienceSeconds = 60;
+
+std::string randomToken()
+{
+    std::random_device random;
+    return fmt::format("{:08x}{:08x}{:08x}", random(), random(), random());
+}
+
+bool spawnsOwnRanks(const Config& config)
+{
+    return config.launch.launcher == LauncherKind::Command;
+}
+
+} // namespace
+
+ActiveTrial::ActiveTrial(const TrialContext& context, TrialOrder order)
+    : m_context(context),
+      m_order(std::move(order)),
+      m_token(randomToken()),
+      m_logs(context.config.metric.value().name, spawnsOwnRanks(context.config) ? 1 : context.config.cluster.gpus(),
+             spawnsOwnRanks(context.config)),
+      m_ending{.spawnsOwnRanks = spawnsOwnRanks(context.config)},
+      m_startedAt(steadySeconds())
+{
+    for (const NodeRoute& route : context.routes) {
+        m_nodes.emplace_back(route).link.channel().send(MessageKind::FindPorts, context.config.cluster.gpusPerNode + 1);
+    }
+}
+
+std::vector<int> ActiveTrial::descriptors()
+{
+    std::vector<int> descriptors;
+    for (Node& node : m_nodes) {
+        descriptors.push_back(node.link.channel().inputDescriptor());
+    }
+    return descriptors;
+}
+
+void ActiveTrial::advance()
+{
+    for (Node& node : m_nodes) {
+        for (const Message& message : node.link.channel().receive()) {
+            receive(node, message);
+        }
+        if (!node.done && !node.link.channel().isOpen()) {
+            noteLoss(node, "ended unexpectedly");
+        } else if (!node.done && m_stopSentAt && steadySeconds() > *m_stopSentAt + kSupervisorPatienceSeconds) {
+            noteLoss(node, "could not end the trial's processes");
+        }
+    }
+    for (const double value : m_logs.takeNewReadings()) {
+        m_lastReadingAt = steadySeconds();
+        m_news.readings.push_back({*m_lastReadingAt - m_startedAt, value});
+    }
+    enforceLimits();
+}
+
+void ActiveTrial::receive(Node& node, const Message& message)
+{
+    switch (message.kind) {
+    case MessageKind::Ports:
+        node.endpoints.ports = decodeBody<std::vector<int>>(message.body);
+        if (!m_stopSentAt &&
+            std::ranges::none_of(m_nodes, [](const Node& each) { return each.endpoints.ports.empty(); })) {
+            startProcesses();
+        }
+        break;
+    case MessageKind::Output:
+        appendOutput(message.subject, message.body);
+        break;
+    case MessageKind::Samples:
+        noteSamples(decodeBody<std::vector<RankSample>>(message.body));
+        break;
+    case MessageKind::Exited:
+        noteExit(decodeBody<ProcessExit>(message.body));
+        break;
+    case MessageKind::Ending:
+        // A node whose ranks have all finished ends early, and that touches nobody else.
+        if (m_stopSentAt || m_ending.firstFailure) {
+            m_signalled = true;
+            m_logs.noteEnding(m_ending.firstFailure ? std::optional(SignWeight::Memory) : std::nullopt);
+        }
+        break;
+    case MessageKind::Failed:
+        m_ending.nodeFailure = message.body;
+        stopNodes();
+        break;
+    case MessageKind::Done:
+        node.done = true;
+        if (m_ending.firstFailure) {
+            stopNodes();
+        }
+        break;
+    default:
+        throw Error("a supervisor sent a message that only the runner sends");
+    }
+}
+
+void ActiveTrial::startProcesses()
+{
+    const Config& config = m_context.config;
+    std::vector<NodeEndpoints> endpoints;
+    for (const Node& node : m_nodes) {
+        endpoints.push_back(node.endpoints);
+    }
+    const TrialPlace place{m_order.folder, endpoints.front().address, endpoints.front().ports.back()};
+    const RenderedCommand command =
+        renderCommand(config, m_order.strategy, place, m_context.sources, m_context.workingFolder);
+    for (const EditedFile& file : command.files) {
+        createFolder(file.copy.parent_path());
+        writeFileAtomically(file.copy, file.content);
+    }
+    int index = 0;
+    for (Node& node : m_nodes) {
+        const NodePlan plan{.workingFolder = m_context.workingFolder.string(),
+                            .processes = planProcesses(config, command, place, endpoints, index++, m_context.onCpu),
+                            .ranksOnNode = config.cluster.gpusPerNode,
+                            .spawnsOwnRanks = m_ending.spawnsOwnRanks,
+                            .onCpu = m_context.onCpu,
+                            .token = m_token};
+        for (const ProcessPlan& process : plan.processes) {
+            appendOutput(process.number, "");
+        }
+        node.link.channel().send(MessageKind::Start, 0, encodeBody(plan));
+    }
+    m_startedAt = steadySeconds();
+    m_news.commandLine = commandLineOf(command);
+}
+
+void ActiveTrial::appendOutput(int process, std::string_view bytes)
+{
+    FileDescriptor& file = m_logFiles[process];
+    if (!file.isOpen()) {
+        file = FileDescriptor(
+            open(logFileOf(m_order.folder, process).c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
+    }
+    if (!file.isOpen() || !writeAll(file.get(), bytes)) {
+        throw Error(withSystemReason("cannot write " + logFileOf(m_order.folder, process).string()));
+    }
+    m_logs.feed(process, bytes);
+}
+
+void ActiveTrial::noteExit(const ProcessExit& exit)
+{
+    m_logs.finish(exit.process);
+    if (m_signalled) {
+        return;
+    }
+    if (!exit.failed()) {
+        ++m_cleanExits;
+    } else if (!m_ending.firstFailure) {
+        m_ending.firstFailure = exit;
+    }
+}
+
+void ActiveTrial::noteSamples(const std::vector<RankSample>& samples)
+{
+    for (const RankSample& sample : samples) {
+        m_peakMemoryMib = std::max({m_peakMemoryMib.value_or(0), sample.memoryMib, sample.peakMib.value_or(0)});
+        m_news.samples.push_back(sample);
+    }
+}
+
+void ActiveTrial::noteLoss(Node& node, const std::string& why)
+{
+    node.done = true;
+    node.link.kill();
+    killProcessesWithToken(m_token);
+    m_ending.nodeFailure = fmt::format("the supervisor on {} {}", node.endpoints.address, why);
+    stopNodes();
+}
+
+void ActiveTrial::enforceLimits()
+{
+    using enum Intervention::Kind;
+    const TrialLimits& limits = m_context.config.limits;
+    const double now = steadySeconds();
+    if (now - m_startedAt >= m_order.limitSeconds) {
+        intervene(TimeLimit, "reached its time limit of " + formatDuration(m_order.limitSeconds));
+    } else if (m_order.searchDeadline && now >= *m_order.searchDeadline) {
+        intervene(SearchDeadline, "max_search_time ran out");
+    } else if (m_lastReadingAt && now - *m_lastReadingAt >= limits.stallSeconds) {
+        intervene(Stall, fmt::format("no new reading for {} (stall_timeout)", formatDuration(limits.stallSeconds)));
+    } else if (!m_lastReadingAt && limits.startupSeconds && now - m_startedAt >= *limits.startupSeconds) {
+        intervene(Stall,
+                  fmt::format("no first reading within {} (startup_timeout)", formatDuration(*limits.startupSeconds)));
+    }
+}
+
+void ActiveTrial::cancel(const std::string& why)
+{
+    intervene(Intervention::Kind::Cancel, why);
+}
+
+void ActiveTrial::intervene(Intervention::Kind kind, const std::string& explanation)
+{
+    const bool endedByItself = m_ending.firstFailure || m_cleanExits == m_logs.processes();
+    if (!m_stopSentAt && !endedByItself) {
+        m_ending.intervention = {kind, explanation};
+    }
+    stopNodes();
+}
+
+void ActiveTrial::stopNodes()
+{
+    if (m_stopSentAt) {
+        return;
+    }
+    m_stopSentAt = steadySeconds();
+    for (Node& node : m_nodes) {
+        node.link.channel().send(MessageKind::Stop);
+    }
+}
+
+TrialNews ActiveTrial::takeNews()
+{
+    return std::exchange(m_news, {});
+}
+
+bool ActiveTrial::isFinished() const
+{
+    return std::ranges::all_of(m_nodes, &Node::done);
+}
+
+TrialResult ActiveTrial::result() const
+{
+    const Config& config = m_context.config;
+    TrialResult result{.verdict = judgeTrial(m_ending, m_logs, config.metric->name), .peakMemoryMib = m_peakMemoryMib};
+    if (result.verdict.status == TrialStatus::Ok) {
+        result.metric = summariseReadings(m_logs.readings());
+    }
+    if (result.metric && config.metric->unit) {
+        const StepSize step{config.model.globalBatch, config.model.sequenceLength, config.cluster.gpus()};
+        result.throughput = throughputOf(result.metric->value, *config.metric->unit, step);
+    }
+    return result;
+}
+
+} // namespace shardtune

@@ -1,0 +1,91 @@
+#pragma once
+
+#include "engine/trial/launcher.h"
+#include "engine/trial/rank_plan.h"
+#include "engine/trial/verdict.h"
+
+#include <list>
+
+namespace shardtune {
+
+/// What all trials of a run share.
+struct TrialContext {
+    Config config;
+    std::filesystem::path workingFolder;
+    SourceFiles sources;
+    std::vector<NodeRoute> routes;
+    bool onCpu = false;
+};
+
+struct TrialOrder {
+    Strategy strategy;
+    /// Fresh and empty.
+    std::filesystem::path folder;
+    double limitSeconds = 0;
+    /// On the steady clock: when the whole search must end.
+    std::optional<double> searchDeadline;
+};
+
+/// What happened since the last look.
+struct TrialNews {
+    /// Once, when the processes are started.
+    std::optional<std::string> commandLine;
+    std::vector<Reading> readings;
+    std::vector<RankSample> samples;
+};
+
+/// One attempt, from starting its supervisors to its result. It never waits, so that one loop can drive several:
+/// wait for input on descriptors(), for a tenth of a second at most, then call advance().
+/// Destroying it ends its processes.
+class ActiveTrial {
+public:
+    /// The context must outlive the trial. Throws Error.
+    ActiveTrial(const TrialContext& context, TrialOrder order);
+
+    std::vector<int> descriptors();
+    /// Takes in the nodes' messages and enforces the time limits. Throws Error if a log cannot be written.
+    void advance();
+    void cancel(const std::string& why);
+    TrialNews takeNews();
+
+    /// No process of the trial is left.
+    bool isFinished() const;
+    TrialResult result() const;
+
+private:
+    struct Node {
+        explicit Node(const NodeRoute& route) : link(route), endpoints{route.address} {}
+
+        NodeLink link;
+        NodeEndpoints endpoints;
+        bool done = false;
+    };
+
+    void receive(Node& node, const Message& message);
+    void startProcesses();
+    void appendOutput(int process, std::string_view bytes);
+    void noteExit(const ProcessExit& exit);
+    void noteSamples(const std::vector<RankSample>& samples);
+    void noteLoss(Node& node, const std::string& why);
+    void enforceLimits();
+    void intervene(Intervention::Kind kind, const std::string& explanation);
+    void stopNodes();
+
+    const TrialContext& m_context;
+    TrialOrder m_order;
+    std::string m_token;
+    std::list<Node> m_nodes;
+    TrialLogs m_logs;
+    std::map<int, FileDescriptor> m_logFiles;
+    TrialEnding m_ending;
+    TrialNews m_news;
+    std::optional<double> m_peakMemoryMib;
+    int m_cleanExits = 0;
+    bool m_signalled = false;
+    // On the steady clock.
+    double m_startedAt;
+    std::optional<double> m_lastReadingAt;
+    std::optional<double> m_stopSentAt;
+};
+
+} // namespace shardtune

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "engine/trial/node/messages.h"
+
+namespace shardtune {
+
+inline constexpr int kMaxCpuRanksPerNode = 16;
+
+/// What a run's trials run on.
+struct Hardware {
+    bool onCpu = false;
+    /// What each rank may use, where that is known.
+    std::optional<double> memoryLimitMib;
+    /// Everything that results depend on: gpu, driver, nccl, NCCL's variables. Host names are not among them.
+    Environment facts;
+    std::vector<std::string> hosts;
+};
+
+/// Sets the config against what the nodes report. Throws ConfigError if it names GPUs that they lack.
+Hardware identifyHardware(const Config& config, std::span<const NodeDescription> nodes);
+
+/// A short text that is equal for equal facts.
+std::string fingerprintOf(const Environment& facts);
+
+} // namespace shardtune

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "engine/config/diagnostics.h"
+#include "engine/trial/render.h"
+
+namespace shardtune {
+
+/// Finds, without running anything, what would make every trial fail or measure the same thing.
+/// Returns the command of the first candidate. Throws ConfigError.
+RenderedCommand checkLaunch(const Config& config, std::span<const Strategy> candidates, const SourceFiles& sources,
+                            const std::filesystem::path& workingFolder, Warnings& warnings);
+
+} // namespace shardtune

@@ -1,0 +1,186 @@
+#include "engine/trial/log/failure_signs.h"
+
+#include "engine/core/text.h"
+
+#include <algorithm>
+#include <bitset>
+#include <cstring>
+
+namespace shardtune {
+namespace {
+
+using Phrases = std::vector<std::string_view>;
+
+/// A line shows the sign if, in lower case, it has one of the phrases, passes the test and has no exception.
+struct SignRule {
+    FailureSign sign;
+    Phrases phrases;
+    Phrases exceptions;
+    bool (*test)(std::string_view lowerLine) = nullptr;
+};
+
+bool containsAny(std::string_view text, const Phrases& phrases)
+{
+    return std::ranges::any_of(phrases, [&](std::string_view phrase) { return contains(text, phrase); });
+}
+
+/// A training loss that is not finite. An evaluation loss or a gradient norm can be so in a healthy run.
+bool showsLossNotFinite(std::string_view line)
+{
+    constexpr std::string_view kLoss = "loss";
+    for (auto at = line.find(kLoss); at != std::string_view::npos; at = line.find(kLoss, at + 1)) {
+        const std::string_view before = line.substr(0, at);
+        if (before.ends_with("eval_") || before.ends_with("val_") || before.ends_with("best_") ||
+            before.ends_with("best ")) {
+            continue;
+        }
+        std::string_view rest =
+            line.substr(std::min(line.find_first_not_of(" :=\"'-", at + kLoss.size()), line.size()));
+        for (const std::string_view filler : {"is ", "became ", "tensor("}) {
+            if (rest.starts_with(filler)) {
+                rest.remove_prefix(filler.size());
+            }
+        }
+        if ((rest.starts_with("nan") || rest.starts_with("inf")) && (rest.size() == 3 || !isWordCharacter(rest[3]))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/// "ValueError: bad" or "srun: error: ...", but not "validation error: 0.23".
+bool showsErrorMessage(std::string_view line)
+{
+    return std::ranges::any_of(Phrases{"error:", "exception:"}, [&](std::string_view marker) {
+        const auto at = line.find(marker);
+        if (at == std::string_view::npos) {
+            return false;
+        }
+        const std::string_view rest = trimmed(line.substr(at + marker.size()));
+        const bool isClassName = at > 0 && isLetter(line[at - 1]);
+        return isClassName || !(rest.empty() || isDigit(rest.front()) || rest.starts_with("none"));
+    });
+}
+
+/// The shell's report of a child that got SIGKILL, which on a training node is the kernel's answer to full memory.
+bool showsShellKill(std::string_view line)
+{
+    return trimmed(line) == "killed" || (contains(line, " line ") && contains(line, " killed  "));
+}
+
+/// The first rule that applies decides.
+std::vector<SignRule> declareSignRules()
+{
+    using enum TrialStatus;
+    const Phrases advice = {"not a failure", "avoid", "prevent", "if you",   "in case", " may ",  " might ",
+                            " could ",       " can ", "retry",   "retrying", "risk",    "except "};
+    return {
+        {{Error, SignWeight::DeviceFault}, {"device-side assert triggered", "] assertion `"}},
+        {{HostOom, SignWeight::Memory},
+         {"oom_kill event", "oom-kill", "oom killed", "oomkilled", "out of memory: kill", "cgroup out of memory",
+          "exceeded job memory limit", "defaultcpuallocator", "std::bad_alloc", "running low on memory",
+          "term_memlimit"}},
+        {{HostOom, SignWeight::Memory},
+         {": out of memory"},
+         {},
+         [](std::string_view line) { return contains(line, "srun: error"); }},
+        {{Oom, SignWeight::Memory},
+         {"out of memory. tried to allocate", "error: cuda out of memory", "cuda error: out of memory",
+          "out of memory error on", "outofmemoryerror:", "cuda_error_out_of_memory", "oom when allocating",
+          "failed to cuda calloc", "_status_alloc_failed", "resourceexhaustederror"},
+         {"except ", "not a failure"}},
+        {{Oom, SignWeight::Memory}, {"out of memory"}, advice},
+        {{HostOom, SignWeight::Known},
+         {"memoryerror:", "cannot allocate memory", "killed by signal: killed"},
+         {"except "}},
+        {{HostOom, SignWeight::Known},
+         {"memoryerror"},
+         {},
+         [](std::string_view line) { return line.ends_with("memoryerror"); }},
+        {{HostOom, SignWeight::Known}, {"killed"}, {}, showsShellKill},
+        {{Timeout, SignWeight::Known}, {"due to time limit", "job killed: walltime", "term_runlimit"}},
+        {{Error, SignWeight::Known},
+         {"illegal memory access", "uncorrectable ecc error", "unspecified launch failure"}},
+        {{NcclError, SignWeight::Known},
+         {"caught collective operation timeout", "nccl error", "nccl failure", "nccl timeout", "ncclsystemerror",
+          "ncclinternalerror", "ncclremoteerror", "ncclunhandledcudaerror", "ncclinvalidusage", "ncclinvalidargument",
+          "distbackenderror", "nccl communicator was aborted", "watchdog got stuck", "nccl operations have failed"},
+         {"nccl error handling", "except "}},
+        {{Nan, SignWeight::Known},
+         {"found nan in", "nan loss", "nan detected", "detected nan"},
+         {"skipping", "if you", "avoid", "prevent"}},
+        {{Nan, SignWeight::Known}, {"loss"}, {}, showsLossNotFinite},
+        {{Error, SignWeight::Symptom},
+         {"traceback (most recent call last)", "childfailederror", "closed by peer", "reset by peer", "broken pipe",
+          "exited with exit code", "exited with non-zero", "exits with return code", "failed (exitcode",
+          "signalexception", "terminate called"}},
+        {{Error, SignWeight::Error},
+         {"segmentation fault", "core dumped", "fatal python error", "command not found", "bus error"}},
+        {{Error, SignWeight::Error},
+         {"error:", "exception:"},
+         {"warn", "except ", " info ", "[info]"},
+         showsErrorMessage},
+        {{Error, SignWeight::Error}, {"assertionerror"}, {"except ", "raise "}},
+    };
+}
+
+/// Tells in one pass which rules a line could possibly meet, so that ordinary lines cost almost nothing.
+class RuleIndex {
+public:
+    using RuleSet = std::uint32_t;
+
+    explicit RuleIndex(const std::vector<SignRule>& rules) : m_rulesByStart(std::size_t{1} << kBits)
+    {
+        for (std::size_t index = 0; index < rules.size(); ++index) {
+            for (const std::string_view phrase : rules[index].phrases) {
+                m_rulesByStart[slotOf(phrase.data())] |= 1U << index;
+            }
+        }
+    }
+
+    RuleSet rulesFor(std::string_view line) const
+    {
+        RuleSet rules = 0;
+        for (std::size_t at = 0; at + sizeof(std::uint32_t) <= line.size(); ++at) {
+            rules |= m_rulesByStart[slotOf(line.data() + at)];
+        }
+        return rules;
+    }
+
+private:
+    static constexpr unsigned kBits = 13;
+
+    /// Hashes four characters, whatever their letter case.
+    static std::size_t slotOf(const char* characters)
+    {
+        std::uint32_t four = 0;
+        std::memcpy(&four, characters, sizeof four);
+        return ((four | 0x20202020U) * 0x9E3779B1U) >> (32 - kBits);
+    }
+
+    std::vector<RuleSet> m_rulesByStart;
+};
+
+} // namespace
+
+std::optional<FailureSign> failureSignIn(std::string_view line)
+{
+    static const std::vector<SignRule> rules = declareSignRules();
+    static const RuleIndex index(rules);
+    const std::bitset<32> possible = index.rulesFor(line);
+    if (possible.none()) {
+        return std::nullopt;
+    }
+
+    const std::string lower = lowerCase(line);
+    for (std::size_t number = 0; number < rules.size(); ++number) {
+        const SignRule& rule = rules[number];
+        if (possible[number] && containsAny(lower, rule.phrases) && (rule.test == nullptr || rule.test(lower)) &&
+            !containsAny(lower, rule.exceptions)) {
+            return rule.sign;
+        }
+    }
+    return std::nullopt;
+}
+
+} // namespace shardtune

@@ -1,0 +1,66 @@
+#include "engine/trial/log/line_labels.h"
+
+#include "engine/core/text.h"
+
+#include <algorithm>
+#include <limits>
+
+namespace shardtune {
+namespace {
+
+std::optional<std::int64_t> leadingInteger(std::string_view text)
+{
+    return parseInteger(text.substr(0, std::ranges::find_if_not(text, isDigit) - text.begin()));
+}
+
+/// The whole number that follows the first of the words to have one, as in "step: 12" or "iteration   12/".
+std::optional<std::int64_t> integerAfter(std::string_view line, std::initializer_list<std::string_view> words)
+{
+    const std::string lower = lowerCase(line);
+    for (const std::string_view word : words) {
+        for (auto at = lower.find(word); at != std::string::npos; at = lower.find(word, at + 1)) {
+            if (at > 0 && (isWordCharacter(lower[at - 1]) || lower[at - 1] == '/')) {
+                continue;
+            }
+            const auto start = std::min(lower.find_first_not_of(" :='\"", at + word.size()), lower.size());
+            const auto end = std::min(lower.find_first_not_of("0123456789", start), lower.size());
+            const bool fraction = end + 1 < lower.size() && lower[end] == '.' && isDigit(lower[end + 1]);
+            if (const auto number = leadingInteger(line.substr(start)); number && !fraction) {
+                return number;
+            }
+        }
+    }
+    return std::nullopt;
+}
+
+} // namespace
+
+std::string_view sourceLabelOf(std::string_view line)
+{
+    // Only labels that cannot be a step or a time: those would make every line a source of its own.
+    constexpr std::size_t kFarthestLabel = 32;
+    for (const std::string_view start : {"[rank", "[default", "[1,"}) {
+        const std::size_t at = line.substr(0, kFarthestLabel).find(start);
+        const std::size_t end = at == std::string_view::npos ? at : line.find(']', at);
+        if (end != std::string_view::npos && (start != "[1," || line.substr(end).starts_with("]<std"))) {
+            return line.substr(at, end - at + 1);
+        }
+    }
+    return {};
+}
+
+std::optional<int> rankNamedIn(std::string_view line)
+{
+    auto rank = integerAfter(line, {"[rank", "[default", "local_rank", "rank"});
+    if (!rank && line.starts_with("[1,")) {
+        rank = leadingInteger(line.substr(3));
+    }
+    return rank && *rank <= std::numeric_limits<int>::max() ? std::optional(static_cast<int>(*rank)) : std::nullopt;
+}
+
+std::optional<std::int64_t> stepNamedIn(std::string_view line)
+{
+    return integerAfter(line, {"global_step", "iteration", "step", "iter"});
+}
+
+} // namespace shardtune

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+
+namespace shardtune {
+
+/// The text without terminal colour and cursor codes.
+std::string withoutEscapeCodes(std::string_view text);
+
+/// Cuts a stream into lines without escape codes, in constant memory. A carriage return ends a line too, because
+/// progress bars redraw with it. A line longer than kMaxLineBytes comes in pieces.
+class LineSplitter {
+public:
+    static constexpr std::size_t kMaxLineBytes = std::size_t{64} * 1024;
+
+    /// Gets each line that is not empty, with its byte offset in the stream.
+    using Visitor = std::function<void(std::string_view line, std::int64_t offset)>;
+
+    void feed(std::string_view bytes, const Visitor& visit);
+    /// Hands over a last line that has no end.
+    void finish(const Visitor& visit);
+
+private:
+    void deliver(std::string_view line, const Visitor& visit);
+
+    std::string m_unfinished;
+    std::int64_t m_lineOffset = 0;
+};
+
+} // namespace shardtune

@@ -1,0 +1,74 @@
+#include "engine/trial/node/channel.h"
+
+#include "engine/core/error.h"
+#include "engine/core/text.h"
+
+#include <algorithm>
+#include <array>
+
+namespace shardtune {
+namespace {
+
+/// Takes the first message off the front of the bytes, if it is all there.
+std::optional<Message> takeMessage(std::string_view& bytes)
+{
+    constexpr std::size_t kLongestHeader = 64;
+    const std::size_t headerEnd = bytes.substr(0, kLongestHeader).find('\n');
+    if (headerEnd == std::string_view::npos && bytes.size() < kLongestHeader) {
+        return std::nullopt;
+    }
+
+    const std::string_view header = bytes.substr(0, std::min(headerEnd, kLongestHeader));
+    std::vector<std::int64_t> numbers;
+    for (const std::string& word : split(header, ' ')) {
+        numbers.push_back(parseInteger(word).value_or(-1));
+    }
+    if (numbers.size() != 3 || std::ranges::min(numbers) < 0) {
+        throw Error("unexpected text between the runner and its supervisor: " + printable(header));
+    }
+
+    const auto length = static_cast<std::size_t>(numbers[2]);
+    if (bytes.size() - headerEnd - 1 < length) {
+        return std::nullopt;
+    }
+    Message message{static_cast<MessageKind>(numbers[0]), static_cast<int>(numbers[1]),
+                    std::string(bytes.substr(headerEnd + 1, length))};
+    bytes.remove_prefix(headerEnd + 1 + length);
+    return message;
+}
+
+} // namespace
+
+Channel::Channel(FileDescriptor input, FileDescriptor output) : m_input(std::move(input)), m_output(std::move(output))
+{
+    m_input.makeNonBlocking();
+}
+
+void Channel::send(MessageKind kind, int subject, std::string_view body)
+{
+    if (m_output.isOpen() &&
+        !writeAll(m_output.get(), concat(static_cast<int>(kind), ' ', subject, ' ', body.size(), '\n', body))) {
+        m_output.close();
+    }
+}
+
+std::vector<Message> Channel::receive()
+{
+    // One read a call, so that a flood of output cannot keep the caller from its deadlines.
+    std::array<char, std::size_t{64} * 1024> buffer;
+    if (const auto bytes = isOpen() ? readSome(m_input.get(), buffer) : std::nullopt) {
+        m_received += *bytes;
+    } else {
+        m_input.close();
+    }
+
+    std::vector<Message> messages;
+    std::string_view unread = m_received;
+    while (auto message = takeMessage(unread)) {
+        messages.push_back(std::move(*message));
+    }
+    m_received.erase(0, m_received.size() - unread.size());
+    return messages;
+}
+
+} // namespace shardtune

@@ -1,0 +1,98 @@
+#pragma once
+
+#include "engine/config/config.h"
+
+// What the runner and a node's supervisor tell each other.
+namespace shardtune {
+
+enum class MessageKind : std::uint8_t {
+    // To the supervisor.
+    Describe,
+    /// The subject is the number of ports wanted.
+    FindPorts,
+    Start,
+    Stop,
+    // To the runner.
+    Description,
+    Ports,
+    /// The subject is the process, and the body its raw output.
+    Output,
+    Samples,
+    Exited,
+    /// Signals follow: what the processes say from here on may be an effect of that.
+    Ending,
+    /// The supervisor could not do its job. The body says why.
+    Failed,
+    /// No process of the trial is left.
+    Done,
+};
+
+struct GpuDescription {
+    std::string name;
+    std::optional<double> memoryMib;
+};
+
+struct NodeDescription {
+    std::string host;
+    std::string cpuModel;
+    int cores = 1;
+    /// Those that CUDA_VISIBLE_DEVICES leaves, in its order.
+    std::vector<GpuDescription> gpus;
+    std::string driverVersion;
+    std::string ncclVersion;
+    /// The variables that steer NCCL.
+    Environment ncclSettings;
+};
+
+struct ProcessPlan {
+    /// Across all nodes. It is the rank, unless the process starts ranks of its own.
+    int number = 0;
+    std::vector<std::string> arguments;
+    /// Set on top of the node's own environment.
+    Environment environment;
+};
+
+/// One node's share of a trial.
+struct NodePlan {
+    std::string workingFolder;
+    std::vector<ProcessPlan> processes;
+    int ranksOnNode = 1;
+    /// The ranks are descendants of the processes, to be told apart by their environment.
+    bool spawnsOwnRanks = false;
+    bool onCpu = false;
+    /// Unique to this attempt, and inherited by every descendant in its environment.
+    std::string token;
+};
+
+struct RankSample {
+    int rank = 0;
+    /// Since the trial started.
+    double seconds = 0;
+    double memoryMib = 0;
+    /// The highest use that the system has recorded, where it keeps one. It catches spikes between samples.
+    std::optional<double> peakMib;
+    std::optional<double> clockMhz;
+    std::optional<double> powerWatts;
+    std::optional<double> temperatureCelsius;
+    /// Whether heat or power is holding the clock down.
+    std::optional<bool> throttled;
+};
+
+struct ProcessExit {
+    int process = 0;
+    int code = 0;
+    /// 0 unless a signal ended it.
+    int signal = 0;
+    /// The kernel has killed some process for want of memory since the trial started.
+    bool kernelKilledForMemory = false;
+
+    bool failed() const { return code != 0 || signal != 0; }
+};
+
+/// For the bodies above, and vectors of int and RankSample. decodeBody throws Error.
+template <typename Body>
+std::string encodeBody(const Body& body);
+template <typename Body>
+Body decodeBody(std::string_view bytes);
+
+} // namespace shardtune

@@ -1,0 +1,116 @@
+#include "engine/trial/node/node_description.h"
+
+#include "engine/core/error.h"
+#include "engine/core/file_descriptor.h"
+#include "engine/core/files.h"
+#include "engine/core/text.h"
+#include "engine/trial/node/nvml.h"
+#include "engine/trial/node/spawn.h"
+
+#include <algorithm>
+#include <array>
+
+#include <dlfcn.h>
+#include <netinet/in.h>
+#include <sched.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+namespace shardtune {
+namespace {
+
+std::string cpuModel()
+{
+    for (const std::string& line : split(readSystemFile("/proc/cpuinfo").value_or(""), '\n')) {
+        if (line.starts_with("model name")) {
+            return std::string(trimmed(line.substr(line.find(':') + 1)));
+        }
+    }
+    return "";
+}
+
+/// Of the NCCL on the library path. A framework may bring its own.
+std::string systemNcclVersion()
+{
+    void* library = dlopen("libnccl.so.2", RTLD_LAZY | RTLD_LOCAL);
+    void* getVersion = library != nullptr ? dlsym(library, "ncclGetVersion") : nullptr;
+    int code = 0;
+    if (getVersion == nullptr || reinterpret_cast<int (*)(int*)>(getVersion)(&code) != 0) {
+        return "";
+    }
+    // Up to 2.8 the code has one digit for the minor version.
+    const int perMajor = code < 10000 ? 1000 : 10000;
+    return concat(code / perMajor, '.', code % perMajor / 100, '.', code % 100);
+}
+
+} // namespace
+
+NodeDescription describeThisNode()
+{
+    NodeDescription node{.host = hostName(),
+                         .cpuModel = cpuModel(),
+                         .cores = usableCores(),
+                         .ncclSettings = ncclSettingsIn(currentEnvironment())};
+    const Nvml nvml;
+    for (int gpu = 0; gpu < nvml.gpuCount(); ++gpu) {
+        node.gpus.push_back(nvml.describe(gpu));
+    }
+    if (!node.gpus.empty()) {
+        node.driverVersion = nvml.driverVersion();
+        node.ncclVersion = systemNcclVersion();
+    }
+    return node;
+}
+
+std::string hostName()
+{
+    std::array<char, 256> name{};
+    gethostname(name.data(), name.size() - 1);
+    return name.data();
+}
+
+int countLocalGpus()
+{
+    return Nvml().gpuCount();
+}
+
+int usableCores()
+{
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+Environment ncclSettingsIn(const Environment& environment)
+{
+    constexpr std::array kLeftOut = {"DEBUG", "COMM_ID", "HOSTID", "TOKEN", "SECRET", "PASSWORD", "_KEY", "CREDENTIAL"};
+    Environment settings;
+    for (const auto& setting : environment) {
+        const std::string& name = setting.first;
+        const bool steersNccl =
+            name.starts_with("NCCL_") || name.starts_with("TORCH_NCCL_") || name == "CUDA_DEVICE_MAX_CONNECTIONS";
+        if (steersNccl && std::ranges::none_of(kLeftOut, [&](const char* part) { return contains(name, part); })) {
+            settings.insert(setting);
+        }
+    }
+    return settings;
+}
+
+std::vector<int> findFreePorts(int count)
+{
+    // All stay bound until the end, so that they differ. None listens.
+    std::vector<FileDescriptor> sockets;
+    std::vector<int> ports;
+    while (std::ssize(ports) < count) {
+        const int socket = sockets.emplace_back(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)).get();
+        sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+        socklen_t size = sizeof address;
+        auto* generic = reinterpret_cast<sockaddr*>(&address);
+        if (bind(socket, generic, size) != 0 || getsockname(socket, generic, &size) != 0) {
+            throw Error(withSystemReason("cannot find a free port"));
+        }
+        ports.push_back(ntohs(address.sin_port));
+    }
+    return ports;
+}
+
+} // namespace shardtune

@@ -1,0 +1,163 @@
+#include "engine/trial/node/supervisor.h"
+
+#include "engine/core/error.h"
+#include "engine/core/units.h"
+#include "engine/trial/node/channel.h"
+#include "engine/trial/node/memory_sampler.h"
+#include "engine/trial/node/node_description.h"
+#include "engine/trial/node/process_family.h"
+
+#include <algorithm>
+#include <csignal>
+#include <limits>
+
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+namespace shardtune {
+namespace {
+
+constexpr double kSampleSeconds = 0.2;
+/// The rank that fails first is not always the first to exit: give it time to say why.
+constexpr double kLastWordsSeconds = 0.4;
+/// Between SIGTERM and SIGKILL.
+constexpr double kGraceSeconds = 2.5;
+constexpr double kKillRoundSeconds = 0.02;
+
+FileDescriptor watchSignals()
+{
+    signal(SIGPIPE, SIG_IGN);
+    sigset_t signals;
+    sigemptyset(&signals);
+    for (const int number : {SIGCHLD, SIGTERM, SIGINT, SIGHUP}) {
+        sigaddset(&signals, number);
+    }
+    sigprocmask(SIG_BLOCK, &signals, nullptr);
+    return FileDescriptor(signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC));
+}
+
+class Supervisor {
+public:
+    void run()
+    {
+        try {
+            watchUntilEnd();
+        } catch (const std::exception& error) {
+            m_runner.send(MessageKind::Failed, 0, error.what());
+        }
+        endFamily();
+        m_runner.send(MessageKind::Done);
+    }
+
+private:
+    void watchUntilEnd()
+    {
+        while (steadySeconds() < m_endAt) {
+            waitUntil(std::min(m_endAt, m_nextSampleAt));
+            for (const Message& message : m_runner.receive()) {
+                obey(message);
+            }
+            const bool signalled = takeSignals();
+            if (signalled) {
+                m_runner.send(MessageKind::Failed, 0, "the node's supervisor was told to end by a signal");
+            }
+            if (signalled || !m_runner.isOpen()) {
+                m_endAt = 0;
+            }
+            reportFamily();
+            if (m_sampler && steadySeconds() >= m_nextSampleAt) {
+                m_runner.send(MessageKind::Samples, 0,
+                              encodeBody(m_sampler->sample(m_family.numbersById(), steadySeconds() - m_startedAt)));
+                m_nextSampleAt = steadySeconds() + kSampleSeconds;
+            }
+        }
+    }
+
+    void obey(const Message& message)
+    {
+        if (message.kind == MessageKind::Describe) {
+            m_runner.send(MessageKind::Description, 0, encodeBody(describeThisNode()));
+        } else if (message.kind == MessageKind::FindPorts) {
+            m_runner.send(MessageKind::Ports, 0, encodeBody(findFreePorts(message.subject)));
+        } else if (message.kind == MessageKind::Start) {
+            const auto plan = decodeBody<NodePlan>(message.body);
+            m_sampler.emplace(plan);
+            m_startedAt = steadySeconds();
+            m_nextSampleAt = m_startedAt + kSampleSeconds / 10;
+            m_family.start(plan);
+        } else if (message.kind == MessageKind::Stop) {
+            m_endAt = 0;
+        }
+    }
+
+    void reportFamily()
+    {
+        m_family.forwardOutput();
+        for (const ProcessExit& exit : m_family.collectExits()) {
+            m_runner.send(MessageKind::Exited, 0, encodeBody(exit));
+            if (!m_family.anyStartedProcessRuns()) {
+                m_endAt = 0;
+            } else if (exit.failed()) {
+                m_endAt = std::min(m_endAt, steadySeconds() + kLastWordsSeconds);
+            }
+        }
+    }
+
+    void endFamily()
+    {
+        reportFamily();
+        m_runner.send(MessageKind::Ending);
+        m_family.terminate();
+        const double killAt = steadySeconds() + kGraceSeconds;
+        while (!m_family.isEmpty()) {
+            // Killing goes round by round, because a process may fork while the others die.
+            if (steadySeconds() >= killAt) {
+                m_family.kill();
+            }
+            std::vector<int> descriptors = m_family.outputDescriptors();
+            waitForInput(descriptors, kKillRoundSeconds);
+            reportFamily();
+        }
+        m_family.forwardOutput();
+    }
+
+    void waitUntil(double time) const
+    {
+        std::vector<int> descriptors = m_family.outputDescriptors();
+        descriptors.insert(descriptors.end(), {m_signals.get(), m_runner.inputDescriptor()});
+        waitForInput(descriptors, std::min(time - steadySeconds(), 60.0));
+    }
+
+    /// Whether any signal other than a child's end has arrived.
+    bool takeSignals() const
+    {
+        bool askedToEnd = false;
+        for (signalfd_siginfo info{}; read(m_signals.get(), &info, sizeof info) > 0;) {
+            askedToEnd = askedToEnd || info.ssi_signo != SIGCHLD;
+        }
+        return askedToEnd;
+    }
+
+    static constexpr double kNever = std::numeric_limits<double>::infinity();
+
+    FileDescriptor m_signals = watchSignals();
+    Channel m_runner{FileDescriptor(STDIN_FILENO), FileDescriptor(STDOUT_FILENO)};
+    ProcessFamily m_family{
+        [this](int process, std::string_view bytes) { m_runner.send(MessageKind::Output, process, bytes); }};
+    std::optional<MemorySampler> m_sampler;
+    double m_startedAt = 0;
+    double m_nextSampleAt = kNever;
+    double m_endAt = kNever;
+};
+
+} // namespace
+
+void superviseNode()
+{
+    // Under a name of its own it outlives `killall shardtune-cli`, and can clean up after the runner.
+    prctl(PR_SET_NAME, "shardtune-node");
+    Supervisor().run();
+}
+
+} // namespace shardtune

@@ -1,0 +1,92 @@
+#include "engine/trial/rank_plan.h"
+
+#include "engine/core/text.h"
+
+namespace shardtune {
+namespace {
+
+Environment sharedVariables(const Config& config, const TrialPlace& place, bool onCpu)
+{
+    Environment variables = {
+        {"MASTER_ADDR", place.masterAddress},
+        {"MASTER_PORT", concat(place.masterPort)},
+        {"SHARDTUNE_TRIAL_DIR", place.folder.string()},
+        // Python would otherwise hold its output back in a pipe, and the trial would look stalled.
+        {"PYTHONUNBUFFERED", "1"},
+    };
+    if (config.cluster.nodes == 1) {
+        variables["GLOO_SOCKET_IFNAME"] = "lo";
+    }
+    if (onCpu && config.cluster.gpu && config.cluster.gpu->isCpu) {
+        variables["CUDA_VISIBLE_DEVICES"] = "";
+    }
+    return variables;
+}
+
+struct RankPlace {
+    int node;
+    int localRank;
+    int rank;
+};
+
+Environment torchrunVariables(const Cluster& cluster, const RankPlace& where)
+{
+    return {
+        {"RANK", concat(where.rank)},           {"LOCAL_RANK", concat(where.localRank)},
+        {"WORLD_SIZE", concat(cluster.gpus())}, {"LOCAL_WORLD_SIZE", concat(cluster.gpusPerNode)},
+        {"GROUP_RANK", concat(where.node)},     {"GROUP_WORLD_SIZE", concat(cluster.nodes)},
+    };
+}
+
+Environment paddleVariables(const Cluster& cluster, const RankPlace& where, const TrialPlace& place,
+                            const std::vector<std::string>& endpoints, bool onCpu)
+{
+    return {
+        {"PADDLE_MASTER", concat(place.masterAddress, ':', place.masterPort)},
+        {"PADDLE_GLOBAL_SIZE", concat(cluster.gpus())},
+        {"PADDLE_TRAINERS_NUM", concat(cluster.gpus())},
+        {"PADDLE_GLOBAL_RANK", concat(where.rank)},
+        {"PADDLE_TRAINER_ID", concat(where.rank)},
+        {"PADDLE_LOCAL_RANK", concat(where.localRank)},
+        {"PADDLE_RANK_IN_NODE", concat(where.localRank)},
+        {"PADDLE_LOCAL_SIZE", concat(cluster.gpusPerNode)},
+        {"PADDLE_NNODES", concat(cluster.nodes)},
+        {"PADDLE_CURRENT_ENDPOINT", endpoints.at(where.rank)},
+        {"PADDLE_TRAINER_ENDPOINTS", join(endpoints, ",")},
+        {"PADDLE_LOG_DIR", place.folder.string()},
+        {"POD_NAME", concat("node", where.node)},
+        {onCpu ? "PADDLE_DISTRI_BACKEND" : "FLAGS_selected_gpus", onCpu ? "gloo" : concat(where.localRank)},
+    };
+}
+
+} // namespace
+
+std::vector<ProcessPlan> planProcesses(const Config& config, const RenderedCommand& command, const TrialPlace& place,
+                                       std::span<const NodeEndpoints> nodes, int node, bool onCpu)
+{
+    // merge() keeps what is there, so the config's own `env` wins.
+    ProcessPlan shared{.number = node, .arguments = command.arguments, .environment = command.environment};
+    shared.environment.merge(sharedVariables(config, place, onCpu));
+    if (config.launch.launcher == LauncherKind::Command) {
+        return {shared};
+    }
+
+    const int perNode = config.cluster.gpusPerNode;
+    std::vector<std::string> endpoints;
+    for (const NodeEndpoints& each : nodes) {
+        for (const int port : std::span(each.ports).first(perNode)) {
+            endpoints.push_back(concat(each.address, ':', port));
+        }
+    }
+    std::vector<ProcessPlan> ranks;
+    for (int localRank = 0; localRank < perNode; ++localRank) {
+        const RankPlace where{node, localRank, node * perNode + localRank};
+        ProcessPlan& rank = ranks.emplace_back(shared);
+        rank.number = where.rank;
+        rank.environment.merge(torchrunVariables(config.cluster, where));
+        rank.environment.merge(paddleVariables(config.cluster, where, place, endpoints, onCpu));
+    }
+    return ranks;
+}
+
+} // namespace shardtune

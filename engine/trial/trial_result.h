@@ -1,0 +1,45 @@
+#pragma once
+
+#include "engine/core/metric.h"
+#include "engine/core/trial_status.h"
+#include "engine/trial/log/metric_summary.h"
+
+#include <filesystem>
+
+namespace shardtune {
+
+/// How a trial ended, and for a failure why.
+struct Verdict {
+    TrialStatus status = TrialStatus::Running;
+    /// One line. Empty for a trial that simply finished.
+    std::string cause;
+    /// The first rank to fail.
+    std::optional<int> rank;
+    /// The log lines that show it, the process whose log they are in, and where the last of them starts.
+    std::string evidence;
+    std::optional<int> process;
+    std::optional<std::int64_t> logOffset;
+};
+
+struct TrialResult {
+    Verdict verdict;
+    /// Only for a trial that is `ok`.
+    std::optional<MetricSummary> metric;
+    Throughput throughput;
+    /// Of the fullest rank.
+    std::optional<double> peakMemoryMib;
+};
+
+struct Reading {
+    /// Since the trial started.
+    double seconds = 0;
+    double value = 0;
+};
+
+/// Where a process's output is kept, under Paddle's name for it.
+inline std::filesystem::path logFileOf(const std::filesystem::path& trialFolder, int process)
+{
+    return trialFolder / ("workerlog." + std::to_string(process));
+}
+
+} // namespace shardtune

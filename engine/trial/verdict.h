@@ -1,0 +1,29 @@
+#pragma once
+
+#include "engine/trial/log/trial_logs.h"
+#include "engine/trial/node/messages.h"
+#include "engine/trial/trial_result.h"
+
+namespace shardtune {
+
+/// The tuner's reason for ending a trial.
+struct Intervention {
+    enum class Kind { TimeLimit, SearchDeadline, Stall, Cancel };
+
+    Kind kind;
+    std::string explanation;
+};
+
+/// Everything but the logs that tells how a trial ended.
+struct TrialEnding {
+    std::optional<Intervention> intervention;
+    /// The first process to fail before any was signalled.
+    std::optional<ProcessExit> firstFailure;
+    /// A supervisor that failed or was lost.
+    std::string nodeFailure;
+    bool spawnsOwnRanks = false;
+};
+
+Verdict judgeTrial(const TrialEnding& ending, const TrialLogs& logs, const std::string& metricName);
+
+} // namespace shardtune

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "engine/config/diagnostics.h"
+#include "engine/config/json.h"
+#include "engine/store/records.h"
+#include "engine/trial/active_trial.h"
+
+namespace shardtune {
+
+struct RunRequest {
+    std::filesystem::path configFile;
+    /// Where the trials run, and what the config's relative paths start from.
+    std::filesystem::path workingFolder;
+    /// shardtune-cli, which supervises each node.
+    std::filesystem::path cliProgram;
+    /// If given, these are tried in place of the config's space.
+    std::vector<Strategy> only;
+};
+
+/// A run that has passed every check and can start.
+struct PreparedRun {
+    TrialContext context;
+    std::vector<Strategy> candidates;
+    /// Not yet stored.
+    RunRecord record;
+};
+
+/// Checks the config, its space, its command and the nodes. Runs no trial and stores nothing. Throws InputError.
+PreparedRun prepareRun(const Json& document, const RunRequest& request, Warnings& warnings);
+
+} // namespace shardtune

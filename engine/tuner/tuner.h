@@ -1,0 +1,28 @@
+#pragma once
+
+#include "engine/search/search.h"
+#include "engine/store/sqlite.h"
+#include "engine/tuner/prepared_run.h"
+
+namespace shardtune {
+
+/// Told of a run's progress, each time after the database.
+class RunObserver {
+public:
+    virtual ~RunObserver() = default;
+
+    virtual void runStarted(const RunRecord& run) = 0;
+    virtual void candidatesSkipped(std::span<const Skip> skips) = 0;
+    virtual void trialStarted(const TrialRecord& trial) = 0;
+    /// Several times a second, also when there is no news.
+    virtual void trialProgressed(const TrialRecord& trial, const TrialNews& news) = 0;
+    virtual void trialFinished(const TrialRecord& trial) = 0;
+    /// Asked as often: whether the user has interrupted the runner itself.
+    virtual bool isInterrupted() = 0;
+};
+
+/// Runs the search to its end and returns the run's number. Everything is stored as it happens.
+/// If it throws, the trials' processes are gone and the run is stored as failed where that is still possible.
+int tune(Database& database, const PreparedRun& run, RunObserver& observer);
+
+} // namespace shardtune
