@@ -1,0 +1,149 @@
+#include "app/cli/history.h"
+
+#include "engine/core/text.h"
+#include "engine/core/units.h"
+#include "engine/store/queries.h"
+#include "engine/store/requests.h"
+#include "engine/store/runner_liveness.h"
+#include "engine/store/schema.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <iostream>
+#include <thread>
+
+namespace shardtune::cli {
+namespace {
+
+Value durationOf(double startedAt, std::optional<double> finishedAt)
+{
+    return finishedAt ? Value(std::round((*finishedAt - startedAt) * 1000) / 1000) : Value();
+}
+
+} // namespace
+
+Database openHistory(const CommonOptions& common)
+{
+    Database database =
+        openDatabase(common.database.empty() ? defaultDatabaseFile() : std::filesystem::path(common.database));
+    markInterruptedRuns(database);
+    return database;
+}
+
+Table trialTable(const RunRecord& run, std::span<const TrialRecord> trials)
+{
+    Table table{{{"trial", "trial"}}};
+    addStrategyColumns(table);
+    table.columns.insert(table.columns.end(), {{"status", "status"},
+                                               {"metric", run.metric.label()},
+                                               {"spread", "spread"},
+                                               {"readings"},
+                                               {"step_time_s"},
+                                               {"tokens_per_s"},
+                                               {"peak_memory_mib", "peak memory", formatMemory},
+                                               {"duration_s", "took", formatDuration},
+                                               {"failed_rank"},
+                                               {"cause", "cause"},
+                                               {"evidence"},
+                                               {"reason"},
+                                               {"folder"},
+                                               {"command"}});
+    for (const TrialRecord& trial : trials) {
+        const TrialResult& result = trial.result;
+        std::vector<Value>& row = table.rows.emplace_back(1, trial.number);
+        addStrategyCells(row, trial.strategy);
+        row.emplace_back(std::string(kTrialStatusNames[trial.status()]));
+        if (result.metric) {
+            row.insert(row.end(), {result.metric->value, valueOf(result.metric->spread), result.metric->count});
+        } else {
+            row.resize(row.size() + 3);
+        }
+        row.insert(row.end(), {valueOf(result.throughput.stepSeconds), valueOf(result.throughput.tokensPerSecond),
+                               valueOf(result.peakMemoryMib), durationOf(trial.startedAt, trial.finishedAt),
+                               valueOf(result.verdict.rank), result.verdict.cause, result.verdict.evidence,
+                               trial.reason, trial.folder.string(), trial.commandLine});
+    }
+    return table;
+}
+
+void showRuns(const CommonOptions& common)
+{
+    Database database = openHistory(common);
+    Table table{{{"run", "run"},
+                 {"name", "name"},
+                 {"status", "status"},
+                 {"started", "started"},
+                 {"duration_s", "took", formatDuration},
+                 {"num_gpus", "ranks"},
+                 {"gpu", "on"},
+                 {"trials", "trials"},
+                 {"best_trial"},
+                 {"best_metric", "best"},
+                 {"metric_name"},
+                 {"metric_unit", "unit"},
+                 {"best_strategy", "strategy"},
+                 {"end_reason"},
+                 {"fingerprint"},
+                 {"hosts"},
+                 {"config_file"},
+                 {"folder"}}};
+    for (const auto& [run, trials, best] : listRuns(database)) {
+        const auto gpu = run.environment.find("gpu");
+        table.rows.push_back({run.id, run.name, std::string(kRunStateNames[run.state]), formatLocalTime(run.startedAt),
+                              durationOf(run.startedAt, run.finishedAt), run.nodes * run.gpusPerNode,
+                              gpu != run.environment.end() ? Value(gpu->second) : Value(), trials,
+                              best ? Value(best->number) : Value(), best ? Value(best->result.metric->value) : Value(),
+                              run.metric.name, run.metric.unit ? Value(run.metric.label()) : Value(),
+                              best ? Value(describe(best->strategy)) : Value(), run.endReason, run.fingerprint,
+                              join(run.hosts, " "), run.configFile.string(), run.folder.string()});
+    }
+    if (table.rows.empty() && common.format == Format::Table) {
+        std::cerr << "No runs in " << database.file().string() << " yet. `shardtune-cli run CONFIG` starts one.\n";
+    } else {
+        printTable(table, common.format);
+    }
+}
+
+void showTrials(int run, const CommonOptions& common)
+{
+    Database database = openHistory(common);
+    const RunRecord record = loadRun(database, run);
+    printTable(trialTable(record, loadTrials(database, run)), common.format);
+}
+
+void showSkips(int run, const CommonOptions& common)
+{
+    Database database = openHistory(common);
+    Table table;
+    addStrategyColumns(table);
+    table.columns.insert(table.columns.end(), {{"rule", "rule"}, {"because_of_trial"}, {"reason", "because"}});
+    for (const Skip& skip : loadSkips(database, loadRun(database, run).id)) {
+        std::vector<Value>& row = table.rows.emplace_back();
+        addStrategyCells(row, skip.strategy);
+        row.insert(row.end(), {skip.rule, skip.becauseOfTrial, skip.reason});
+    }
+    printTable(table, common.format);
+}
+
+void stopRun(int run, const CommonOptions& common)
+{
+    constexpr double kPatienceSeconds = 30;
+    Database database = openHistory(common);
+    if (const RunState state = loadRun(database, run).state; state != RunState::Running) {
+        throw InputError(fmt::format("run {} is not running; it is {}", run, kRunStateNames[state]));
+    }
+    sendRequest(database, run, RequestKind::Stop);
+    const double giveUpAt = steadySeconds() + kPatienceSeconds;
+    while (loadRun(database, run).state == RunState::Running) {
+        if (steadySeconds() > giveUpAt) {
+            throw Error(fmt::format("the runner of run {} has not stopped within {}; the request stands", run,
+                                    formatDuration(kPatienceSeconds)));
+        }
+        std::this_thread::sleep_for(std::chrono::milliseconds(50));
+        markInterruptedRuns(database);
+    }
+    std::cerr << "Run " << run << " has stopped.\n";
+}
+
+} // namespace shardtune::cli

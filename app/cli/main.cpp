@@ -1,0 +1,166 @@
+// shardtune-cli: declares the verbs and their arguments, and turns errors into exit statuses.
+
+#include "app/cli/verbs.h"
+
+#include "engine/core/version.h"
+#include "engine/trial/node/supervisor.h"
+
+#include <CLI/CLI.hpp>
+
+#include <algorithm>
+#include <iostream>
+#include <limits>
+
+namespace shardtune::cli {
+namespace {
+
+/// Everything that the command line can set. The verbs' callbacks refer to it.
+struct Arguments {
+    CommonOptions common;
+    ConfigOptions config;
+    std::string workingFolder;
+    bool detach = false;
+    bool listRemoved = false;
+    bool listRules = false;
+    int run = 0;
+    std::optional<int> trial;
+    std::string logFile;
+    std::string metric;
+};
+
+const CLI::Range kFromOne(1, std::numeric_limits<int>::max(), "");
+
+void addCommonOptions(CLI::App& app, CommonOptions& common)
+{
+    static const std::map<std::string, Format> formats = {
+        {"table", Format::Table}, {"csv", Format::Csv}, {"json", Format::Json}};
+    app.add_option("--db", common.database, "The results database (default: ~/.local/share/shardtune/shardtune.db)")
+        ->type_name("FILE")
+        ->take_last();
+    app.add_option_function<std::string>(
+           "--format", [&](const std::string& name) { common.format = formats.at(name); }, "How results are printed")
+        ->transform(CLI::IsMember(formats, CLI::ignore_case).description(""))
+        ->type_name("table|csv|json");
+}
+
+CLI::App& addVerb(CLI::App& app, Arguments& arguments, const std::string& name, const std::string& summary,
+                  std::function<void()> action)
+{
+    CLI::App& verb = *app.add_subcommand(name, summary)->callback(std::move(action));
+    addCommonOptions(verb, arguments.common);
+    return verb;
+}
+
+void addConfigOptions(CLI::App& verb, ConfigOptions& config)
+{
+    verb.add_option("CONFIG", config.file, "A tuner config in JSON or YAML")->required()->type_name("");
+    verb.add_option("--nodes", config.overrides.nodes, "Replaces the config's nodes")->check(kFromOne)->type_name("N");
+    verb.add_option("--gpus-per-node", config.overrides.gpusPerNode, "Replaces the config's gpus_per_node")
+        ->check(kFromOne)
+        ->type_name("N");
+    verb.add_flag("--stdin", config.fromStandardInput, "Read the config's content from standard input");
+}
+
+void addRunNumber(CLI::App& verb, int& run)
+{
+    verb.add_option("RUN", run, "A run's number, as `runs` lists it")->required()->type_name("");
+}
+
+void addTuningVerbs(CLI::App& app, Arguments& a)
+{
+    CLI::App& planVerb =
+        addVerb(app, a, "plan", "List a config's candidates in the order of the search. Runs nothing", [&] {
+            const PlanListing left = a.listRules ? PlanListing::Rules : PlanListing::Removed;
+            plan(a.config, a.listRules || a.listRemoved ? left : PlanListing::Candidates, a.common);
+        });
+    addConfigOptions(planVerb, a.config);
+    CLI::Option* rules =
+        planVerb.add_flag("--rules", a.listRules, "Instead, list how many strategies each rule removed");
+    planVerb.add_flag("--removed", a.listRemoved, "Instead, list each removed strategy with its rule")->excludes(rules);
+
+    CLI::App& runVerb = addVerb(app, a, "run", "Try strategies on a training job and print the winner",
+                                [&] { run(a.config, a.workingFolder, a.detach, a.common); });
+    addConfigOptions(runVerb, a.config);
+    runVerb.add_option("--workdir", a.workingFolder, "Where trials run and relative paths start (default: here)")
+        ->type_name("DIR");
+    runVerb.add_flag("--detach", a.detach, "Print the run's number and go on in the background");
+    runVerb.footer("Words after -- replace the config's command:\n  shardtune-cli run tune.json -- python3 train.py "
+                   "--tp {mp_degree}\n"
+                   "Ctrl-C ends the running trial and prints the best so far.");
+
+    CLI::App& rerunVerb = addVerb(app, a, "rerun", "Launch one trial of an earlier run again, as a new run",
+                                  [&] { rerun(a.run, a.trial, a.common); });
+    addRunNumber(rerunVerb, a.run);
+    rerunVerb.add_option("--trial", a.trial, "Which trial (default: the winner)")->type_name("N");
+
+    addRunNumber(
+        addVerb(app, a, "stop", "Stop a run, and wait until its processes are gone", [&] { stopRun(a.run, a.common); }),
+        a.run);
+}
+
+void addReadingVerbs(CLI::App& app, Arguments& a)
+{
+    addVerb(app, a, "runs", "List the stored runs", [&] { showRuns(a.common); });
+    addRunNumber(
+        addVerb(app, a, "trials", "List a run's trials with their results", [&] { showTrials(a.run, a.common); }),
+        a.run);
+    addRunNumber(addVerb(app, a, "skips", "List the candidates that a run passed over, and why",
+                         [&] { showSkips(a.run, a.common); }),
+                 a.run);
+
+    CLI::App& logVerb = addVerb(app, a, "read-log", "Print, as JSON, the readings and the outcome in a training log",
+                                [&] { readLog(a.logFile, a.metric, a.common); });
+    logVerb.add_option("FILE", a.logFile, "The log")->required()->type_name("");
+    logVerb.add_option("--metric", a.metric, "The text beside the figure, such as tokens_per_sec")->type_name("NAME");
+}
+
+int parseAndRun(std::vector<std::string> words, Arguments& arguments)
+{
+    CLI::App app("Finds the fastest way to split a model's training across GPUs.", "shardtune-cli");
+    app.set_version_flag("--version", "shardtune " + std::string(version()));
+    app.require_subcommand(0, 1);
+    app.footer("Results go to standard output, progress and warnings to standard error.\n"
+               "Exit status: 0 success, 2 a wrong call or input, 1 any other failure.");
+    addCommonOptions(app, arguments.common);
+    addTuningVerbs(app, arguments);
+    addReadingVerbs(app, arguments);
+    app.add_subcommand("supervise", "Started by the runner on each node of a trial")
+        ->group("")
+        ->callback(superviseNode);
+
+    if (const auto dashes = std::ranges::find(words, "--"); dashes != words.end()) {
+        arguments.config.overrides.command.assign(dashes + 1, words.end());
+        words.erase(dashes, words.end());
+    }
+    try {
+        std::ranges::reverse(words);
+        app.parse(words);
+    } catch (const CLI::ParseError& error) {
+        return app.exit(error) == 0 ? 0 : 2;
+    }
+    if (app.get_subcommands().empty()) {
+        std::cerr << app.help();
+        return 2;
+    }
+    if (!std::cout.flush()) {
+        throw Error("cannot write to standard output");
+    }
+    return 0;
+}
+
+} // namespace
+} // namespace shardtune::cli
+
+int main(int argc, char** argv)
+{
+    using namespace shardtune;
+    cli::Arguments arguments;
+    try {
+        const int status = cli::parseAndRun({argv + 1, argv + argc}, arguments);
+        cli::printWarnings(arguments.common.warnings);
+        return status;
+    } catch (const std::exception& error) {
+        cli::printWarnings(arguments.common.warnings);
+        return reportFailure(error);
+    }
+}

@@ -1,0 +1,82 @@
+#include "app/cli/verbs.h"
+
+#include "engine/config/document.h"
+#include "engine/core/files.h"
+#include "engine/core/text.h"
+#include "engine/space/space.h"
+#include "engine/trial/node/node_description.h"
+
+#include <nlohmann/json.hpp>
+
+#include <iostream>
+
+namespace shardtune::cli {
+namespace {
+
+Table ruleTable(const Space& space)
+{
+    Table table{{{"rule", "rule"}, {"removed", "removed"}, {"reason", "because"}}};
+    for (const RuleTally& tally : space.removals) {
+        table.rows.push_back({tally.name, tally.removed, tally.reason});
+    }
+    return table;
+}
+
+Table removedTable(const Config& config)
+{
+    Table table;
+    addStrategyColumns(table);
+    table.columns.insert(table.columns.end(), {{"rule", "rule"}, {"reason"}});
+    buildSpace(config, [&](const Strategy& strategy, const RuleTally& rule) {
+        std::vector<Value>& row = table.rows.emplace_back();
+        addStrategyCells(row, strategy);
+        row.insert(row.end(), {rule.name, rule.reason});
+    });
+    return table;
+}
+
+Table candidateTable(const Space& space)
+{
+    Table table;
+    addStrategyColumns(table);
+    for (const Strategy& strategy : space.candidates) {
+        addStrategyCells(table.rows.emplace_back(), strategy);
+    }
+    return table;
+}
+
+} // namespace
+
+Json loadConfigDocument(const ConfigOptions& options)
+{
+    Json document = options.fromStandardInput ? parseDocument(readTextFile("/dev/stdin"), "standard input")
+                                              : loadDocument(options.file);
+    applyOverrides(document, options.overrides);
+    return document;
+}
+
+void plan(const ConfigOptions& options, PlanListing listing, CommonOptions& common)
+{
+    const Config config = readConfig(loadConfigDocument(options), options.file, common.warnings, countLocalGpus);
+    const Space space = buildSpace(config);
+    warnOfUnusedValues(space, config, common.warnings);
+    switch (listing) {
+    case PlanListing::Candidates:
+        requireCandidates(space, config);
+        printTable(candidateTable(space), common.format);
+        break;
+    case PlanListing::Removed:
+        printTable(removedTable(config), common.format);
+        break;
+    case PlanListing::Rules:
+        printTable(ruleTable(space), common.format);
+        break;
+    }
+    if (common.format == Format::Table) {
+        std::cerr << counted(std::ssize(space.candidates), "candidate") << " on "
+                  << counted(config.cluster.gpus(), "GPU")
+                  << (listing == PlanListing::Candidates ? "; --rules and --removed show what was left out\n" : "\n");
+    }
+}
+
+} // namespace shardtune::cli

@@ -1,0 +1,153 @@
+#include "app/cli/progress.h"
+
+#include "engine/core/text.h"
+#include "engine/core/units.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <csignal>
+#include <iostream>
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+namespace shardtune::cli {
+namespace {
+
+constexpr std::string_view kClearLine = "\r\x1b[K";
+
+volatile std::sig_atomic_t interruptSeen = 0;
+
+void catchInterrupts()
+{
+    // A second Ctrl-C ends the runner at once; the supervisors then clean up by themselves.
+    struct sigaction action{};
+    action.sa_handler = [](int) { interruptSeen = 1; };
+    action.sa_flags = SA_RESETHAND | SA_RESTART;
+    sigaction(SIGINT, &action, nullptr);
+    sigaction(SIGTERM, &action, nullptr);
+    // Under nohup the hang-up stays ignored.
+    if (signal(SIGHUP, SIG_IGN) != SIG_IGN) {
+        sigaction(SIGHUP, &action, nullptr);
+    }
+}
+
+std::string sparkline(std::span<const double> values)
+{
+    constexpr std::array kBars = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    constexpr std::size_t kShown = 12;
+    values = values.last(std::min(values.size(), kShown));
+    const double highest = std::ranges::max(values);
+    std::string bars;
+    for (const double value : values) {
+        bars += kBars.at(highest > 0 ? std::lround(std::max(value, 0.0) / highest * (kBars.size() - 1)) : 0);
+    }
+    return bars;
+}
+
+std::size_t terminalWidth()
+{
+    winsize size{};
+    return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 10 ? size.ws_col : 80;
+}
+
+} // namespace
+
+Progress::Progress(std::function<void(const RunRecord&)> onStart) : m_onStart(std::move(onStart))
+{
+    catchInterrupts();
+}
+
+void Progress::runStarted(const RunRecord& run)
+{
+    m_run = run;
+    if (m_onStart) {
+        m_onStart(run);
+    }
+    const char* terminal = std::getenv("TERM");
+    m_onTerminal = isatty(STDERR_FILENO) != 0 && terminal != nullptr && std::string_view(terminal) != "dumb";
+    printLine(fmt::format("Run {}: {} on {} x {}. Logs are in {}", run.id, counted(run.candidates, "candidate"),
+                          run.nodes * run.gpusPerNode,
+                          m_run.environment.contains("gpu") ? m_run.environment["gpu"] : "GPU", run.folder.string()));
+}
+
+void Progress::candidatesSkipped(std::span<const Skip> skips)
+{
+    m_skipped += static_cast<int>(skips.size());
+    if (skips.size() == 1) {
+        printLine(fmt::format("  skipped {}: {}", describe(skips.front().strategy), skips.front().reason));
+    } else if (!skips.empty()) {
+        printLine(fmt::format("  skipped {} candidates because of earlier trials", skips.size()));
+    }
+}
+
+std::string Progress::heading(const TrialRecord& trial) const
+{
+    const std::string most = std::to_string(std::min(m_run.taskLimit, m_run.candidates - m_skipped));
+    return fmt::format("[{:>{}}/{}] {:<38}", trial.number, most.size(), most, describe(trial.strategy));
+}
+
+void Progress::trialStarted(const TrialRecord&)
+{
+    m_readings.clear();
+    m_memoryMib.reset();
+}
+
+void Progress::trialProgressed(const TrialRecord& trial, const TrialNews& news)
+{
+    if (!m_onTerminal) {
+        return;
+    }
+    for (const Reading& reading : news.readings) {
+        m_readings.push_back(reading.value);
+    }
+    if (!news.samples.empty()) {
+        m_memoryMib = std::ranges::max(news.samples, {}, &RankSample::memoryMib).memoryMib;
+    }
+
+    std::string line = fmt::format("{} {}", heading(trial), formatDuration(unixSeconds() - trial.startedAt));
+    line += m_readings.empty() ? "  starting"
+                               : fmt::format("  {} {}", formatFigure(m_readings.back()), m_run.metric.label());
+    if (m_memoryMib) {
+        line += "  " + formatMemory(*m_memoryMib);
+    }
+    // A line that wraps cannot be redrawn.
+    const std::size_t width = terminalWidth();
+    const bool hasRoom = !m_readings.empty() && line.size() + 15 < width;
+    std::cerr << concat(kClearLine, hasRoom ? line + "  " + sparkline(m_readings) : shortened(line, width - 4));
+}
+
+void Progress::trialFinished(const TrialRecord& trial)
+{
+    const TrialResult& result = trial.result;
+    std::string line = fmt::format("{} {:<9}", heading(trial), kTrialStatusNames[trial.status()]);
+    if (!result.metric) {
+        const std::string rank = result.verdict.rank ? fmt::format("rank {}: ", *result.verdict.rank) : "";
+        printLine(fmt::format("{} {}{}", line, rank, shortened(result.verdict.cause, 160)));
+        return;
+    }
+    line += fmt::format(" {:>9} {}", formatFigure(result.metric->value), m_run.metric.label());
+    if (result.peakMemoryMib) {
+        line += fmt::format("  {:>9}", formatMemory(*result.peakMemoryMib));
+    }
+    if (!m_best || m_run.metric.isBetter(result.metric->value, *m_best)) {
+        m_best = result.metric->value;
+        line += "  best so far";
+    }
+    printLine(line);
+}
+
+bool Progress::isInterrupted()
+{
+    return interruptSeen != 0;
+}
+
+void Progress::printLine(const std::string& line) const
+{
+    std::cerr << concat(m_onTerminal ? kClearLine : "", line, '\n');
+}
+
+} // namespace shardtune::cli

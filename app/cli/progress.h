@@ -1,0 +1,35 @@
+#pragma once
+
+#include "engine/tuner/tuner.h"
+
+namespace shardtune::cli {
+
+/// Reports a run on standard error: a line for each trial and, on a terminal, a live line below them.
+/// It also turns Ctrl-C, SIGTERM and SIGHUP into an orderly stop.
+class Progress final : public RunObserver {
+public:
+    /// `onStart` is called once the run is stored, before anything is printed.
+    explicit Progress(std::function<void(const RunRecord&)> onStart);
+
+    void runStarted(const RunRecord& run) override;
+    void candidatesSkipped(std::span<const Skip> skips) override;
+    void trialStarted(const TrialRecord& trial) override;
+    void trialProgressed(const TrialRecord& trial, const TrialNews& news) override;
+    void trialFinished(const TrialRecord& trial) override;
+    bool isInterrupted() override;
+
+private:
+    std::string heading(const TrialRecord& trial) const;
+    void printLine(const std::string& line) const;
+
+    std::function<void(const RunRecord&)> m_onStart;
+    RunRecord m_run;
+    bool m_onTerminal = false;
+    int m_skipped = 0;
+    std::optional<double> m_best;
+    // Of the running trial.
+    std::vector<double> m_readings;
+    std::optional<double> m_memoryMib;
+};
+
+} // namespace shardtune::cli

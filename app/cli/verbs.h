@@ -1,0 +1,38 @@
+#pragma once
+
+#include "app/cli/table.h"
+#include "engine/config/read_config.h"
+
+// The verbs of shardtune-cli, apart from the parsing of their arguments. Each throws Error to fail.
+namespace shardtune::cli {
+
+struct CommonOptions {
+    /// Empty: the default database.
+    std::string database;
+    Format format = Format::Table;
+    /// Mistakes that did not stop the verb, and are not printed yet.
+    Warnings warnings;
+};
+
+struct ConfigOptions {
+    std::string file;
+    /// The content comes from standard input, and the file only lends its name and folder.
+    bool fromStandardInput = false;
+    ConfigOverrides overrides;
+};
+
+/// The config with the command line's overrides written in.
+Json loadConfigDocument(const ConfigOptions& options);
+
+enum class PlanListing { Candidates, Removed, Rules };
+
+void plan(const ConfigOptions& options, PlanListing listing, CommonOptions& common);
+void run(const ConfigOptions& options, const std::string& workingFolder, bool detach, CommonOptions& common);
+void rerun(int run, std::optional<int> trial, CommonOptions& common);
+void stopRun(int run, const CommonOptions& common);
+void showRuns(const CommonOptions& common);
+void showTrials(int run, const CommonOptions& common);
+void showSkips(int run, const CommonOptions& common);
+void readLog(const std::string& file, const std::string& metric, const CommonOptions& common);
+
+} // namespace shardtune::cli

@@ -1,0 +1,114 @@
+#include "app/cli/winner.h"
+
+#include "app/cli/history.h"
+#include "engine/core/files.h"
+#include "engine/core/shell_words.h"
+#include "engine/core/text.h"
+#include "engine/core/units.h"
+#include "engine/store/queries.h"
+#include "engine/store/standings.h"
+#include "engine/trial/node/spawn.h"
+
+#include <fmt/format.h>
+
+#include <iostream>
+
+namespace shardtune::cli {
+namespace {
+
+std::string explainNoWinner(const RunRecord& run, std::span<const TrialRecord> trials)
+{
+    std::map<std::string_view, int> counts;
+    for (const TrialRecord& trial : trials) {
+        ++counts[kTrialStatusNames[trial.status()]];
+    }
+    std::vector<std::string> tallies;
+    for (const auto& [status, count] : counts) {
+        tallies.push_back(fmt::format("{} {}", count, status));
+    }
+    std::string message =
+        fmt::format("no trial of run {} completed ({})", run.id, tallies.empty() ? run.endReason : join(tallies, ", "));
+    if (!trials.empty() && !trials.front().result.verdict.evidence.empty()) {
+        const Verdict& verdict = trials.front().result.verdict;
+        message +=
+            fmt::format(". From {}:\n  {}", logFileOf(trials.front().folder, verdict.process.value_or(0)).string(),
+                        join(split(verdict.evidence, '\n'), "\n  "));
+    }
+    return message;
+}
+
+std::string rerunCommand(const Database& database, int run, int trial, const CommonOptions& common)
+{
+    const std::filesystem::path self = programFolder() / "shardtune-cli";
+    const auto onPath = findProgram("shardtune-cli", currentEnvironment(), {});
+    std::vector<std::string> words = {onPath && std::filesystem::equivalent(*onPath, self) ? "shardtune-cli"
+                                                                                           : self.string(),
+                                      "rerun", concat(run), "--trial", concat(trial)};
+    if (!common.database.empty()) {
+        words.insert(words.end(), {"--db", database.file().string()});
+    }
+    return shellLine(words);
+}
+
+std::string measuredText(const TrialResult& result, const Metric& metric)
+{
+    std::string text = formatFigure(result.metric->value);
+    if (result.metric->spread) {
+        text += " ± " + formatFigure(*result.metric->spread);
+    }
+    text += fmt::format(" {} ({})", metric.label(), counted(result.metric->count, "reading"));
+    if (result.throughput.stepSeconds && metric.unit != MetricUnit::SecondsPerStep) {
+        text += fmt::format(", {} s a step", formatFigure(*result.throughput.stepSeconds));
+    }
+    if (result.throughput.tokensPerSecond && metric.unit != MetricUnit::TokensPerSecond) {
+        text += fmt::format(", {} tokens/s", formatFigure(*result.throughput.tokensPerSecond));
+    }
+    return result.peakMemoryMib ? text + ", peak memory " + formatMemory(*result.peakMemoryMib) : text;
+}
+
+std::string marginText(const Standings& standings)
+{
+    if (standings.runnerUp == nullptr) {
+        return "none: no other trial completed";
+    }
+    const auto over = [](std::optional<double> gain, const TrialRecord& other) {
+        return fmt::format("{} over trial {} ({})", gain ? formatGain(*gain) : "ahead", other.number,
+                           describe(other.strategy));
+    };
+    std::string text = over(standings.gainOverRunnerUp, *standings.runnerUp) +
+                       (standings.leadIsWithinNoise ? ", which is within the noise" : "");
+    if (standings.baseline != standings.winner && standings.baseline != standings.runnerUp) {
+        text += "\n            " + over(standings.gainOverBaseline, *standings.baseline) + ", the first to complete";
+    }
+    return text;
+}
+
+} // namespace
+
+void printWinner(Database& database, int runNumber, const CommonOptions& common)
+{
+    const RunRecord run = loadRun(database, runNumber);
+    const std::vector<TrialRecord> trials = loadTrials(database, runNumber);
+    std::cerr << fmt::format("Run {} ended after {} in {}: {}\n\n", run.id, counted(std::ssize(trials), "trial"),
+                             formatDuration(run.finishedAt.value_or(run.startedAt) - run.startedAt), run.endReason);
+    const Standings standings = standingsOf(trials, run.metric);
+    if (standings.winner == nullptr) {
+        throw Error(explainNoWinner(run, trials));
+    }
+
+    const TrialRecord& winner = *standings.winner;
+    const std::string reproduce = rerunCommand(database, run.id, winner.number, common);
+    if (common.format == Format::Table) {
+        std::cout << fmt::format("Winner      trial {}: {}\n", winner.number, describe(winner.strategy))
+                  << fmt::format("Measured    {}\n", measuredText(winner.result, run.metric))
+                  << fmt::format("Margin      {}\n", marginText(standings))
+                  << fmt::format("Command     {}\n", winner.commandLine) << fmt::format("Reproduce   {}\n", reproduce);
+        return;
+    }
+    Table table = trialTable(run, {&winner, 1});
+    table.columns.insert(table.columns.end(), {{"run"}, {"margin"}, {"reproduce"}});
+    table.rows.front().insert(table.rows.front().end(), {run.id, valueOf(standings.gainOverRunnerUp), reproduce});
+    printTable(table, common.format);
+}
+
+} // namespace shardtune::cli
