@@ -1,0 +1,103 @@
+#include "ui/common/cells.h"
+
+#include "engine/core/units.h"
+#include "ui/common/theme.h"
+
+namespace shardtune::ui {
+namespace {
+
+Cell badge(const QString& word, const QString& icon, Tone tone)
+{
+    static QHash<QString, QIcon> icons;
+    if (!icons.contains(word)) {
+        icons[word] = themedIcon(icon, tone);
+    }
+    return {.text = word, .icon = icons[word]};
+}
+
+} // namespace
+
+Cell textCell(std::string_view text)
+{
+    return {.text = qt(text), .toolTip = qt(text)};
+}
+
+Cell countCell(std::int64_t count)
+{
+    return {qt(formatCount(count)), static_cast<double>(count)};
+}
+
+Cell figureCell(std::optional<double> figure, std::string (*format)(double))
+{
+    return {figure ? qt(format(*figure)) : kUnknown, figure};
+}
+
+Cell statusCell(TrialStatus status)
+{
+    switch (status) {
+    case TrialStatus::Running:
+        return badge("Running", "running", &Theme::accent);
+    case TrialStatus::Ok:
+        return badge("OK", "ok", &Theme::good);
+    case TrialStatus::Oom:
+        return badge("Out of memory", "memory", &Theme::warning);
+    case TrialStatus::HostOom:
+        return badge("Host memory", "memory", &Theme::warning);
+    case TrialStatus::NcclError:
+        return badge("NCCL error", "failed", &Theme::bad);
+    case TrialStatus::Nan:
+        return badge("NaN loss", "failed", &Theme::bad);
+    case TrialStatus::Timeout:
+        return badge("Timed out", "clock", &Theme::bad);
+    case TrialStatus::Stalled:
+        return badge("Stalled", "clock", &Theme::bad);
+    case TrialStatus::StoppedEarly:
+        return badge("Stopped early", "stopped", &Theme::muted);
+    case TrialStatus::Cancelled:
+        return badge("Cancelled", "stopped", &Theme::muted);
+    case TrialStatus::Interrupted:
+        return badge("Interrupted", "stopped", &Theme::warning);
+    case TrialStatus::Error:
+        break;
+    }
+    return badge("Error", "failed", &Theme::bad);
+}
+
+Cell stateCell(RunState state)
+{
+    switch (state) {
+    case RunState::Running:
+        return statusCell(TrialStatus::Running);
+    case RunState::Finished:
+        return badge("Finished", "ok", &Theme::good);
+    case RunState::Stopped:
+        return badge("Stopped", "stopped", &Theme::muted);
+    case RunState::Interrupted:
+        return statusCell(TrialStatus::Interrupted);
+    case RunState::Failed:
+        break;
+    }
+    return badge("Failed", "failed", &Theme::bad);
+}
+
+Cell dimensionCell(const Dimension& dimension, const Strategy& strategy)
+{
+    const int code = dimension.get(strategy);
+    if (code == kUnset || !takesEffect(dimension.id, strategy)) {
+        return {.text = kUnknown, .number = kUnset};
+    }
+    if (dimension.kind == DimensionKind::Switch) {
+        return {code != 0 ? "on" : "off", code};
+    }
+    return {qt(valueText(dimension.valueOf(code))), code};
+}
+
+QString hardwareOf(const RunRecord& run)
+{
+    const auto gpu = run.environment.find("gpu");
+    return QString("%1 × %2")
+        .arg(run.nodes * run.gpusPerNode)
+        .arg(gpu != run.environment.end() ? qt(gpu->second) : "GPU");
+}
+
+} // namespace shardtune::ui

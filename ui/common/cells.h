@@ -1,0 +1,36 @@
+#pragma once
+
+#include "engine/store/records.h"
+#include "ui/common/qt_text.h"
+#include "ui/common/row_model.h"
+
+// How the engine's values look in any table.
+namespace shardtune::ui {
+
+Cell textCell(std::string_view text);
+Cell countCell(std::int64_t count);
+/// A dash where the figure is unknown.
+Cell figureCell(std::optional<double> figure, std::string (*format)(double));
+
+/// An icon and a word as well as a colour.
+Cell statusCell(TrialStatus status);
+Cell stateCell(RunState state);
+
+/// A dash for a setting that means nothing in this strategy.
+Cell dimensionCell(const Dimension& dimension, const Strategy& strategy);
+
+/// A column for each of the dimensions.
+template <typename Row, typename StrategyOf>
+void addDimensionColumns(std::vector<Column<Row>>& columns, std::span<const Dimension> shown, StrategyOf strategyOf)
+{
+    for (const Dimension& dimension : shown) {
+        columns.push_back(
+            {{qt(dimension.term), dimension.kind == DimensionKind::Count, qt(dimension.label)},
+             [&dimension, strategyOf](const Row& row) { return dimensionCell(dimension, strategyOf(row)); }});
+    }
+}
+
+/// "4 × CPU", "16 × NVIDIA H100".
+QString hardwareOf(const RunRecord& run);
+
+} // namespace shardtune::ui

@@ -1,0 +1,71 @@
+#include "ui/common/row_model.h"
+
+#include "ui/common/qt_text.h"
+
+#include <limits>
+
+namespace shardtune::ui {
+namespace {
+
+QVariant alignmentOf(const Heading& heading)
+{
+    return static_cast<int>(Qt::AlignVCenter | (heading.numeric ? Qt::AlignRight : Qt::AlignLeft));
+}
+
+} // namespace
+
+int CellModel::columnCount(const QModelIndex& parent) const
+{
+    return parent.isValid() ? 0 : static_cast<int>(m_headings.size());
+}
+
+QVariant CellModel::data(const QModelIndex& index, int role) const
+{
+    if (!index.isValid()) {
+        return {};
+    }
+    const Heading& heading = m_headings[index.column()];
+    const auto cell = [&] { return cellAt(index.row(), index.column()); };
+    switch (role) {
+    case Qt::DisplayRole:
+        return cell().text;
+    case Qt::TextAlignmentRole:
+        return alignmentOf(heading);
+    case Qt::ToolTipRole:
+        return plainToolTip(cell().toolTip);
+    case Qt::DecorationRole: {
+        const QIcon icon = cell().icon;
+        return icon.isNull() ? QVariant() : icon;
+    }
+    case kSortRole: {
+        const Cell sorted = cell();
+        return heading.numeric || sorted.number
+                   ? QVariant(sorted.number.value_or(std::numeric_limits<double>::lowest()))
+                   : sorted.text;
+    }
+    case kBarRole:
+        return cell().bar.value_or(0);
+    default:
+        return {};
+    }
+}
+
+QVariant CellModel::headerData(int section, Qt::Orientation orientation, int role) const
+{
+    if (orientation != Qt::Horizontal || section < 0 || section >= columnCount()) {
+        return {};
+    }
+    const Heading& heading = m_headings[section];
+    switch (role) {
+    case Qt::DisplayRole:
+        return heading.title;
+    case Qt::TextAlignmentRole:
+        return alignmentOf(heading);
+    case Qt::ToolTipRole:
+        return plainToolTip(heading.toolTip);
+    default:
+        return {};
+    }
+}
+
+} // namespace shardtune::ui

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "engine/core/units.h"
+#include "engine/trial/trial_result.h"
+
+#include <QList>
+#include <QPointF>
+#include <QString>
+
+// From the engine's measurements to the points of a chart.
+namespace shardtune::ui {
+
+/// Against their number rather than their time, so that trials line up however long they took to start.
+inline QList<QPointF> pointsByReading(std::span<const Reading> readings)
+{
+    QList<QPointF> points;
+    for (const Reading& reading : readings) {
+        points.append({static_cast<double>(points.size() + 1), reading.value});
+    }
+    return points;
+}
+
+struct MemoryUnit {
+    QString name;
+    double mib;
+};
+
+inline MemoryUnit memoryUnitFor(double highestMib)
+{
+    return highestMib >= 2 * kMibPerGib ? MemoryUnit{"GiB", kMibPerGib} : MemoryUnit{"MiB", 1};
+}
+
+} // namespace shardtune::ui

@@ -1,0 +1,106 @@
+#include "ui/configure/field_text.h"
+
+#include "engine/core/error.h"
+#include "engine/core/shell_words.h"
+#include "engine/core/text.h"
+#include "ui/common/qt_text.h"
+
+#include <QRegularExpression>
+
+#include <nlohmann/json.hpp>
+
+namespace shardtune::ui {
+namespace {
+
+Json scalarOfWord(const QString& typed)
+{
+    const std::string word = typed.toStdString();
+    const std::string lower = lowerCase(word);
+    if (lower == "on" || lower == "true" || lower == "off" || lower == "false") {
+        return lower == "on" || lower == "true";
+    }
+    if (const auto integer = parseInteger(word)) {
+        return *integer;
+    }
+    const auto number = parseNumber(word);
+    return number ? Json(*number) : Json(word);
+}
+
+std::string wordOfScalar(const Json& value)
+{
+    if (value.is_boolean()) {
+        return value.get<bool>() ? "on" : "off";
+    }
+    return scalarText(value);
+}
+
+Json listOfWords(const QString& text)
+{
+    static const QRegularExpression separators("[,\\s]+");
+    Json list = Json::array();
+    for (const QString& word : text.split(separators, Qt::SkipEmptyParts)) {
+        list.push_back(scalarOfWord(word));
+    }
+    return list;
+}
+
+Json rangeOfText(const QString& text)
+{
+    static const QRegularExpression interval(R"(^(\d+)\s*(?:-|–|\.\.)\s*(\d+)$)");
+    if (const auto match = interval.match(text); match.hasMatch()) {
+        return {{"min", scalarOfWord(match.captured(1))}, {"max", scalarOfWord(match.captured(2))}};
+    }
+    return text.toLower() == "auto" ? Json("auto") : listOfWords(text);
+}
+
+Json commandOfText(const std::string& text)
+{
+    try {
+        return shellWords(text);
+    } catch (const InputError&) {
+        return text;
+    }
+}
+
+} // namespace
+
+QString textOfField(const Json& value, FieldSyntax syntax)
+{
+    if (value.is_null()) {
+        return {};
+    }
+    if (syntax == FieldSyntax::Range && value.contains("min") && value.contains("max")) {
+        return qt(scalarText(value["min"]) + '-' + scalarText(value["max"]));
+    }
+    if (!value.is_array()) {
+        return qt(wordOfScalar(value));
+    }
+    std::vector<std::string> words;
+    for (const Json& item : value) {
+        words.push_back(syntax == FieldSyntax::Command ? scalarText(item) : wordOfScalar(item));
+    }
+    return qt(syntax == FieldSyntax::Command ? shellLine(words) : join(words, ", "));
+}
+
+Json valueOfField(const QString& text, FieldSyntax syntax)
+{
+    const QString typed = text.trimmed();
+    if (typed.isEmpty()) {
+        return nullptr;
+    }
+    switch (syntax) {
+    case FieldSyntax::Scalar:
+        return scalarOfWord(typed);
+    case FieldSyntax::Range:
+        return rangeOfText(typed);
+    case FieldSyntax::List:
+        return listOfWords(typed);
+    case FieldSyntax::Command:
+        return commandOfText(typed.toStdString());
+    case FieldSyntax::Text:
+        break;
+    }
+    return typed.toStdString();
+}
+
+} // namespace shardtune::ui

@@ -1,0 +1,84 @@
+#include "ui/configure/form_fields.h"
+
+#include "engine/config/config.h"
+#include "engine/config/gpu_presets.h"
+#include "ui/common/qt_text.h"
+
+namespace shardtune::ui {
+namespace {
+
+template <typename Names>
+QStringList choicesOf(const Names& names)
+{
+    QStringList choices;
+    for (const auto& name : names) {
+        choices.append(qt(name));
+    }
+    return choices;
+}
+
+FormSection spaceSection()
+{
+    FormSection section{"Space", "auto, a list such as 1, 2, 4, or a range such as 2-8"};
+    for (const Dimension& dimension : dimensions()) {
+        const QString fallback = qt(valueText(dimension.valueIn(Strategy()), "not searched"));
+        section.fields.push_back({std::string(dimension.key), qt(dimension.label), fallback, FieldSyntax::Range});
+    }
+    section.fields.push_back({"invalid_strategy", "Leave out", "e.g. mp8", FieldSyntax::List});
+    return section;
+}
+
+} // namespace
+
+std::vector<FormSection> formSections()
+{
+    using enum FieldSyntax;
+    const QStringList onOff = {"on", "off"};
+    return {
+        {"Cluster",
+         "",
+         {
+             {"nodes", "Nodes", "1"},
+             {"gpus_per_node", "GPUs per node", "detect"},
+             {"gpu.preset", "GPU", "detect", Text, choicesOf(gpuPresetNames())},
+             {"gpu.memory_gib", "Memory, GiB", "the GPU's"},
+         }},
+        {"Model",
+         "",
+         {
+             {"model_cfg.num_layers", "Layers", "required"},
+             {"model_cfg.global_batch_size", "Global batch", "required"},
+             {"model_cfg.hidden_size", "Hidden size", "not given"},
+             {"model_cfg.num_attention_heads", "Attention heads", "not given"},
+             {"model_cfg.vocab_size", "Vocabulary", "not given"},
+             {"model_cfg.seq_length", "Sequence length", "not given"},
+         }},
+        spaceSection(),
+        {"Search",
+         "",
+         {
+             {"search_algo.name", "Algorithm", "grid", Text, choicesOf(kAlgorithmNames.names)},
+             {"schedule_mode", "Order", "memory", Text, choicesOf(kScheduleModeNames.names)},
+             {"schedule_prior", "Try first", "e.g. mp4", List},
+             {"need_baseline", "Baseline first", "off", Scalar, onOff},
+             {"enable_mp_prune", "mp within a node", "on", Scalar, onOff},
+             {"enable_pp_prune", "Cap pp by nodes", "on", Scalar, onOff},
+             {"task_limit", "Most trials", QString::number(SearchSettings().taskLimit)},
+             {"max_search_time", "Search limit, s", "none"},
+             {"max_time_per_task", "Trial limit, s", QString::number(TrialLimits().seconds)},
+             {"stall_timeout", "Stalled after, s", QString::number(TrialLimits().stallSeconds)},
+         }},
+        {"Launch",
+         "run_cmd and env are in the JSON view",
+         {
+             {"command", "Command", "python3 train.py --tp {mp_degree}", Command},
+             {"name", "Run name", "the file's", Text},
+             {"launcher.name", "Launcher", "local", Text, choicesOf(kLauncherNames.names)},
+             {"metric_cfg.name", "Metric in the log", "required", Text},
+             {"metric_cfg.unit", "Unit", "by name", Text, choicesOf(kMetricUnitNames.names)},
+             {"metric_cfg.OptimizationDirection", "Direction", "by unit", Text, {"Maximize", "Minimize"}},
+         }},
+    };
+}
+
+} // namespace shardtune::ui

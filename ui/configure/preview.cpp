@@ -1,0 +1,74 @@
+#include "ui/configure/preview.h"
+
+#include "engine/config/read_config.h"
+#include "engine/trial/launch_check.h"
+#include "engine/trial/node/node_description.h"
+
+#include <nlohmann/json.hpp>
+
+namespace shardtune::ui {
+namespace {
+
+int countLocalGpusOnce()
+{
+    static const int count = countLocalGpus();
+    return count;
+}
+
+/// The page shows which file is open, so messages need not repeat it.
+std::string withoutFileName(const std::string& message, const std::filesystem::path& file)
+{
+    const std::string prefix = file.string() + ": ";
+    return message.starts_with(prefix) ? message.substr(prefix.size()) : message;
+}
+
+} // namespace
+
+Preview previewOf(const Json& document, const std::filesystem::path& file, const std::filesystem::path& workingFolder)
+{
+    Preview preview;
+    try {
+        const Config& config = preview.config.emplace(readConfig(document, file, preview.warnings, countLocalGpusOnce));
+        preview.space = buildSpace(config);
+        requireCandidates(preview.space, config);
+        warnOfUnusedValues(preview.space, config, preview.warnings);
+        preview.commandLine = commandLineOf(checkLaunch(
+            config, preview.space.candidates, readSourceFiles(config, workingFolder), workingFolder, preview.warnings));
+    } catch (const std::exception& error) {
+        preview.error = withoutFileName(error.what(), file);
+        if (const auto* mistake = dynamic_cast<const ConfigError*>(&error)) {
+            preview.errorKey = mistake->key();
+        }
+    }
+    for (std::string& warning : preview.warnings) {
+        warning = withoutFileName(warning, file);
+    }
+    return preview;
+}
+
+Previewer::Previewer()
+{
+    m_worker.setMaxThreadCount(1);
+}
+
+Previewer::~Previewer()
+{
+    m_worker.clear();
+    m_worker.waitForDone();
+}
+
+void Previewer::request(const Json& document, const std::filesystem::path& file,
+                        const std::filesystem::path& workingFolder)
+{
+    m_worker.clear();
+    m_worker.start([this, number = ++m_requested, document, file, workingFolder] {
+        QMetaObject::invokeMethod(this, [this, number, preview = previewOf(document, file, workingFolder)] {
+            if (number == m_requested) {
+                m_delivered = number;
+                emit ready(preview);
+            }
+        });
+    });
+}
+
+} // namespace shardtune::ui

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "engine/store/queries.h"
+
+#include <QObject>
+
+namespace shardtune::ui {
+
+/// The dashboard's view of the database: the list of runs, kept up to date whoever writes to it.
+class History : public QObject {
+    Q_OBJECT
+
+public:
+    /// Throws Error if the database cannot be opened.
+    explicit History(const std::filesystem::path& file);
+
+    const std::filesystem::path& file() const { return m_database.file(); }
+    /// Oldest first.
+    const std::vector<RunSummary>& runs() const { return m_runs; }
+    void refresh();
+
+    /// Gives the action the database. A failure is reported by failed(), since no exception may pass through Qt.
+    void use(const std::function<void(Database&)>& action);
+
+signals:
+    void runsChanged();
+    void failed(const QString& message);
+
+private:
+    Database m_database;
+    std::vector<RunSummary> m_runs;
+    std::int64_t m_revision = -1;
+};
+
+} // namespace shardtune::ui

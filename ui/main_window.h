@@ -1,0 +1,48 @@
+#pragma once
+
+#include "engine/core/enum_names.h"
+#include "ui/data/run_follower.h"
+
+#include <QMainWindow>
+
+class QButtonGroup;
+class QStackedWidget;
+
+namespace shardtune::ui {
+
+class ConfigurePage;
+
+enum class Page { Configure, Monitor, Compare };
+inline constexpr auto kPageNames = enumNames<Page>("configure", "monitor", "compare");
+
+/// A rail of pages over one database. It opens on a run that is going on, if there is one.
+class MainWindow : public QMainWindow {
+public:
+    /// Throws Error if the database cannot be opened.
+    explicit MainWindow(const std::filesystem::path& database);
+    ~MainWindow() override;
+
+    void showPage(Page page);
+    Page page() const;
+    ConfigurePage& configurePage() { return *m_configure; }
+
+protected:
+    void closeEvent(QCloseEvent* event) override;
+
+private:
+    QWidget* makeRail();
+    void monitorRun(int run);
+    void followNewRun();
+
+    History m_history;
+    RunFollower m_follower{m_history};
+    QButtonGroup* m_rail;
+    QStackedWidget* m_pages;
+    ConfigurePage* m_configure;
+    int m_newestRunSeen = 0;
+};
+
+/// The theme that the user last chose, or else the one closer to the desktop's.
+bool prefersDarkTheme();
+
+} // namespace shardtune::ui

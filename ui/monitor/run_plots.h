@@ -1,0 +1,17 @@
+#pragma once
+
+#include "ui/common/chart.h"
+#include "ui/data/run_follower.h"
+
+namespace shardtune::ui {
+
+/// The focused trial's readings, with the best trial's and, faintly, the latest others' behind them.
+Plot throughputPlot(const RunView& view);
+
+/// The focused trial's memory, rank by rank, against the limit.
+Plot memoryPlot(const RunView& view);
+
+/// The GPUs' latest clock, power and temperature, and any throttling. Empty where nothing was reported.
+QString healthSummary(std::span<const RankSample> samples);
+
+} // namespace shardtune::ui

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "ui/common/row_model.h"
+#include "ui/data/run_follower.h"
+
+namespace shardtune::ui {
+
+/// A trial with how it stands among the others.
+struct TrialRow {
+    TrialRecord trial;
+    bool isBest = false;
+    /// Its speed as a share of the best trial's.
+    std::optional<double> share;
+};
+
+std::vector<TrialRow> trialRows(const RunView& view);
+std::vector<Column<TrialRow>> trialColumns(const Metric& metric);
+std::vector<Column<Skip>> skipColumns();
+
+} // namespace shardtune::ui
