@@ -1,0 +1,79 @@
+#include "tests/support/workbench.h"
+
+namespace shardtune::test {
+
+class CommandLineTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void planPrintsPaddlesColumns()
+    {
+        const Workbench bench;
+        bench.write("a.yaml", "model_cfg: {num_layers: 3, global_batch_size: 2}\ndp_degree: auto\npp_degree: "
+                              "auto\nuse_recompute: false\n");
+        QCOMPARE(bench.cli({"plan", "a.yaml", "--gpus-per-node", "2", "--format", "csv"}).output,
+                 "dp_degree,mp_degree,pp_degree,vpp_degree,sharding_degree,sharding_stage,micro_batch_size,use_"
+                 "recompute,recompute_granularity\n2,1,1,1,1,1,1,False,full\n");
+        const Json removed = bench.rows({"plan", "a.yaml", "--gpus-per-node", "2", "--removed"});
+        QCOMPARE(removed.at(0)["pp_degree"], 2);
+        QCOMPARE(removed.at(0)["rule"], "pp_divides_layers");
+        QCOMPARE(bench.rows({"plan", "a.yaml", "--gpus-per-node", "2", "--rules"}).at(0)["removed"], 1);
+        QVERIFY(!std::filesystem::exists(bench.database()));
+    }
+
+    void wrongCallsAndInputsExitWithTwo_data()
+    {
+        QTest::addColumn<QString>("patch");
+        QTest::addColumn<QString>("message");
+        QTest::newRow("frobnicate") << "" << "frobnicate";
+        QTest::newRow("plan") << "" << "CONFIG is required";
+        QTest::newRow("plan none.json") << "" << "none.json: No such file";
+        QTest::newRow("plan tune.json --format xml") << "" << "xml";
+        QTest::newRow("plan tune.json --nodes 0") << "" << "--nodes";
+        QTest::newRow("plan tune.json") << "'dp_degree': 3, 'dp_degre': 2" << "did you mean \"dp_degree\"";
+        QTest::newRow("trials 7") << "" << "has no run 7";
+        QTest::newRow("read-log none.log") << "" << "none.log";
+        QTest::newRow("run tune.json -- no-such-program") << "" << "no-such-program";
+        QTest::newRow("run tune.json") << "'gpu': 'H100-80GB-SXM'" << "has no GPU";
+        QTest::newRow("run tune.json --nodes 2") << "" << "local launcher";
+        QTest::newRow("run tune.json --detach") << "'command': null" << "command is missing";
+    }
+
+    void wrongCallsAndInputsExitWithTwo()
+    {
+        QFETCH(QString, patch);
+        QFETCH(QString, message);
+        const Workbench bench;
+        bench.writeFakeJob({"100"}, patch.toStdString());
+        const Outcome outcome = bench.cli(split(QTest::currentDataTag(), ' '));
+        VERIFY_CONTAINS(outcome.errors, message.toStdString());
+        QCOMPARE(outcome.status, 2);
+        QCOMPARE(outcome.output, "");
+        QVERIFY(bench.rows({"runs"}).empty());
+    }
+
+    void helpListsTheVerbs()
+    {
+        const Outcome help = Workbench().cli({"--help"});
+        QCOMPARE(help.status, 0);
+        for (const char* verb : {"plan", "run", "runs", "trials", "read-log"}) {
+            VERIFY_CONTAINS(help.output, concat("\n  ", verb, ' '));
+        }
+    }
+
+    void readLogPrintsValuesAndOutcome()
+    {
+        const Workbench bench;
+        bench.write("a.log", "tps: 1,200\n\xff\n[rank2]: RuntimeError: CUDA error: out of memory");
+        QCOMPARE(
+            bench.cli({"read-log", "a.log", "--metric", "tps"}).output,
+            R"({"values":[1200.0],"outcome":"oom","cause":"[rank2]: RuntimeError: CUDA error: out of memory","rank":2})"
+            "\n");
+    }
+};
+
+SHARDTUNE_TEST(CommandLineTest)
+
+} // namespace shardtune::test
+
+#include "command_line_test.moc"

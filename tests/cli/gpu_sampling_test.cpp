@@ -1,0 +1,73 @@
+#include "engine/core/files.h"
+#include "engine/store/queries.h"
+#include "engine/store/schema.h"
+#include "tests/support/workbench.h"
+
+namespace shardtune::test {
+
+class GpuSamplingTest : public QObject {
+    Q_OBJECT
+
+    static void installFakeDriver(Workbench& bench)
+    {
+        bench.environment.remove("CUDA_VISIBLE_DEVICES");
+        bench.environment.insert("LD_LIBRARY_PATH", QString::fromStdString(programFolder() / "../fake-driver"));
+        bench.environment.insert("WORKBENCH", QString::fromStdString(bench.folder()));
+        bench.writeFakeJob({""}, "'gpu': null, 'gpus_per_node': null");
+    }
+
+private slots:
+    void ranksAreSampledThroughTheDriver_data()
+    {
+        QTest::addColumn<QString>("processId");
+        QTest::newRow("by process") << "$$";
+        QTest::newRow("in a container") << "1";
+    }
+
+    void ranksAreSampledThroughTheDriver()
+    {
+        QFETCH(QString, processId);
+        Workbench bench;
+        installFakeDriver(bench);
+        bench.environment.insert("NCCL_PROTO", "LL");
+        const std::string rank = "echo " + processId.toStdString() +
+                                 " $((2000 + RANK)) > gpu$FLAGS_selected_gpus; sleep 1; echo samples_per_second 1";
+        QCOMPARE(bench.cli({"run", "tune.json", "--", "sh", "-c", rank}).status, 0);
+
+        Database database = openDatabase(bench.database());
+        const RunRecord run = loadRun(database, 1);
+        QCOMPARE(run.gpusPerNode, 2);
+        QCOMPARE(run.memoryLimitMib, 81920.0);
+        QCOMPARE(run.environment.at("driver"), "555.42");
+        QCOMPARE(run.environment.at("NCCL_PROTO"), "LL");
+        QCOMPARE(loadTrial(database, 1, 1).result.peakMemoryMib, 2001.0);
+
+        std::map<int, RankSample> latest;
+        for (const RankSample& sample : loadSamples(database, 1, 1)) {
+            latest[sample.rank] = sample;
+        }
+        QCOMPARE(latest[0].memoryMib, 2000.0);
+        QCOMPARE(latest[0].clockMhz, 1980.0);
+        QCOMPARE(latest[0].powerWatts, 650.5);
+        QCOMPARE(latest[0].temperatureCelsius, 71.0);
+        QCOMPARE(latest[0].throttled, false);
+        QCOMPARE(latest[1].throttled, true);
+        QVERIFY(!latest[1].temperatureCelsius);
+    }
+
+    void onlyVisibleGpusCount()
+    {
+        Workbench bench;
+        installFakeDriver(bench);
+        for (const auto& [visible, count] : std::map<QString, int>{{"1", 1}, {"GPU-1a,0", 2}, {"0,7,1", 1}}) {
+            bench.environment.insert("CUDA_VISIBLE_DEVICES", visible);
+            QCOMPARE(bench.rows({"plan", "tune.json"}).at(0)["dp_degree"], count);
+        }
+    }
+};
+
+SHARDTUNE_TEST(GpuSamplingTest)
+
+} // namespace shardtune::test
+
+#include "gpu_sampling_test.moc"

@@ -1,0 +1,80 @@
+#include "engine/config/document.h"
+#include "engine/config/yaml.h"
+#include "tests/support/helpers.h"
+
+namespace shardtune::test {
+
+class DocumentTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void readsJsonAsPeopleWriteIt()
+    {
+        const Scratch scratch;
+        const auto file = scratch.write("a.json", "\xEF\xBB\xBF{ // note\r\n 'a': True, # more\r\n \"b\": [1e3, "
+                                                  "None,], /* x */ \"c\": \"// , ] True\",\r\n}");
+        QCOMPARE(compactJson(loadDocument(file)), "{\"a\":true,\"b\":[1000.0,null],\"c\":\"// , ] True\"}");
+    }
+
+    void syntaxErrorsNameFileAndLine()
+    {
+        VERIFY_CONTAINS(errorOf([] { parseDocument("{\n/* \n */ \"a\" 1}", "a.json"); }),
+                        "a.json: parse error at line 3");
+        VERIFY_CONTAINS(errorOf([] { parseDocument("a: 1\nb: [1\nc: }", "a.yml"); }), "a.yml: line 3");
+        VERIFY_CONTAINS(errorOf([] { parseDocument(" \n", "a.json"); }), "a.json is empty");
+    }
+
+    void refusesWhatWouldBeASilentGuess()
+    {
+        VERIFY_CONTAINS(errorOf([] { parseDocument(R"({"a": {"b": 1, "b": 2}})", "a.json"); }), "\"b\" appears twice");
+        VERIFY_CONTAINS(errorOf([] { parseDocument("b: 1\nb: 2", "a.yaml"); }), "line 2: the key \"b\" appears twice");
+        VERIFY_CONTAINS(errorOf([] { parseDocument("[1e999]", "a.json"); }), "overflow");
+        VERIFY_CONTAINS(errorOf([] { parseDocument(std::string(100000, '['), "a.json"); }), "nested");
+        VERIFY_CONTAINS(errorOf([] { parseDocument("a: &x [*x]", "a.yaml"); }), "nested");
+    }
+
+    void yamlGivesTheSameTree()
+    {
+        const Json tree =
+            parseDocument("base: &b {x: 1, y: '2'}\nown:\n  <<: *b\n  x: 1.5\nwords: [1e-4, 007, True, ~]\n", "a.yaml");
+        QCOMPARE(compactJson(tree),
+                 R"({"base":{"x":1,"y":"2"},"own":{"x":1.5,"y":"2"},"words":["1e-4","007",true,null]})");
+    }
+
+    void savingKeepsUnknownKeysAndOrder()
+    {
+        const Scratch scratch;
+        for (const char* name : {"a.json", "a.yaml"}) {
+            Json document =
+                parseJson(R"({"zeta": 1, "mine": {"b": ["8", "", "no"], "a": null}, "mp_degree": 2, "alpha": []})", "");
+            setValue(document, "mp_degree", "auto");
+            setValue(document, "model_cfg.num_layers", 4);
+            saveDocument(document, scratch.folder() / name);
+            QCOMPARE(
+                compactJson(loadDocument(scratch.folder() / name)),
+                R"({"zeta":1,"mine":{"b":["8","","no"],"a":null},"mp_degree":"auto","alpha":[],"model_cfg":{"num_layers":4}})");
+        }
+    }
+
+    void editingYamlLeavesOtherValuesAsTheyWere()
+    {
+        const std::string edited =
+            withValue("a: &x\n  n: 1\nb: *x\nid: '007'\nlr: 1e-4\nflag: yes\nempty:\n", "t.yml", "a.n", "2");
+        QCOMPARE(edited, "a:\n  n: \"2\"\nb:\n  n: 1\nid: \"007\"\nlr: 1e-4\nflag: yes\nempty: ~\n");
+        QCOMPARE(withValue("empty:\n", "t.yml", "empty.k", true), "empty:\n  k: true\n");
+    }
+
+    void onlyTheLastKeyMayBeNew()
+    {
+        QCOMPARE(compactJson(parseJson(withValue(R"({"a": {}})", "t.json", "a.b", 1), "")), R"({"a":{"b":1}})");
+        VERIFY_CONTAINS(errorOf([] { withValue(R"({"a": 1})", "t.json", "x.b", 1); }), "t.json has no section 'x'");
+        VERIFY_CONTAINS(errorOf([] { withValue("a: 1", "t.yaml", "x.b", 1); }), "t.yaml has no section 'x'");
+        VERIFY_CONTAINS(errorOf([] { withValue("a: 1", "t.yaml", "a.b", 1); }), "t.yaml has no section 'a'");
+    }
+};
+
+SHARDTUNE_TEST(DocumentTest)
+
+} // namespace shardtune::test
+
+#include "document_test.moc"

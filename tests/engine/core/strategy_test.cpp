@@ -1,0 +1,84 @@
+#include "engine/core/pattern.h"
+#include "tests/support/helpers.h"
+
+namespace shardtune::test {
+
+class StrategyTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void everyDimensionIsAtItsOwnIndex()
+    {
+        for (const Dimension& dimension : dimensions()) {
+            QCOMPARE(&dimensionOf(dimension.id), &dimension);
+        }
+    }
+
+    void survivesEncoding()
+    {
+        for (const Strategy& strategy :
+             {Strategy(), strategyOf("dp2 mp4 pp3 vpp2 sharding8 stage3 mbs16 recompute=core_attn")}) {
+            QCOMPARE(decodeStrategy(encodeStrategy(strategy)), strategy);
+        }
+        VERIFY_CONTAINS(errorOf([] { decodeStrategy("mp_degree=0"); }), "mp_degree=0");
+    }
+
+    void describesOnlyWhatMatters()
+    {
+        QCOMPARE(describe(strategyOf("mp2 stage3 mbs4")), "mp2 mbs4");
+        QCOMPARE(describe(strategyOf("sharding2 stage3 recompute=full")), "sharding2 stage3 mbs1 recompute=full");
+    }
+
+    void patternsMatch_data()
+    {
+        QTest::addColumn<QString>("pattern");
+        QTest::addColumn<QString>("strategy");
+        QTest::addColumn<bool>("matches");
+        QTest::newRow("all terms") << "stage3_mp*" << "mp2 stage3" << true;
+        QTest::newRow("one term fails") << "stage3_mp*" << "dp2 stage3" << false;
+        QTest::newRow("whole number") << "mbs16" << "mbs16" << true;
+        QTest::newRow("not its first digit") << "mbs16" << "mbs1" << false;
+        QTest::newRow("any stage needs sharding") << "stage*" << "stage2" << false;
+        QTest::newRow("any micro batch") << "mbs*" << "mbs1" << true;
+        QTest::newRow("recompute off") << "recompute0" << "dp2" << true;
+        QTest::newRow("recompute on") << "recompute7" << "recompute=full" << true;
+        QTest::newRow("granularity") << "granularity2" << "recompute=core_attn" << true;
+        QTest::newRow("any granularity") << "granularity*" << "dp2" << false;
+        QTest::newRow("off has no granularity") << "granularity0" << "dp2" << false;
+    }
+
+    void patternsMatch()
+    {
+        QFETCH(QString, pattern);
+        QFETCH(QString, strategy);
+        QTEST(Pattern(pattern.toStdString()).matches(strategyOf(strategy.toStdString())), "matches");
+    }
+
+    void badTermsAreRejected()
+    {
+        for (const char* text : {"tp2", "mp", "mp2_", "mp-1", "stage4", "mp99999999999"}) {
+            VERIFY_CONTAINS(errorOf([&] { return Pattern(text); }), "' ");
+        }
+    }
+
+    void unitsConvert()
+    {
+        const StepSize step{.samples = 32, .tokensPerSample = 1000, .gpus = 8};
+        const std::map<std::string, double> twoSecondSteps = {
+            {"ms/step", 2000},    {"s/it", 2},         {"it/s", 0.5},           {"samples/s", 16},
+            {"samples/s/gpu", 2}, {"tokens/s", 16000}, {"Tokens/sec/GPU", 2000}};
+        for (const auto& [unit, value] : twoSecondSteps) {
+            const Throughput throughput = throughputOf(value, parseMetricUnit(unit).value(), step);
+            QCOMPARE(throughput.stepSeconds.value(), 2.0);
+            QCOMPARE(throughput.tokensPerSecond.value(), 16000.0);
+        }
+        QVERIFY(!throughputOf(16, MetricUnit::SamplesPerSecond, {.samples = 32}).tokensPerSecond);
+        QVERIFY(!unitOfMetricName("ips"));
+    }
+};
+
+SHARDTUNE_TEST(StrategyTest)
+
+} // namespace shardtune::test
+
+#include "strategy_test.moc"

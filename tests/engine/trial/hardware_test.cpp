@@ -1,0 +1,52 @@
+#include "engine/trial/hardware.h"
+#include "engine/trial/node/node_description.h"
+#include "tests/support/helpers.h"
+
+namespace shardtune::test {
+
+class HardwareTest : public QObject {
+    Q_OBJECT
+
+    static NodeDescription gpuNode(const std::string& host, const std::string& driver = "555")
+    {
+        return {.host = host,
+                .gpus = std::vector<GpuDescription>(8, {"NVIDIA A100-SXM4-40GB", 40960}),
+                .driverVersion = driver,
+                .ncclVersion = "2.28.9"};
+    }
+
+    static std::string fingerprint(const NodeDescription& node, const std::string& patch = "")
+    {
+        return fingerprintOf(identifyHardware(configWith(patch), {&node, 1}).facts);
+    }
+
+private slots:
+    void theFingerprintFollowsTheSoftwareButNotTheHost()
+    {
+        QCOMPARE(fingerprint(gpuNode("a")), fingerprint(gpuNode("b")));
+        QVERIFY(fingerprint(gpuNode("a")) != fingerprint(gpuNode("a", "560")));
+        QVERIFY(fingerprint(gpuNode("a")) != fingerprint(gpuNode("a"), "'env': {'NCCL_ALGO': 'Tree'}"));
+    }
+
+    void onlyNcclsOwnSettingsAreRecorded()
+    {
+        QCOMPARE(
+            ncclSettingsIn({{"NCCL_PROTO", "LL"}, {"NCCL_DEBUG", "INFO"}, {"NCCL_AUTH_TOKEN", "x"}, {"HF_TOKEN", "x"}}),
+            (Environment{{"NCCL_PROTO", "LL"}}));
+    }
+
+    void aConfigForOtherHardwareIsRefused()
+    {
+        VERIFY_CONTAINS(errorOf([] { fingerprint({.host = "a"}, "'gpu': 'H100'"); }), "a has no GPU");
+        VERIFY_CONTAINS(errorOf([] { fingerprint(gpuNode("a"), "'gpu': 'H100'"); }), "a has NVIDIA A100");
+        VERIFY_CONTAINS(errorOf([] { fingerprint(gpuNode("a"), "'gpus_per_node': 9"); }), "at most the 8 GPUs");
+        VERIFY_CONTAINS(errorOf([] { fingerprint({}, "'gpus_per_node': 17"); }), "at most 16");
+        QCOMPARE(errorOf([] { fingerprint(gpuNode("a"), "'gpu': 'A100-40GB'"); }), "no error");
+    }
+};
+
+SHARDTUNE_TEST(HardwareTest)
+
+} // namespace shardtune::test
+
+#include "hardware_test.moc"

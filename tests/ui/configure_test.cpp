@@ -1,0 +1,97 @@
+#include "engine/config/document.h"
+#include "engine/core/files.h"
+#include "tests/ui/dashboard_driver.h"
+
+#include <QPlainTextEdit>
+
+namespace shardtune::test {
+
+class ConfigureTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void theCandidateCountFollowsTheForm()
+    {
+        const Workbench bench;
+        Dashboard dashboard(bench);
+        dashboard.open(bench.writeFakeJob({"100"}));
+        QCOMPARE(dashboard.figure("Candidates"), "1");
+        dashboard.type("micro_batch_size", "1-4");
+        QCOMPARE(dashboard.figure("Candidates"), "4");
+        dashboard.type("use_recompute", "on, off");
+        QCOMPARE(dashboard.figure("Candidates"), "16");
+        QCOMPARE(dashboard.rowCount("Candidate list"), 16);
+    }
+
+    void aMistakeIsMarkedAndBlocksStart()
+    {
+        const Workbench bench;
+        Dashboard dashboard(bench);
+        dashboard.open(bench.writeFakeJob({"100"}));
+        dashboard.type("mp_degree", "two");
+        QVERIFY(dashboard.find<QWidget>("mp_degree").property("invalid").toBool());
+        QVERIFY(dashboard.find<ui::Notice>("Config notice").text().startsWith("mp_degree is"));
+        QVERIFY(!dashboard.find<QWidget>("Start").isEnabled());
+        dashboard.type("mp_degree", "");
+        QVERIFY(dashboard.find<QWidget>("Start").isEnabled());
+    }
+
+    void aRunThatIsRefusedSaysWhy()
+    {
+        const Workbench bench;
+        Dashboard dashboard(bench);
+        dashboard.open(bench.writeFakeJob({"100"}, "'nodes': 2"));
+        dashboard.click("Start");
+        dashboard.settle();
+        VERIFY_CONTAINS(dashboard.find<ui::Notice>("File notice").text().toStdString(), "local launcher");
+        QCOMPARE(dashboard.window.page(), ui::Page::Configure);
+    }
+
+    void formAndTextStayInStep()
+    {
+        const Workbench bench;
+        Dashboard dashboard(bench);
+        dashboard.open(bench.writeFakeJob({"100"}));
+        dashboard.type("task_limit", "7");
+        auto& text = dashboard.find<QPlainTextEdit>("Config text");
+        text.setPlainText(text.toPlainText().replace("\"task_limit\": 7", "\"task_limit\": 9"));
+        QCOMPARE(dashboard.find<QLineEdit>("task_limit").text(), "9");
+        text.setPlainText("{");
+        dashboard.settle();
+        QVERIFY(!dashboard.find<QWidget>("Start").isEnabled());
+    }
+
+    void savingChangesOnlyWhatWasEdited()
+    {
+        const Workbench bench;
+        const std::string original = "# mine\nzeta: 1\nmp_degree: 2\ngpu: T4\nalpha: {b: 1}\n";
+        Dashboard dashboard(bench);
+        dashboard.open(bench.write("a.yaml", original));
+        dashboard.type("mp_degree", "1, 4");
+        dashboard.type("gpu.memory_gib", "12");
+        dashboard.click("Save");
+        QCOMPARE(compactJson(loadDocument(bench.folder() / "a.yaml")),
+                 R"({"zeta":1,"mp_degree":[1,4],"gpu":{"preset":"T4","memory_gib":12},"alpha":{"b":1}})");
+        QCOMPARE(readTextFile(bench.folder() / "a.yaml.orig"), original);
+    }
+
+    void screenshotsNeedNoDisplay()
+    {
+        const Workbench bench;
+        for (const std::string_view page : ui::kPageNames.names) {
+            const QString picture = QString::fromStdString(bench.folder() / concat(page, ".png"));
+            QCOMPARE(QProcess::execute("env", {"-u", "QT_QPA_PLATFORM", "-u", "DISPLAY", "-u", "WAYLAND_DISPLAY",
+                                               QString::fromStdString(programFolder() / "shardtune"), "--db",
+                                               QString::fromStdString(bench.database()), "--page", page.data(),
+                                               "--screenshot", picture}),
+                     0);
+            QCOMPARE(QImage(picture).size(), QSize(1280, 720));
+        }
+    }
+};
+
+SHARDTUNE_TEST(ConfigureTest)
+
+} // namespace shardtune::test
+
+#include "configure_test.moc"

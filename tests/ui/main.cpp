@@ -1,0 +1,17 @@
+#include "tests/support/registry.h"
+#include "ui/common/theme.h"
+
+#include <QApplication>
+#include <QTemporaryDir>
+
+int main(int argc, char** argv)
+{
+    const QTemporaryDir settings;
+    qputenv("XDG_CONFIG_HOME", settings.path().toLocal8Bit());
+    if (qEnvironmentVariableIsEmpty("QT_QPA_PLATFORM")) {
+        qputenv("QT_QPA_PLATFORM", "offscreen");
+    }
+    const QApplication application(argc, argv);
+    shardtune::ui::applyTheme(false);
+    return shardtune::test::runRegisteredTest(argc, argv);
+}
