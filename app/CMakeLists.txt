@@ -1,6 +1,20 @@
 # What a user runs, without the tests.
 add_custom_target(programs)
 
+if(HAVE_CPU_WORKER)
+    add_executable(shardtune-worker-cpu worker/cpu_main.cpp)
+    target_link_libraries(shardtune-worker-cpu PRIVATE shardtune_runtime_cpu)
+    add_dependencies(programs shardtune-worker-cpu)
+endif()
+if(HAVE_CUDA_WORKER)
+    add_executable(shardtune-worker-cuda worker/cuda_main.cpp)
+    target_link_libraries(shardtune-worker-cuda PRIVATE shardtune_runtime_cuda shardtune_gpu_kernels)
+    add_dependencies(programs shardtune-worker-cuda)
+endif()
+if(SHARDTUNE_WORKERS_ONLY)
+    return()
+endif()
+
 shardtune_sources(sources cli)
 add_executable(shardtune-cli ${sources})
 target_link_libraries(shardtune-cli PRIVATE shardtune_tuner CLI11::CLI11)

@@ -1,16 +1,25 @@
 # One library per folder. A folder uses only those above it.
 
-# The workers link core, and must build on a node that has nothing but a compiler: no third-party code here.
+# What the workers link must build on a node that has nothing but a compiler, so it uses no third-party code.
 shardtune_library(core)
-target_compile_definitions(shardtune_core PRIVATE SHARDTUNE_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(core/version.cpp PROPERTIES COMPILE_DEFINITIONS SHARDTUNE_VERSION="${PROJECT_VERSION}")
+target_precompile_headers(shardtune_core PRIVATE
+    <algorithm> <cmath> <filesystem> <functional> <map> <optional> <set> <string> <variant> <vector>)
+shardtune_library(program shardtune_core)
+target_precompile_headers(shardtune_program REUSE_FROM shardtune_core)
+add_subdirectory(runtime)
+if(SHARDTUNE_WORKERS_ONLY)
+    return()
+endif()
 
 shardtune_library(config shardtune_core fmt::fmt nlohmann_json::nlohmann_json yaml-cpp)
 shardtune_embed(shardtune_config kGpuPresetsJson ${PROJECT_SOURCE_DIR}/resources/presets/gpus.json)
+shardtune_embed(shardtune_config kParallelizerPresetsJson ${PROJECT_SOURCE_DIR}/resources/presets/parallelizer.json)
 target_precompile_headers(shardtune_config PRIVATE
     <algorithm> <chrono> <filesystem> <functional> <map> <optional> <fmt/format.h> <nlohmann/json.hpp>)
 
 shardtune_library(space shardtune_config)
-shardtune_library(search shardtune_space)
+shardtune_library(search shardtune_space shardtune_program)
 shardtune_library(trial shardtune_search ${CMAKE_DL_LIBS})
 shardtune_library(store shardtune_trial SQLite::SQLite3)
 shardtune_library(tuner shardtune_store)

@@ -9,6 +9,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <iostream>
 #include <thread>
@@ -19,6 +20,14 @@ namespace {
 Value durationOf(double startedAt, std::optional<double> finishedAt)
 {
     return finishedAt ? Value(std::round((*finishedAt - startedAt) * 1000) / 1000) : Value();
+}
+
+template <typename Records>
+std::vector<Strategy> strategiesOf(const Records& records)
+{
+    std::vector<Strategy> strategies;
+    std::ranges::transform(records, std::back_inserter(strategies), [](const auto& record) { return record.strategy; });
+    return strategies;
 }
 
 } // namespace
@@ -33,8 +42,8 @@ Database openHistory(const CommonOptions& common)
 
 Table trialTable(const RunRecord& run, std::span<const TrialRecord> trials)
 {
-    Table table{{{"trial", "trial"}}};
-    addStrategyColumns(table);
+    Table table = strategyTable(strategiesOf(trials));
+    table.columns.insert(table.columns.begin(), {"trial", "trial"});
     table.columns.insert(table.columns.end(), {{"status", "status"},
                                                {"metric", run.metric.label()},
                                                {"spread", "spread"},
@@ -49,10 +58,11 @@ Table trialTable(const RunRecord& run, std::span<const TrialRecord> trials)
                                                {"reason"},
                                                {"folder"},
                                                {"command"}});
-    for (const TrialRecord& trial : trials) {
+    for (std::size_t index = 0; index < trials.size(); ++index) {
+        const TrialRecord& trial = trials[index];
         const TrialResult& result = trial.result;
-        std::vector<Value>& row = table.rows.emplace_back(1, trial.number);
-        addStrategyCells(row, trial.strategy);
+        std::vector<Value>& row = table.rows[index];
+        row.insert(row.begin(), trial.number);
         row.emplace_back(std::string(kTrialStatusNames[trial.status()]));
         if (result.metric) {
             row.insert(row.end(), {result.metric->value, valueOf(result.metric->spread), result.metric->count});
@@ -115,13 +125,12 @@ void showTrials(int run, const CommonOptions& common)
 void showSkips(int run, const CommonOptions& common)
 {
     Database database = openHistory(common);
-    Table table;
-    addStrategyColumns(table);
+    const std::vector<Skip> skips = loadSkips(database, loadRun(database, run).id);
+    Table table = strategyTable(strategiesOf(skips));
     table.columns.insert(table.columns.end(), {{"rule", "rule"}, {"because_of_trial"}, {"reason", "because"}});
-    for (const Skip& skip : loadSkips(database, loadRun(database, run).id)) {
-        std::vector<Value>& row = table.rows.emplace_back();
-        addStrategyCells(row, skip.strategy);
-        row.insert(row.end(), {skip.rule, skip.becauseOfTrial, skip.reason});
+    for (std::size_t index = 0; index < skips.size(); ++index) {
+        const Skip& skip = skips[index];
+        table.rows[index].insert(table.rows[index].end(), {skip.rule, skip.becauseOfTrial, skip.reason});
     }
     printTable(table, common.format);
 }

@@ -18,6 +18,7 @@ namespace {
 struct Arguments {
     CommonOptions common;
     ConfigOptions config;
+    ExplainOptions explained;
     std::string workingFolder;
     bool detach = false;
     bool listRemoved = false;
@@ -114,6 +115,25 @@ void addReadingVerbs(CLI::App& app, Arguments& a)
     logVerb.add_option("--metric", a.metric, "The text beside the figure, such as tokens_per_sec")->type_name("NAME");
 }
 
+void addInspectingVerbs(CLI::App& app, Arguments& a)
+{
+    CLI::App& verb = addVerb(app, a, "explain", "Print one rank's program under a strategy, and what each pass changed",
+                             [&] { explain(a.config, a.explained, a.common); });
+    addConfigOptions(verb, a.config);
+    verb.add_option("--strategy", a.explained.strategy,
+                    "Such as \"mp2 pp2 mbs4 recompute=full\" (default: the first candidate)")
+        ->type_name("TEXT");
+    verb.add_option("--rank", a.explained.rank, "Whose program (default: 0)")->type_name("N");
+    verb.add_option("--set", a.explained.settings,
+                    "Sets a key of the config's parallelizer section, such as preset=megatron")
+        ->type_name("NAME=VALUE")
+        ->allow_extra_args(false);
+    verb.add_flag("--all", a.explained.everything, "List every layer, not only the first");
+
+    addVerb(app, a, "doctor", "Report GPUs, driver, NCCL and launchers, and run the workers' self-tests",
+            [&] { doctor(a.common); });
+}
+
 int parseAndRun(std::vector<std::string> words, Arguments& arguments)
 {
     CLI::App app("Finds the fastest way to split a model's training across GPUs.", "shardtune-cli");
@@ -124,6 +144,7 @@ int parseAndRun(std::vector<std::string> words, Arguments& arguments)
     addCommonOptions(app, arguments.common);
     addTuningVerbs(app, arguments);
     addReadingVerbs(app, arguments);
+    addInspectingVerbs(app, arguments);
     app.add_subcommand("supervise", "Started by the runner on each node of a trial")
         ->group("")
         ->callback(superviseNode);

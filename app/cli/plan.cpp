@@ -8,6 +8,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
+#include <array>
 #include <iostream>
 
 namespace shardtune::cli {
@@ -24,23 +26,16 @@ Table ruleTable(const Space& space)
 
 Table removedTable(const Config& config)
 {
-    Table table;
-    addStrategyColumns(table);
-    table.columns.insert(table.columns.end(), {{"rule", "rule"}, {"reason"}});
+    std::vector<Strategy> strategies;
+    std::vector<std::array<Value, 2>> causes;
     buildSpace(config, [&](const Strategy& strategy, const RuleTally& rule) {
-        std::vector<Value>& row = table.rows.emplace_back();
-        addStrategyCells(row, strategy);
-        row.insert(row.end(), {rule.name, rule.reason});
+        strategies.push_back(strategy);
+        causes.push_back({rule.name, rule.reason});
     });
-    return table;
-}
-
-Table candidateTable(const Space& space)
-{
-    Table table;
-    addStrategyColumns(table);
-    for (const Strategy& strategy : space.candidates) {
-        addStrategyCells(table.rows.emplace_back(), strategy);
+    Table table = strategyTable(strategies);
+    table.columns.insert(table.columns.end(), {{"rule", "rule"}, {"reason"}});
+    for (std::size_t row = 0; row < causes.size(); ++row) {
+        std::ranges::move(causes[row], std::back_inserter(table.rows[row]));
     }
     return table;
 }
@@ -63,7 +58,7 @@ void plan(const ConfigOptions& options, PlanListing listing, CommonOptions& comm
     switch (listing) {
     case PlanListing::Candidates:
         requireCandidates(space, config);
-        printTable(candidateTable(space), common.format);
+        printTable(strategyTable(space.candidates), common.format);
         break;
     case PlanListing::Removed:
         printTable(removedTable(config), common.format);

@@ -1,6 +1,5 @@
 #include "app/cli/table.h"
 
-#include "engine/config/json.h"
 #include "engine/core/csv.h"
 #include "engine/core/text.h"
 #include "engine/core/units.h"
@@ -27,23 +26,28 @@ void printCsv(const Table& table)
     std::cout << text;
 }
 
+Json objectOf(const Table& table, const std::vector<Value>& row)
+{
+    Json object = Json::object();
+    for (std::size_t column = 0; column < row.size(); ++column) {
+        object[table.columns[column].name] = toJson(row[column]);
+    }
+    return object;
+}
+
 void printJson(const Table& table)
 {
     std::string_view separator = "\n";
     std::cout << '[';
     for (const auto& row : table.rows) {
-        Json object = Json::object();
-        for (std::size_t column = 0; column < row.size(); ++column) {
-            object[table.columns[column].name] = toJson(row[column]);
-        }
-        std::cout << std::exchange(separator, ",\n") << "  " << compactJson(object);
+        std::cout << std::exchange(separator, ",\n") << "  " << compactJson(objectOf(table, row));
     }
     std::cout << "\n]\n";
 }
 
 std::string shownText(const Value& value, const Column& column)
 {
-    constexpr std::size_t kWidestCell = 100;
+    constexpr std::size_t kWidestCell = 240;
     if (const auto* number = std::get_if<double>(&value)) {
         return (column.show != nullptr ? column.show : formatFigure)(*number);
     }
@@ -93,18 +97,35 @@ void printTable(const Table& table, Format format)
     }
 }
 
-void addStrategyColumns(Table& table)
+Json jsonOf(const Table& table)
 {
-    for (const Dimension& dimension : dimensions()) {
-        table.columns.push_back({std::string(dimension.key), std::string(dimension.term)});
+    Json rows = Json::array();
+    for (const auto& row : table.rows) {
+        rows.push_back(objectOf(table, row));
+    }
+    return rows;
+}
+
+void printSections(std::span<const Section> sections)
+{
+    for (const Section& section : sections) {
+        if (!section.table.rows.empty()) {
+            std::cout << '\n' << section.title << '\n';
+            printAligned(section.table);
+        }
     }
 }
 
-void addStrategyCells(std::vector<Value>& row, const Strategy& strategy)
+Table strategyTable(std::span<const Strategy> strategies)
 {
-    for (const Dimension& dimension : dimensions()) {
-        row.push_back(dimension.valueIn(strategy));
+    Table table{.rows = std::vector<std::vector<Value>>(strategies.size())};
+    for (const Dimension* dimension : dimensionsShownFor(strategies)) {
+        table.columns.push_back({std::string(dimension->key), std::string(dimension->term)});
+        for (std::size_t row = 0; row < strategies.size(); ++row) {
+            table.rows[row].push_back(dimension->valueIn(strategies[row]));
+        }
     }
+    return table;
 }
 
 void printWarnings(std::span<const std::string> warnings)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/config/json.h"
 #include "engine/core/dimension.h"
 
 namespace shardtune::cli {
@@ -23,9 +24,20 @@ struct Table {
 
 void printTable(const Table& table, Format format);
 
-/// A column for each dimension, named as Paddle names them, and a strategy's cells for those.
-void addStrategyColumns(Table& table);
-void addStrategyCells(std::vector<Value>& row, const Strategy& strategy);
+Json jsonOf(const Table& table);
+
+/// One of several tables in a report.
+struct Section {
+    std::string key;
+    std::string title;
+    Table table;
+};
+
+/// For people. Empty ones are left out.
+void printSections(std::span<const Section> sections);
+
+/// A row for each strategy, with columns named as Paddle names them. Callers add their own columns.
+Table strategyTable(std::span<const Strategy> strategies);
 
 void printWarnings(std::span<const std::string> warnings);
 

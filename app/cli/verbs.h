@@ -26,6 +26,17 @@ Json loadConfigDocument(const ConfigOptions& options);
 
 enum class PlanListing { Candidates, Removed, Rules };
 
+struct ExplainOptions {
+    /// Empty: the first candidate.
+    std::string strategy;
+    int rank = 0;
+    /// NAME=VALUE, for the `parallelizer` section.
+    std::vector<std::string> settings;
+    bool everything = false;
+};
+
+void explain(const ConfigOptions& options, const ExplainOptions& wanted, CommonOptions& common);
+void doctor(const CommonOptions& common);
 void plan(const ConfigOptions& options, PlanListing listing, CommonOptions& common);
 void run(const ConfigOptions& options, const std::string& workingFolder, bool detach, CommonOptions& common);
 void rerun(int run, std::optional<int> trial, CommonOptions& common);

@@ -99,7 +99,9 @@ void printWinner(Database& database, int runNumber, const CommonOptions& common)
     const TrialRecord& winner = *standings.winner;
     const std::string reproduce = rerunCommand(database, run.id, winner.number, common);
     if (common.format == Format::Table) {
-        std::cout << fmt::format("Winner      trial {}: {}\n", winner.number, describe(winner.strategy))
+        std::cout << fmt::format("Winner      trial {}: {}\n", winner.number,
+                                 describe(winner.strategy) +
+                                     (changesMathematics(winner.strategy) ? " (changes the mathematics)" : ""))
                   << fmt::format("Measured    {}\n", measuredText(winner.result, run.metric))
                   << fmt::format("Margin      {}\n", marginText(standings))
                   << fmt::format("Command     {}\n", winner.commandLine) << fmt::format("Reproduce   {}\n", reproduce);

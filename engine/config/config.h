@@ -2,6 +2,7 @@
 
 #include "engine/config/range.h"
 #include "engine/core/cluster.h"
+#include "engine/core/job.h"
 #include "engine/core/metric.h"
 #include "engine/core/pattern.h"
 
@@ -33,7 +34,7 @@ struct SpaceSettings {
     ScheduleMode mode = ScheduleMode::Memory;
     bool keepMpInNode = true;
     bool capPpByNodes = true;
-    bool sequenceParallel = false;
+
     bool needBaseline = false;
     std::vector<Pattern> invalid;
     std::vector<Pattern> prior;
@@ -94,6 +95,10 @@ struct LaunchSettings {
     std::vector<Injection> injections;
 };
 
+struct TrainerSettings {
+    int steps = 8;
+};
+
 struct Config {
     /// As the user named it.
     std::filesystem::path file;
@@ -107,6 +112,9 @@ struct Config {
     /// Planning needs none.
     std::optional<Metric> metric;
     LaunchSettings launch;
+    /// Set if the built-in trainer runs in place of a command.
+    std::optional<TrainerSettings> trainer;
+    ProgramOptions options;
 };
 
 } // namespace shardtune

@@ -2,13 +2,16 @@
 
 #include "engine/config/document.h"
 #include "engine/config/field.h"
+#include "engine/config/job_of.h"
 #include "engine/config/read_cluster.h"
 #include "engine/config/read_launch.h"
+#include "engine/config/read_trainer.h"
 #include "engine/core/text.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include <array>
 
 namespace shardtune {
@@ -58,7 +61,9 @@ void checkTopLevelKeys(const Field& root)
                                       "command",
                                       "env",
                                       "launcher",
-                                      "run_cmd"};
+                                      "run_cmd",
+                                      "builtin_trainer",
+                                      "parallelizer"};
     for (const Dimension& dimension : dimensions()) {
         known.emplace_back(dimension.key);
     }
@@ -80,7 +85,7 @@ ModelSettings readModel(const Field& model)
     constexpr int kMaxBatch = 100'000'000;
     model.warnOfKeysOtherThan({"num_layers", "global_batch_size", "hidden_size", "num_attention_heads", "vocab_size",
                                "seq_length", "max_sequence_length", "max_seq_length", "intermediate_size",
-                               "num_key_value_heads", "gated_mlp", "tie_word_embeddings"});
+                               "num_key_value_heads", "gated_mlp", "tie_word_embeddings", "dtype"});
     return {
         .layers = readRequiredCount(model["num_layers"], kMaxLayers),
         .globalBatch = readRequiredCount(model["global_batch_size"], kMaxBatch),
@@ -118,7 +123,7 @@ SpaceSettings readSpace(const Field& root)
     space.mode = root["schedule_mode"].choice(kScheduleModeNames).value_or(space.mode);
     space.keepMpInNode = root["enable_mp_prune"].boolean().value_or(space.keepMpInNode);
     space.capPpByNodes = root["enable_pp_prune"].boolean().value_or(space.capPpByNodes);
-    space.sequenceParallel = root.firstOf({"use_sequence_parallel", "use_sequence_paralel"}).boolean().value_or(false);
+
     space.needBaseline = root["need_baseline"].boolean().value_or(false);
     space.invalid = readPatterns(root["invalid_strategy"]);
     space.prior = readPatterns(root["schedule_prior"]);
@@ -178,6 +183,50 @@ std::optional<Metric> readMetric(const Field& section)
     return metric;
 }
 
+/// Refuses what the built-in trainer would otherwise have to ignore.
+void fitToTrainer(Config& config, const Field& root)
+{
+    if (!config.launch.command.empty()) {
+        root["command"].fail("and builtin_trainer are both given; keep one");
+    }
+    if (config.launch.launcher == LauncherKind::Command) {
+        root["launcher"].expected("one that starts a process for each rank, as the built-in trainer needs");
+    }
+    for (const char* key : {"cp_degree", "ep_degree", "refined_recompute", "custom_search_dim"}) {
+        if (root[key].isSet() && root[key].json() != 1 && root[key].json() != Json::array({1})) {
+            root[key].fail("is a dimension that the built-in trainer cannot run; leave it out");
+        }
+    }
+    for (const char* key : {"num_experts", "flash_attention"}) {
+        const Field feature = root["model_cfg"][key];
+        if (feature.isSet() && feature.asBoolean() != false) {
+            feature.fail("is something that the built-in trainer cannot run; leave it out");
+        }
+    }
+    if (!config.launch.injections.empty()) {
+        root["run_cmd"].warn("is not used: the built-in trainer is given the whole strategy");
+    }
+    config.launch.injections.clear();
+    if (!config.metric) {
+        config.metric = Metric{"tokens_per_second", true, MetricUnit::TokensPerSecond};
+    }
+    jobOf(config, {});
+}
+
+void warnOfInexactModes(const Config& config, const Field& root)
+{
+    for (const auto& [id, range] : config.space.ranges) {
+        const Dimension& dimension = dimensionOf(id);
+        for (const int code : dimension.inexactCodes) {
+            if (std::ranges::count(range.codes, code) > 0) {
+                root[dimension.key].warn(
+                    fmt::format("lists {}, which changes what training computes and not only its speed",
+                                valueText(dimension.valueOf(code))));
+            }
+        }
+    }
+}
+
 } // namespace
 
 void applyOverrides(Json& document, const ConfigOverrides& overrides)
@@ -196,6 +245,7 @@ void applyOverrides(Json& document, const ConfigOverrides& overrides)
     }
     if (!overrides.command.empty()) {
         document["command"] = overrides.command;
+        document.erase("builtin_trainer");
     }
 }
 
@@ -213,6 +263,12 @@ Config readConfig(const Json& document, const std::filesystem::path& file, Warni
     config.limits = readLimits(root);
     config.metric = readMetric(root["metric_cfg"]);
     config.launch = readLaunchSettings(root);
+    config.options = readProgramOptions(root);
+    config.trainer = readTrainerSettings(root);
+    if (config.trainer) {
+        fitToTrainer(config, root);
+    }
+    warnOfInexactModes(config, root);
     config.cluster = readCluster(root, countLocalGpus);
     return config;
 }

@@ -12,6 +12,7 @@ struct TrialPlace {
     std::filesystem::path folder;
     std::string masterAddress;
     int masterPort = 0;
+    bool onCpu = false;
 };
 
 using Variables = std::vector<std::pair<std::string, Value>>;

@@ -113,7 +113,46 @@ std::vector<Dimension> declareDimensions()
                                         .choices = kGranularityNames.names,
                                         .memoryOrder = Ascending,
                                         .performanceOrder = Descending}),
+        heldIn<&Strategy::gradientSync>(
+            {.id = DimensionId::GradientSync,
+             .key = "gradient_sync",
+             .term = "sync",
+             .label = "Gradient sync",
+             .kind = DimensionKind::Choice,
+             .fixedCodes = {0, 1, 2, 3, 4},
+             .inexactCodes = {static_cast<int>(GradientSync::AllGather), static_cast<int>(GradientSync::LocalSgd)},
+             .choices = kGradientSyncNames.names,
+             .isExtra = true}),
+        heldIn<&Strategy::rings>({.id = DimensionId::Rings,
+                                  .key = "nrings",
+                                  .term = "rings",
+                                  .label = "Rings",
+                                  .fixedCodes = {1, 2, 3, 4, 5, 6, 7, kMaxRings},
+                                  .isExtra = true}),
     };
+}
+
+/// Sets the dimension that a word such as "mp4" or "sync=fused" names.
+void applyTerm(Strategy& strategy, const std::string& word)
+{
+    const std::size_t nameEnd = std::min(word.find_first_of("=0123456789"), word.size());
+    const std::string name = lowerCase(word.substr(0, nameEnd));
+    const std::string value = word.substr(word.find('=') == nameEnd ? nameEnd + 1 : nameEnd);
+    if (const auto granularity = kGranularityNames.find(lowerCase(value)); granularity && name == "recompute") {
+        strategy.useRecompute = true;
+        strategy.granularity = granularity;
+        return;
+    }
+    for (const Dimension& dimension : dimensions()) {
+        if (const auto code =
+                dimension.term == name || dimension.key == name ? dimension.codeOf(value) : std::nullopt) {
+            dimension.set(strategy, *code);
+            return;
+        }
+    }
+    throw InputError(concat(
+        "'", word,
+        "' is not a setting of a strategy; expected ones like dp2 mp4 pp2 vpp2 sharding8 stage3 mbs1 recompute=full"));
 }
 
 } // namespace
@@ -172,9 +211,36 @@ bool takesEffect(DimensionId id, const Strategy& strategy)
         return strategy.sharding > 1;
     case DimensionId::Granularity:
         return strategy.recompute() != Recompute::None;
+    case DimensionId::GradientSync:
+        return strategy.dp > 1 && strategy.sharding == 1;
+    case DimensionId::Rings:
+        return takesEffect(DimensionId::GradientSync, strategy) && strategy.gradientSync != GradientSync::Bucketed &&
+               strategy.gradientSync != GradientSync::Fused;
     default:
         return true;
     }
+}
+
+bool changesMathematics(const Strategy& strategy)
+{
+    return std::ranges::any_of(dimensions(), [&](const Dimension& dimension) {
+        return std::ranges::count(dimension.inexactCodes, dimension.get(strategy)) > 0 &&
+               takesEffect(dimension.id, strategy);
+    });
+}
+
+std::vector<const Dimension*> dimensionsShownFor(std::span<const Strategy> strategies)
+{
+    std::vector<const Dimension*> shown;
+    for (const Dimension& dimension : dimensions()) {
+        const auto usesIt = [&](const Strategy& strategy) {
+            return dimension.get(strategy) != dimension.get(Strategy());
+        };
+        if (!dimension.isExtra || std::ranges::any_of(strategies, usesIt)) {
+            shown.push_back(&dimension);
+        }
+    }
+    return shown;
 }
 
 std::string describe(const Strategy& strategy)
@@ -195,7 +261,22 @@ std::string describe(const Strategy& strategy)
     if (strategy.recompute() != Recompute::None) {
         parts.push_back(concat("recompute=", kGranularityNames[strategy.granularity.value_or(Granularity::Full)]));
     }
+    if (strategy.gradientSync != GradientSync::Bucketed && takesEffect(DimensionId::GradientSync, strategy)) {
+        parts.push_back(concat("sync=", kGradientSyncNames[strategy.gradientSync]));
+    }
+    addIf(strategy.rings > 1 && takesEffect(DimensionId::Rings, strategy), DimensionId::Rings);
     return join(parts, " ");
+}
+
+Strategy parseStrategy(std::string_view description)
+{
+    Strategy strategy{.useRecompute = false, .granularity = Granularity::Full};
+    for (const std::string& word : split(join(split(description, ','), " "), ' ')) {
+        if (!word.empty()) {
+            applyTerm(strategy, word);
+        }
+    }
+    return strategy;
 }
 
 std::string encodeStrategy(const Strategy& strategy)
@@ -213,13 +294,7 @@ Strategy decodeStrategy(std::string_view text)
 {
     Strategy strategy;
     for (const std::string& setting : split(text, ',')) {
-        const std::vector<std::string> sides = split(setting, '=');
-        const Dimension* dimension = findDimension(trimmed(sides.front()));
-        const auto code = dimension != nullptr && sides.size() == 2 ? dimension->codeOf(sides.back()) : std::nullopt;
-        if (!code) {
-            throw InputError(concat("'", setting, "' is not a setting of a strategy; expected one like mp_degree=2"));
-        }
-        dimension->set(strategy, *code);
+        applyTerm(strategy, setting);
     }
     return strategy;
 }

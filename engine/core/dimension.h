@@ -10,7 +10,7 @@
 
 namespace shardtune {
 
-enum class DimensionId { Dp, Mp, Pp, Vpp, Sharding, Stage, MicroBatch, UseRecompute, Granularity };
+enum class DimensionId { Dp, Mp, Pp, Vpp, Sharding, Stage, MicroBatch, UseRecompute, Granularity, GradientSync, Rings };
 
 enum class DimensionKind { Count, Switch, Choice };
 
@@ -34,7 +34,11 @@ struct Dimension {
     DimensionKind kind = DimensionKind::Count;
     BaseValues base = BaseValues::Fixed;
     std::vector<int> fixedCodes;
+    /// Codes under which training computes something else. "auto" leaves them out: they must be asked for by name.
+    std::vector<int> inexactCodes;
     std::span<const std::string_view> choices;
+    /// Paddle has no such dimension, so tables show it only where it is used.
+    bool isExtra = false;
     Order memoryOrder = Order::Ascending;
     Order performanceOrder = Order::Ascending;
     int (*get)(const Strategy&) = nullptr;
@@ -54,8 +58,16 @@ const Dimension* findDimension(std::string_view key);
 /// False for a setting that another one makes meaningless, such as the stage of an unsharded strategy.
 bool takesEffect(DimensionId id, const Strategy& strategy);
 
-/// "dp2 mp4 mbs1 recompute full": the settings that matter, for people.
+/// Whether training under this strategy computes something else than on one rank.
+bool changesMathematics(const Strategy& strategy);
+
+/// Paddle's dimensions, and each further one that any of the strategies uses.
+std::vector<const Dimension*> dimensionsShownFor(std::span<const Strategy> strategies);
+
+/// "dp2 mp4 mbs1 recompute=full": the settings that matter, for people.
 std::string describe(const Strategy& strategy);
+/// The inverse. Terms may also be joined by commas, or written in full as `mp_degree=4`. Throws InputError.
+Strategy parseStrategy(std::string_view description);
 
 /// "dp_degree=2,mp_degree=4,...": every setting, for the database and for other programs.
 std::string encodeStrategy(const Strategy& strategy);

@@ -20,7 +20,7 @@ bool isInUse(const Dimension& dimension, const Strategy& strategy)
     case DimensionId::Granularity:
         return strategy.recompute() != Recompute::None;
     default:
-        return dimension.get(strategy) != dimension.get(Strategy());
+        return dimension.get(strategy) != dimension.get(Strategy()) && takesEffect(dimension.id, strategy);
     }
 }
 

@@ -13,6 +13,23 @@ inline constexpr auto kGranularityNames = enumNames<Granularity>("full", "full_a
 /// Both recompute settings in one, from the fastest to the leanest.
 enum class Recompute { None, CoreAttention, FullAttention, Full };
 
+/// How the gradients of data-parallel replicas are brought together.
+enum class GradientSync {
+    /// All-reduce in buckets, beside the backward pass.
+    Bucketed,
+    /// An all-reduce for each gradient, over `rings` communicators in turn.
+    PerGradient,
+    /// All-reduce in segments of 128 gradients, after the backward pass.
+    Fused,
+    /// Every rank gets every gradient, and makes an update for each.
+    AllGather,
+    /// Ranks update on their own, and then average their weights.
+    LocalSgd,
+};
+inline constexpr auto kGradientSyncNames =
+    enumNames<GradientSync>("bucketed", "per_gradient", "fused", "all_gather", "local_sgd");
+inline constexpr int kMaxRings = 8;
+
 /// One way to split the training. Sharding is an axis of its own, as in Paddle: GPUs = dp * mp * pp * sharding.
 struct Strategy {
     int dp = 1;
@@ -26,6 +43,8 @@ struct Strategy {
     /// Both are empty where the config leaves recompute to the training script.
     std::optional<bool> useRecompute;
     std::optional<Granularity> granularity;
+    GradientSync gradientSync = GradientSync::Bucketed;
+    int rings = 1;
 
     int gpus() const { return dp * mp * pp * sharding; }
     /// The number of ranks that see different data.

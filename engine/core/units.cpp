@@ -16,7 +16,7 @@ std::string withThousands(std::string digits)
 {
     const std::size_t sign = digits.starts_with('-') ? 1 : 0;
     for (std::size_t end = digits.size(); end > sign + 3; end -= 3) {
-        digits.insert(end - 3, ",");
+        digits.insert(end - 3, 1, ',');
     }
     return digits;
 }

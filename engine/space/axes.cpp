@@ -33,7 +33,9 @@ std::vector<int> baseCodes(const Config& config, const Dimension& dimension)
     case BaseValues::Fixed:
         break;
     }
-    return dimension.fixedCodes;
+    std::vector<int> codes = dimension.fixedCodes;
+    std::erase_if(codes, [&](int code) { return std::ranges::count(dimension.inexactCodes, code) > 0; });
+    return codes;
 }
 
 Range rangeOf(const Config& config, DimensionId id)
@@ -124,8 +126,15 @@ std::vector<int> allowedCodes(const Config& config, DimensionId id)
 
 std::vector<Axis> axesOf(const Config& config)
 {
-    return {layoutAxis(config), singleAxis(config, DimensionId::Stage), singleAxis(config, DimensionId::MicroBatch),
-            singleAxis(config, DimensionId::Vpp), recomputeAxis(config)};
+    std::vector<Axis> axes = {layoutAxis(config), singleAxis(config, DimensionId::Stage),
+                              singleAxis(config, DimensionId::MicroBatch), singleAxis(config, DimensionId::Vpp),
+                              recomputeAxis(config)};
+    for (const Dimension& dimension : dimensions()) {
+        if (dimension.isExtra) {
+            axes.push_back(singleAxis(config, dimension.id));
+        }
+    }
+    return axes;
 }
 
 } // namespace shardtune

@@ -1,5 +1,7 @@
 #include "engine/space/rules.h"
 
+#include "engine/config/job_of.h"
+
 #include <fmt/format.h>
 
 namespace shardtune {
@@ -17,8 +19,14 @@ void addLayoutRules(std::vector<Rule>& rules, const Config& config)
     requireMpToDivide("mp_divides_heads", model.attentionHeads, "attention heads");
     requireMpToDivide("mp_divides_hidden", model.hiddenSize, "hidden size");
     requireMpToDivide("mp_divides_vocabulary", model.vocabularySize, "vocabulary");
-    if (config.space.sequenceParallel) {
+    if (config.options.sequenceParallel) {
         requireMpToDivide("mp_divides_sequence", model.sequenceLength, "length of a parallel sequence");
+    }
+    if (config.trainer) {
+        const ModelShape shape = jobOf(config, {}).model;
+        requireMpToDivide("mp_divides_kv_heads", shape.keyValueHeads, "key-value heads, as the built-in trainer needs");
+        requireMpToDivide("mp_divides_intermediate", shape.intermediate,
+                          "intermediate size, as the built-in trainer needs");
     }
     if (config.space.keepMpInNode) {
         const int perNode = config.cluster.gpusPerNode;

@@ -30,8 +30,8 @@ public:
                 m_space.removals.push_back({rule.name, rule.reason});
             }
         }
-        m_space.removals.push_back(
-            {"stage_without_sharding", "without sharding every stage is the same, and one is kept"});
+        m_space.removals.push_back({"no_effect", "it differs from an earlier candidate only in a setting that has no "
+                                                 "effect, such as the stage without sharding"});
     }
 
     Space run()
@@ -62,6 +62,9 @@ private:
             for (std::size_t index = 0; index < codes.size(); ++index) {
                 dimensionOf(axis.dimensions[index]).set(m_strategy, codes[index]);
             }
+            if (depth == 0) {
+                m_survivors.clear();
+            }
             descend(depth + 1, removedBy != nullptr ? removedBy : firstFailedRule(depth));
         }
     }
@@ -74,14 +77,18 @@ private:
             }
         }
         const bool complete = depth + 1 == m_axes.size();
-        return complete && repeatsUnshardedSurvivor() ? &m_space.removals.back() : nullptr;
+        return complete && repeatsASurvivor() ? &m_space.removals.back() : nullptr;
     }
 
-    bool repeatsUnshardedSurvivor()
+    bool repeatsASurvivor()
     {
-        Strategy withoutStage = m_strategy;
-        withoutStage.stage = 0;
-        return m_strategy.sharding == 1 && !m_unsharded.insert(withoutStage).second;
+        Strategy essence = m_strategy;
+        for (const Dimension& dimension : dimensions()) {
+            if (!takesEffect(dimension.id, m_strategy)) {
+                dimension.set(essence, 0);
+            }
+        }
+        return !m_survivors.insert(essence).second;
     }
 
     void finishStrategy(RuleTally* removedBy)
@@ -111,7 +118,8 @@ private:
     std::vector<std::vector<Test>> m_rulesAt;
     const RemovalVisitor& m_visitRemoved;
     Strategy m_strategy;
-    std::unordered_set<Strategy, StrategyHash> m_unsharded;
+    /// Of the current layout, with the settings that have no effect blanked.
+    std::unordered_set<Strategy, StrategyHash> m_survivors;
     Space m_space;
 };
 

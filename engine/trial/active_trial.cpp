@@ -122,7 +122,7 @@ void ActiveTrial::startProcesses()
     for (const Node& node : m_nodes) {
         endpoints.push_back(node.endpoints);
     }
-    const TrialPlace place{m_order.folder, endpoints.front().address, endpoints.front().ports.back()};
+    const TrialPlace place{m_order.folder, endpoints.front().address, endpoints.front().ports.back(), m_context.onCpu};
     const RenderedCommand command =
         renderCommand(config, m_order.strategy, place, m_context.sources, m_context.workingFolder);
     for (const EditedFile& file : command.files) {
@@ -132,7 +132,7 @@ void ActiveTrial::startProcesses()
     int index = 0;
     for (Node& node : m_nodes) {
         const NodePlan plan{.workingFolder = m_context.workingFolder.string(),
-                            .processes = planProcesses(config, command, place, endpoints, index++, m_context.onCpu),
+                            .processes = planProcesses(config, command, place, endpoints, index++),
                             .ranksOnNode = config.cluster.gpusPerNode,
                             .spawnsOwnRanks = m_ending.spawnsOwnRanks,
                             .onCpu = m_context.onCpu,

@@ -69,11 +69,17 @@ Environment commonFacts(const Config& config, std::span<const NodeDescription> n
 
 } // namespace
 
+bool ranksRunOnCpu(const Config& config, bool nodeHasGpus)
+{
+    const Gpu wanted = config.cluster.gpu.value_or(Gpu());
+    return wanted.isCpu || (wanted.name.empty() && !nodeHasGpus);
+}
+
 Hardware identifyHardware(const Config& config, std::span<const NodeDescription> nodes)
 {
     const Gpu wanted = config.cluster.gpu.value_or(Gpu());
     Hardware hardware;
-    hardware.onCpu = wanted.isCpu || (wanted.name.empty() && nodes.front().gpus.empty());
+    hardware.onCpu = ranksRunOnCpu(config, !nodes.front().gpus.empty());
     // A program that reaches other nodes by itself may be started from one that has no GPUs.
     const bool ranksAreElsewhere = std::ssize(nodes) < config.cluster.nodes;
     for (const NodeDescription& node : nodes) {

@@ -16,6 +16,9 @@ struct Hardware {
     std::vector<std::string> hosts;
 };
 
+/// Whether the ranks are CPU processes: the config says so, or names no GPU and the node has none.
+bool ranksRunOnCpu(const Config& config, bool nodeHasGpus);
+
 /// Sets the config against what the nodes report. Throws ConfigError if it names GPUs that they lack.
 Hardware identifyHardware(const Config& config, std::span<const NodeDescription> nodes);
 

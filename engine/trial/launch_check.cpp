@@ -1,6 +1,8 @@
 #include "engine/trial/launch_check.h"
 
+#include "engine/config/job_of.h"
 #include "engine/trial/node/spawn.h"
+#include "engine/trial/worker_command.h"
 
 #include <fmt/format.h>
 
@@ -57,16 +59,22 @@ void warnOfSilentDimensions(const Config& config, std::span<const Strategy> cand
 } // namespace
 
 RenderedCommand checkLaunch(const Config& config, std::span<const Strategy> candidates, const SourceFiles& sources,
-                            const std::filesystem::path& workingFolder, Warnings& warnings)
+                            const std::filesystem::path& workingFolder, bool onCpu, Warnings& warnings)
 {
     const std::string file = config.file.string();
-    RenderedCommand command = renderCommand(
-        config, candidates.front(), {.folder = "TRIAL_FOLDER", .masterAddress = "127.0.0.1"}, sources, workingFolder);
+    RenderedCommand command =
+        renderCommand(config, candidates.front(),
+                      {.folder = "TRIAL_FOLDER", .masterAddress = "127.0.0.1", .onCpu = onCpu}, sources, workingFolder);
     if (!config.metric) {
         throw ConfigError(file, "metric_cfg.name",
                           "is missing; expected the text that stands beside the figure in the training log");
     }
 
+    if (config.trainer) {
+        requireWorker(onCpu);
+        warnOfAssumptions(config, warnings);
+        return command;
+    }
     Environment environment = command.environment;
     environment.merge(currentEnvironment());
     if (const std::string& program = command.arguments.front(); !findProgram(program, environment, workingFolder)) {

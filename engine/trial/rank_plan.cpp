@@ -5,7 +5,7 @@
 namespace shardtune {
 namespace {
 
-Environment sharedVariables(const Config& config, const TrialPlace& place, bool onCpu)
+Environment sharedVariables(const Config& config, const TrialPlace& place)
 {
     Environment variables = {
         {"MASTER_ADDR", place.masterAddress},
@@ -17,7 +17,7 @@ Environment sharedVariables(const Config& config, const TrialPlace& place, bool 
     if (config.cluster.nodes == 1) {
         variables["GLOO_SOCKET_IFNAME"] = "lo";
     }
-    if (onCpu && config.cluster.gpu && config.cluster.gpu->isCpu) {
+    if (place.onCpu && config.cluster.gpu && config.cluster.gpu->isCpu) {
         variables["CUDA_VISIBLE_DEVICES"] = "";
     }
     return variables;
@@ -39,7 +39,7 @@ Environment torchrunVariables(const Cluster& cluster, const RankPlace& where)
 }
 
 Environment paddleVariables(const Cluster& cluster, const RankPlace& where, const TrialPlace& place,
-                            const std::vector<std::string>& endpoints, bool onCpu)
+                            const std::vector<std::string>& endpoints)
 {
     return {
         {"PADDLE_MASTER", concat(place.masterAddress, ':', place.masterPort)},
@@ -55,18 +55,18 @@ Environment paddleVariables(const Cluster& cluster, const RankPlace& where, cons
         {"PADDLE_TRAINER_ENDPOINTS", join(endpoints, ",")},
         {"PADDLE_LOG_DIR", place.folder.string()},
         {"POD_NAME", concat("node", where.node)},
-        {onCpu ? "PADDLE_DISTRI_BACKEND" : "FLAGS_selected_gpus", onCpu ? "gloo" : concat(where.localRank)},
+        {place.onCpu ? "PADDLE_DISTRI_BACKEND" : "FLAGS_selected_gpus", place.onCpu ? "gloo" : concat(where.localRank)},
     };
 }
 
 } // namespace
 
 std::vector<ProcessPlan> planProcesses(const Config& config, const RenderedCommand& command, const TrialPlace& place,
-                                       std::span<const NodeEndpoints> nodes, int node, bool onCpu)
+                                       std::span<const NodeEndpoints> nodes, int node)
 {
     // merge() keeps what is there, so the config's own `env` wins.
     ProcessPlan shared{.number = node, .arguments = command.arguments, .environment = command.environment};
-    shared.environment.merge(sharedVariables(config, place, onCpu));
+    shared.environment.merge(sharedVariables(config, place));
     if (config.launch.launcher == LauncherKind::Command) {
         return {shared};
     }
@@ -84,7 +84,7 @@ std::vector<ProcessPlan> planProcesses(const Config& config, const RenderedComma
         ProcessPlan& rank = ranks.emplace_back(shared);
         rank.number = where.rank;
         rank.environment.merge(torchrunVariables(config.cluster, where));
-        rank.environment.merge(paddleVariables(config.cluster, where, place, endpoints, onCpu));
+        rank.environment.merge(paddleVariables(config.cluster, where, place, endpoints));
     }
     return ranks;
 }

@@ -14,6 +14,6 @@ struct NodeEndpoints {
 /// The processes to start on one node, with the variables by which they find each other.
 /// Under the `local` launcher they are the ranks, and get both torchrun's and Paddle's variables.
 std::vector<ProcessPlan> planProcesses(const Config& config, const RenderedCommand& command, const TrialPlace& place,
-                                       std::span<const NodeEndpoints> nodes, int node, bool onCpu);
+                                       std::span<const NodeEndpoints> nodes, int node);
 
 } // namespace shardtune

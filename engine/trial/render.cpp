@@ -6,6 +6,7 @@
 #include "engine/core/shell_words.h"
 #include "engine/core/text.h"
 #include "engine/trial/node/spawn.h"
+#include "engine/trial/worker_command.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -139,13 +140,16 @@ SourceFiles readSourceFiles(const Config& config, const fs::path& workingFolder)
 RenderedCommand renderCommand(const Config& config, const Strategy& strategy, const TrialPlace& place,
                               const SourceFiles& sources, const fs::path& workingFolder)
 {
-    if (config.launch.command.empty()) {
+    if (config.launch.command.empty() && !config.trainer) {
         throw ConfigError(config.file.string(), "command",
                           "is missing; expected the training program and its arguments as a list, here or after -- on "
                           "the command line");
     }
     const Variables variables = variablesOf(config, strategy, place);
     RenderedCommand command;
+    if (config.trainer) {
+        command.arguments = trainerCommand(config, strategy, place.onCpu);
+    }
     for (const std::string& word : config.launch.command) {
         command.arguments.push_back(expandPlaceholders(word, variables));
     }

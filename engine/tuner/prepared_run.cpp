@@ -44,7 +44,7 @@ PreparedRun prepareRun(const Json& document, const RunRequest& request, Warnings
     const Hardware hardware = identifyHardware(config, nodes);
     context.onCpu = hardware.onCpu;
     context.sources = readSourceFiles(config, context.workingFolder);
-    checkLaunch(config, run.candidates, context.sources, context.workingFolder, warnings);
+    checkLaunch(config, run.candidates, context.sources, context.workingFolder, context.onCpu, warnings);
 
     run.record = {
         .name = config.name,

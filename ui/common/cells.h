@@ -19,17 +19,6 @@ Cell stateCell(RunState state);
 /// A dash for a setting that means nothing in this strategy.
 Cell dimensionCell(const Dimension& dimension, const Strategy& strategy);
 
-/// A column for each of the dimensions.
-template <typename Row, typename StrategyOf>
-void addDimensionColumns(std::vector<Column<Row>>& columns, std::span<const Dimension> shown, StrategyOf strategyOf)
-{
-    for (const Dimension& dimension : shown) {
-        columns.push_back(
-            {{qt(dimension.term), dimension.kind == DimensionKind::Count, qt(dimension.label)},
-             [&dimension, strategyOf](const Row& row) { return dimensionCell(dimension, strategyOf(row)); }});
-    }
-}
-
 /// "4 × CPU", "16 × NVIDIA H100".
 QString hardwareOf(const RunRecord& run);
 

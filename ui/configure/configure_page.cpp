@@ -21,7 +21,7 @@ const QString kConfigFilter = QStringLiteral("Tuner configs (*.json *.yaml *.yml
 
 std::filesystem::path exampleConfig()
 {
-    return programFolder().parent_path() / "share/shardtune/examples/pytorch/tune.json";
+    return programFolder().parent_path() / "share/shardtune/examples/builtin/tune.json";
 }
 
 } // namespace

@@ -1,6 +1,7 @@
 #include "ui/configure/preview.h"
 
 #include "engine/config/read_config.h"
+#include "engine/trial/hardware.h"
 #include "engine/trial/launch_check.h"
 #include "engine/trial/node/node_description.h"
 
@@ -32,8 +33,9 @@ Preview previewOf(const Json& document, const std::filesystem::path& file, const
         preview.space = buildSpace(config);
         requireCandidates(preview.space, config);
         warnOfUnusedValues(preview.space, config, preview.warnings);
-        preview.commandLine = commandLineOf(checkLaunch(
-            config, preview.space.candidates, readSourceFiles(config, workingFolder), workingFolder, preview.warnings));
+        preview.commandLine = commandLineOf(
+            checkLaunch(config, preview.space.candidates, readSourceFiles(config, workingFolder), workingFolder,
+                        ranksRunOnCpu(config, countLocalGpusOnce() > 0), preview.warnings));
     } catch (const std::exception& error) {
         preview.error = withoutFileName(error.what(), file);
         if (const auto* mistake = dynamic_cast<const ConfigError*>(&error)) {

@@ -71,7 +71,10 @@ void PreviewPanel::showPreview(const Preview& preview)
     }
 
     std::vector<Column<Strategy>> columns;
-    addDimensionColumns(columns, dimensions(), std::identity());
+    for (const Dimension* dimension : dimensionsShownFor(preview.space.candidates)) {
+        columns.push_back({{qt(dimension->term), dimension->kind == DimensionKind::Count, qt(dimension->label)},
+                           [dimension](const Strategy& strategy) { return dimensionCell(*dimension, strategy); }});
+    }
     m_candidates.reset(std::move(columns), preview.space.candidates);
     m_removals.reset(removalColumns(totalRemoved(preview.space)), preview.space.removals);
     m_command->setPlainText(qt(preview.commandLine));

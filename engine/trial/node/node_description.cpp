@@ -3,6 +3,7 @@
 #include "engine/core/error.h"
 #include "engine/core/file_descriptor.h"
 #include "engine/core/files.h"
+#include "engine/core/nccl_version.h"
 #include "engine/core/text.h"
 #include "engine/trial/node/nvml.h"
 #include "engine/trial/node/spawn.h"
@@ -29,21 +30,16 @@ std::string cpuModel()
     return "";
 }
 
-/// Of the NCCL on the library path. A framework may bring its own.
+} // namespace
+
 std::string systemNcclVersion()
 {
     void* library = dlopen("libnccl.so.2", RTLD_LAZY | RTLD_LOCAL);
     void* getVersion = library != nullptr ? dlsym(library, "ncclGetVersion") : nullptr;
     int code = 0;
-    if (getVersion == nullptr || reinterpret_cast<int (*)(int*)>(getVersion)(&code) != 0) {
-        return "";
-    }
-    // Up to 2.8 the code has one digit for the minor version.
-    const int perMajor = code < 10000 ? 1000 : 10000;
-    return concat(code / perMajor, '.', code % perMajor / 100, '.', code % 100);
+    return getVersion != nullptr && reinterpret_cast<int (*)(int*)>(getVersion)(&code) == 0 ? ncclVersionText(code)
+                                                                                            : "";
 }
-
-} // namespace
 
 NodeDescription describeThisNode()
 {

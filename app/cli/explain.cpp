@@ -1,0 +1,221 @@
+#include "app/cli/verbs.h"
+
+#include "engine/config/document.h"
+#include "engine/config/job_of.h"
+#include "engine/core/text.h"
+#include "engine/core/units.h"
+#include "engine/program/listing.h"
+#include "engine/program/parallelizer.h"
+#include "engine/program/stages.h"
+#include "engine/program/summary.h"
+#include "engine/program/transformer.h"
+#include "engine/space/space.h"
+#include "engine/trial/node/node_description.h"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <iostream>
+#include <set>
+#include <utility>
+
+namespace shardtune::cli {
+namespace {
+
+std::string formatBytes(double bytes)
+{
+    return bytes < kBytesPerMib / 10 ? formatCount(std::llround(bytes)) + " B" : formatMemory(bytes / kBytesPerMib);
+}
+
+Value figure(std::int64_t count)
+{
+    return static_cast<double>(count);
+}
+
+Strategy chosenStrategy(const Config& config, const std::string& description)
+{
+    if (description.empty()) {
+        const Space space = buildSpace(config);
+        requireCandidates(space, config);
+        return space.candidates.front();
+    }
+    const Strategy strategy = parseStrategy(description);
+    if (strategy.gpus() != config.cluster.gpus()) {
+        throw InputError(fmt::format(
+            "--strategy \"{}\" uses {}; expected dp x mp x pp x sharding = {}, or another --nodes or --gpus-per-node",
+            description, counted(strategy.gpus(), "GPU"), config.cluster.gpus()));
+    }
+    return strategy;
+}
+
+Table groupTable(const Program& program, int gpusPerNode)
+{
+    constexpr std::size_t kMostListed = 16;
+    std::set<Group> used;
+    for (const Op& op : program.ops) {
+        if (communicates(op.kind)) {
+            used.insert(op.group);
+        }
+    }
+    Table table{{{"group", "group"}, {"ranks", "ranks"}, {"crosses_nodes", "crosses nodes"}, {"members", "members"}}};
+    for (const Group group : used) {
+        const std::vector<int> members = program.mesh().membersOf(group, program.rank);
+        const std::string listed = join(std::span(members).first(std::min(members.size(), kMostListed)), " ") +
+                                   (members.size() > kMostListed ? " ..." : "");
+        table.rows.push_back({std::string(kGroupNames[group]), std::ssize(members),
+                              program.mesh().crossesNodes(group, program.rank, gpusPerNode), listed});
+    }
+    return table;
+}
+
+Table layerTable(const Program& program)
+{
+    Table table{{{"layer", "layer"},
+                 {"parameters", "parameters"},
+                 {"forward_gflop", "forward GFLOP"},
+                 {"backward_gflop", "backward GFLOP"},
+                 {"moved_bytes", "moves", formatBytes},
+                 {"kept_bytes", "keeps", formatBytes},
+                 {"kernels", "kernels"}}};
+    for (const auto& [layer, summary] : summariseLayers(program)) {
+        const auto& [parameters, forward, backward] = summary;
+        table.rows.push_back(
+            {layerName(program.job.model, layer), parameters, forward.flops / 1e9, backward.flops / 1e9,
+             figure(forward.productBytes + forward.otherBytes + backward.productBytes + backward.otherBytes),
+             figure(forward.leftBytes), forward.kernels + backward.kernels});
+    }
+    return table;
+}
+
+Table trafficTable(const Program& program)
+{
+    Table table{{{"operation", "operation"},
+                 {"group", "group"},
+                 {"bytes", "size", formatBytes},
+                 {"dtype", "type"},
+                 {"count", "times"},
+                 {"overlapped", "overlapped"}}};
+    for (const Traffic& traffic : summariseTraffic(program)) {
+        table.rows.push_back({std::string(kOpKindNames[traffic.kind]), std::string(kGroupNames[traffic.group]),
+                              figure(traffic.bytes), std::string(kDataTypeNames[traffic.type]), traffic.count,
+                              traffic.overlaps});
+    }
+    return table;
+}
+
+Table operationTable(const Program& program)
+{
+    Table table{{{"phase"}, {"piece"}, {"layer"}, {"kind"}, {"flops"}, {"bytes"}, {"text"}}};
+    for (const Op& op : program.ops) {
+        table.rows.push_back({std::string(kPhaseNames[op.site.phase]), op.site.piece, op.site.layer,
+                              std::string(kOpKindNames[op.kind]), op.flops, op.bytes, listOp(program, op)});
+    }
+    return table;
+}
+
+std::string headingOf(const Program& program, const Site& site)
+{
+    const bool ofALayer = site.phase == Phase::Forward || site.phase == Phase::Backward;
+    return concat(kPhaseNames[site.phase], ofALayer ? ", " + layerName(program.job.model, site.layer) : "");
+}
+
+/// Unless all are wanted, the first layer stands for the others, and long routines are cut short.
+void printOperations(const Program& program, bool everything)
+{
+    constexpr int kMostLinesOfARoutine = 24;
+    const auto isLayer = [&](const Site& site) {
+        return (site.phase == Phase::Forward || site.phase == Phase::Backward) && site.layer >= 1 &&
+               site.layer <= program.job.model.layers;
+    };
+    const auto firstLayer = std::ranges::find_if(program.ops, isLayer, &Op::site);
+    std::optional<Site> current;
+    int lines = 0;
+    int leftOut = 0;
+    for (const Op& op : program.ops) {
+        lines = op.site == current ? lines + 1 : 0;
+        if (!everything &&
+            (isLayer(op.site) ? op.site.layer != firstLayer->site.layer : lines >= kMostLinesOfARoutine)) {
+            ++leftOut;
+            continue;
+        }
+        if (std::exchange(current, op.site) != op.site) {
+            std::cout << "  " << headingOf(program, op.site) << '\n';
+        }
+        std::cout << "    " << listOp(program, op) << '\n';
+    }
+    if (leftOut > 0) {
+        std::cout << "  ... and " << counted(leftOut, "more operation")
+                  << ", of other layers and weights; --all lists them\n";
+    }
+}
+
+void printOverview(const Program& program, const Config& config)
+{
+    const Job& job = program.job;
+    const Coordinates place = program.place();
+    const MemorySummary memory = summariseMemory(program);
+    const auto shown = [](std::int64_t bytes) { return formatBytes(static_cast<double>(bytes)); };
+    std::cout << fmt::format("Strategy   {}, in {}{}\n", describe(job.strategy), kDataTypeNames[job.options.dtype],
+                             changesMathematics(job.strategy) || job.options.quantize ? " (changes the mathematics)"
+                                                                                      : "")
+              << fmt::format("Rank       {} of {}, on node {}: replica {}, stage {}, shard {}, tensor {}\n",
+                             program.rank, job.strategy.gpus(), program.rank / config.cluster.gpusPerNode,
+                             place.replica, place.stage, place.shard, place.tensor)
+              << fmt::format("Layers     {} {} blocks, split {}\n", job.model.layers, kBlockKindNames[job.model.block],
+                             join(layersPerPiece(job), " + "))
+              << fmt::format("Tensors    {} at the peak; lasting: weights {}, gradients {}, optimizer {}\n",
+                             shown(memory.peakBytes), shown(memory.weightBytes), shown(memory.gradientBytes),
+                             shown(memory.optimizerBytes))
+              << fmt::format("Schedule   {}\n", listSchedule(program));
+}
+
+} // namespace
+
+void explain(const ConfigOptions& options, const ExplainOptions& wanted, CommonOptions& common)
+{
+    Json document = loadConfigDocument(options);
+    for (const std::string& setting : wanted.settings) {
+        const std::vector<std::string> sides = split(setting, '=');
+        if (sides.size() != 2) {
+            throw InputError(fmt::format("--set {} is not NAME=VALUE", setting));
+        }
+        setValue(document, "parallelizer." + sides[0], sides[1]);
+        removeValue(document, "builtin_trainer." + sides[0]);
+    }
+    const Config config = readConfig(document, options.file, common.warnings, countLocalGpus);
+    warnOfAssumptions(config, common.warnings);
+
+    Table passes{{{"stage", "stage"}, {"pass", "pass"}, {"changes", "what it changed"}}};
+    const Program program = parallelize(jobOf(config, chosenStrategy(config, wanted.strategy)), wanted.rank,
+                                        [&](const Pass& pass, const Program& before, const Program& after) {
+                                            const std::string changes = describeChanges(before, after);
+                                            passes.rows.push_back({std::string(pass.stage), std::string(pass.name),
+                                                                   changes.empty() ? Value() : Value(changes)});
+                                        });
+    const std::vector<Section> sections = {{"passes", "Passes", passes},
+                                           {"groups", "Groups", groupTable(program, config.cluster.gpusPerNode)},
+                                           {"traffic", "Communication of a step", trafficTable(program)},
+                                           {"layers", "Layers, for one micro batch", layerTable(program)}};
+    if (common.format == Format::Csv) {
+        printTable(operationTable(program), common.format);
+    } else if (common.format == Format::Json) {
+        Json result = {{"strategy", describe(program.job.strategy)},
+                       {"rank", program.rank},
+                       {"peak_bytes", summariseMemory(program).peakBytes},
+                       {"schedule", listSchedule(program)}};
+        for (const Section& section : sections) {
+            result[section.key] = jsonOf(section.table);
+        }
+        result["operations"] = jsonOf(operationTable(program));
+        std::cout << indentedJson(result);
+    } else {
+        printOverview(program, config);
+        printSections(sections);
+        std::cout << "\nProgram\n";
+        printOperations(program, wanted.everything);
+    }
+}
+
+} // namespace shardtune::cli

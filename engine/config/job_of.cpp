@@ -1,0 +1,69 @@
+#include "engine/config/job_of.h"
+
+#include "engine/core/job_rules.h"
+#include "engine/core/text.h"
+
+namespace shardtune {
+namespace {
+
+ModelShape shapeOf(const Config& config)
+{
+    const ModelSettings& model = config.model;
+    const auto required = [&](std::optional<int> size, const char* key) {
+        if (!size) {
+            throw ConfigError(config.file.string(), concat("model_cfg.", key),
+                              "is missing; expected a whole number, without which the model cannot be built");
+        }
+        return *size;
+    };
+    const bool gated = model.gatedMlp.value_or(false);
+    ModelShape shape{
+        .block = gated ? BlockKind::Llama : BlockKind::Gpt,
+        .layers = model.layers,
+        .hidden = required(model.hiddenSize, "hidden_size"),
+        .heads = required(model.attentionHeads, "num_attention_heads"),
+        .vocabulary = required(model.vocabularySize, "vocab_size"),
+        .sequence = required(model.sequenceLength, "seq_length"),
+        .tiedHead = model.tiedEmbeddings.value_or(!gated),
+    };
+    // Llama keeps its three matrices as large as GPT's two, rounded up to a multiple of 256.
+    const std::int64_t usualWidth =
+        gated ? (std::int64_t{shape.hidden} * 8 / 3 + 255) / 256 * 256 : std::int64_t{shape.hidden} * 4;
+    shape.intermediate = model.intermediateSize.value_or(static_cast<int>(usualWidth));
+    shape.keyValueHeads = model.keyValueHeads.value_or(shape.heads);
+    if (const auto fault = faultOfModel(shape)) {
+        throw ConfigError(config.file.string(), "model_cfg", "cannot be built: " + *fault);
+    }
+    return shape;
+}
+
+} // namespace
+
+Job jobOf(const Config& config, const Strategy& strategy)
+{
+    return {shapeOf(config), config.model.globalBatch, strategy, config.options};
+}
+
+void warnOfAssumptions(const Config& config, Warnings& warnings)
+{
+    const ModelShape shape = shapeOf(config);
+    const ModelSettings& given = config.model;
+    std::vector<std::string> assumed;
+    if (!given.gatedMlp) {
+        assumed.emplace_back("gated_mlp false");
+    }
+    if (!given.intermediateSize) {
+        assumed.push_back(concat("intermediate_size ", shape.intermediate));
+    }
+    if (!given.keyValueHeads) {
+        assumed.push_back(concat("num_key_value_heads ", shape.keyValueHeads));
+    }
+    if (!given.tiedEmbeddings) {
+        assumed.push_back(concat("tie_word_embeddings ", shape.tiedHead ? "true" : "false"));
+    }
+    if (!assumed.empty()) {
+        warnings.push_back(concat(config.file.string(), ": model_cfg is assumed to have ", join(assumed, ", ")));
+    }
+}
+
+} // namespace shardtune

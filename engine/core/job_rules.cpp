@@ -1,0 +1,78 @@
+#include "engine/core/job_rules.h"
+
+#include "engine/core/text.h"
+
+namespace shardtune {
+namespace {
+
+std::optional<std::string> faultOfTensorSplit(const Job& job)
+{
+    const ModelShape& model = job.model;
+    const int mp = job.strategy.mp;
+    const std::initializer_list<std::pair<const char*, int>> split = {
+        {"num_attention_heads", model.heads},
+        {"num_key_value_heads", model.keyValueHeads},
+        {"intermediate_size", model.intermediate},
+        {"seq_length, as sequence parallelism needs", job.options.sequenceParallel ? model.sequence : mp},
+    };
+    for (const auto& [name, size] : split) {
+        if (size % mp != 0) {
+            return concat("mp_degree ", mp, " does not divide ", name, " (", size, ')');
+        }
+    }
+    return std::nullopt;
+}
+
+} // namespace
+
+std::optional<std::string> faultOfModel(const ModelShape& model)
+{
+    if (model.hidden % model.heads != 0) {
+        return concat("num_attention_heads (", model.heads, ") does not divide hidden_size (", model.hidden, ')');
+    }
+    if (model.heads % model.keyValueHeads != 0) {
+        return concat("num_key_value_heads (", model.keyValueHeads, ") does not divide num_attention_heads (",
+                      model.heads, ')');
+    }
+    if (model.block == BlockKind::Llama && model.headSize() % 2 != 0) {
+        return concat("rotary positions need an even head size, and hidden_size / num_attention_heads is ",
+                      model.headSize());
+    }
+    return std::nullopt;
+}
+
+std::optional<std::string> faultOfJob(const Job& job)
+{
+    const Strategy& strategy = job.strategy;
+    if (auto fault = faultOfModel(job.model)) {
+        return fault;
+    }
+    if (auto fault = faultOfTensorSplit(job)) {
+        return fault;
+    }
+    if (job.globalBatch % strategy.dataRanks() != 0 ||
+        strategy.localBatch(job.globalBatch) % strategy.microBatch != 0) {
+        return concat("dp_degree x sharding_degree x micro_batch_size does not divide global_batch_size (",
+                      job.globalBatch, ')');
+    }
+    if (strategy.stage > 3) {
+        return concat("sharding_stage ", strategy.stage, " does not exist");
+    }
+    if (strategy.rings > kMaxRings) {
+        return concat("nrings ", strategy.rings, " is above ", kMaxRings);
+    }
+    // Cut by cost, the last stage may hold the head alone.
+    if (strategy.pp > (job.model.layers + (job.options.stageSplit == StageSplit::ByCost ? 1 : 0)) / strategy.vpp) {
+        return concat("pp_degree x vpp_degree is more than the ", job.model.layers, " layers");
+    }
+    if (strategy.vpp > 1 && strategy.pp == 1) {
+        return "vpp_degree above 1 needs pp_degree above 1";
+    }
+    if (strategy.vpp > 1 && strategy.accumulationSteps(job.globalBatch) % strategy.pp != 0) {
+        return concat("with vpp_degree above 1, pp_degree must divide the ",
+                      strategy.accumulationSteps(job.globalBatch), " micro batches of a step");
+    }
+    return std::nullopt;
+}
+
+} // namespace shardtune

@@ -1,0 +1,59 @@
+#include "engine/program/parallelizer.h"
+
+#include "engine/core/error.h"
+#include "engine/core/job_rules.h"
+#include "engine/core/text.h"
+#include "engine/program/passes/passes.h"
+#include "engine/program/transformer.h"
+
+#include <array>
+
+namespace shardtune {
+
+std::span<const Pass> allPasses()
+{
+    static constexpr std::array kPasses = {
+        Pass{"backward", "backward", passes::addBackward},
+        Pass{"pre-optimisation", "mixed precision", passes::applyMixedPrecision},
+        Pass{"pre-optimisation", "quantisation", passes::simulateQuantization},
+        Pass{"pre-optimisation", "recompute", passes::applyRecompute},
+        Pass{"partition", "partition", passes::partition},
+        Pass{"optimizer", "optimizer", passes::addOptimizer},
+        Pass{"reshard", "reshard", passes::reshard},
+        Pass{"post-optimisation", "sequence parallel", passes::applySequenceParallel},
+        Pass{"post-optimisation", "fused linear", passes::fuseLinear},
+        Pass{"post-optimisation", "master gradients", passes::keepMasterGradients},
+        Pass{"post-optimisation", "tensor-parallel overlap", passes::overlapTensorParallel},
+        Pass{"post-optimisation", "gradient sync", passes::synchronizeGradients},
+        Pass{"post-optimisation", "sharding", passes::shard},
+        Pass{"post-optimisation", "sharding overlap", passes::overlapSharding},
+        Pass{"post-optimisation", "gradient clip", passes::clipGradients},
+        Pass{"post-optimisation", "gradient merge", passes::mergeGradients},
+        Pass{"post-optimisation", "schedule", passes::schedule},
+        Pass{"post-optimisation", "lifetimes", passes::planLifetimes},
+        Pass{"post-optimisation", "work", passes::countWork},
+    };
+    return kPasses;
+}
+
+Program parallelize(const Job& job, int rank, const PassObserver& observe)
+{
+    if (const auto fault = faultOfJob(job)) {
+        throw InputError(*fault);
+    }
+    if (rank < 0 || rank >= job.strategy.gpus()) {
+        throw InputError(concat("there is no rank ", rank, "; the strategy has ranks 0 to ", job.strategy.gpus() - 1));
+    }
+    Program program = serialProgram(job);
+    program.rank = rank;
+    for (const Pass& pass : allPasses()) {
+        const Program before = observe ? program : Program();
+        pass.apply(program);
+        if (observe) {
+            observe(pass, before, program);
+        }
+    }
+    return program;
+}
+
+} // namespace shardtune

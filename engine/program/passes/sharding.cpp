@@ -1,0 +1,192 @@
+#include "engine/program/passes/passes.h"
+
+#include "engine/program/edits.h"
+#include "engine/program/shard_units.h"
+
+#include <algorithm>
+#include <set>
+
+namespace shardtune::passes {
+namespace {
+
+/// The first and last position of a stretch of operations.
+struct Stretch {
+    int first;
+    int last;
+};
+
+class Sharder {
+public:
+    explicit Sharder(Program& program)
+        : m_program(program), m_stage(program.job.strategy.stage), m_units(formShardUnits(program))
+    {}
+
+    void run()
+    {
+        removeUnshardedUpdate();
+        indexUses();
+        Edits edits(m_program);
+        m_program.parameters.clear();
+        for (const ShardUnit& unit : m_units) {
+            Parameter piece = unit.whole;
+            piece.weight = shardWeight(unit, edits);
+            if (m_program.trains()) {
+                piece.gradient = shardGradient(unit, edits);
+            }
+            m_program.parameters.push_back(piece);
+        }
+        edits.apply();
+        prependToPhase(m_program, kStartup, std::move(m_startup));
+        appendToPhase(m_program, kPrepare, std::move(m_prepare));
+        addOptimizer(m_program);
+        prependToPhase(m_program, kUpdate, std::move(m_beforeUpdate));
+        addLateReductions(m_program);
+        appendToPhase(m_program, kUpdate, std::move(m_afterUpdate));
+    }
+
+private:
+    /// Sets the weights' initialisation aside, and drops all that deals with whole gradients or optimizer state.
+    void removeUnshardedUpdate()
+    {
+        const auto touches = [&](const Op& op, Role role) {
+            return std::ranges::any_of(op.operands(), [&](TensorId id) { return m_program[id].role == role; });
+        };
+        std::erase_if(m_program.ops, [&](const Op& op) {
+            if (op.site.phase == Phase::Startup && m_program[op.outputs[0]].role == Role::Weight) {
+                m_initialisers[m_program.storageOf(op.outputs[0])].push_back(op);
+                return true;
+            }
+            const bool computesGradient = op.site.phase == Phase::Backward && !communicates(op.kind);
+            return op.kind == OpKind::PlanUpdate || touches(op, Role::OptimizerState) ||
+                   (touches(op, Role::Gradient) && !computesGradient);
+        });
+    }
+
+    /// For each weight and gradient, the layers' passes that use it. A tied embedding has two of each.
+    void indexUses()
+    {
+        const std::vector<Op>& ops = m_program.ops;
+        for (int first = 0; first < std::ssize(ops);) {
+            int last = first;
+            while (last + 1 < std::ssize(ops) && ops[last + 1].site == ops[first].site) {
+                ++last;
+            }
+            std::set<TensorId> used;
+            for (const Op& op : std::span(ops).subspan(first, last - first + 1)) {
+                for (const TensorId tensor : op.operands()) {
+                    used.insert(m_program.storageOf(tensor));
+                }
+            }
+            for (const TensorId storage : used) {
+                m_uses[storage].push_back({first, last});
+            }
+            first = last + 1;
+        }
+    }
+
+    /// A view while every rank keeps the whole, and otherwise the only part that lasts.
+    TensorId pieceOf(TensorId whole, const ShardUnit& unit, bool keepsWhole)
+    {
+        const TensorId piece = m_program.addView(whole, unit.pieceStart, unit.pieceElements, ".piece");
+        if (keepsWhole) {
+            return piece;
+        }
+        m_program[piece].base = kNoTensor;
+        m_program[piece].offset = 0;
+        m_program[piece].persistent = true;
+        m_program[whole].persistent = false;
+        return piece;
+    }
+
+    TensorId shardWeight(const ShardUnit& unit, Edits& edits)
+    {
+        const TensorId whole = unit.whole.weight;
+        const TensorId piece = pieceOf(whole, unit, m_stage < 3);
+        const Op distribute{.kind = unit.owner ? OpKind::Broadcast : OpKind::AllGather,
+                            .inputs = {piece},
+                            .outputs = {whole},
+                            .group = Group::Shard,
+                            .peer = unit.owner.value_or(0)};
+        if (!unit.owner) {
+            m_startup.push_back(fill(whole, 0));
+        }
+        if (m_stage < 3 || unit.pieceElements > 0) {
+            std::ranges::copy(m_initialisers[whole], std::back_inserter(m_startup));
+        }
+        if (m_stage < 3) {
+            if (m_program.trains()) {
+                m_afterUpdate.push_back(distribute);
+            }
+            return piece;
+        }
+        if (unit.pieceElements > 0) {
+            m_startup.push_back({.kind = OpKind::Copy,
+                                 .inputs = {m_program.addView(whole, unit.pieceStart, unit.pieceElements, ".own")},
+                                 .outputs = {piece}});
+        }
+        for (const Stretch& use : m_uses[whole]) {
+            edits.insertBefore(use.first, distribute);
+        }
+        return piece;
+    }
+
+    TensorId shardGradient(const ShardUnit& unit, Edits& edits)
+    {
+        const TensorId whole = unit.whole.gradient;
+        const TensorId piece = pieceOf(whole, unit, m_stage < 2);
+        const std::vector<Stretch>& uses = m_uses[whole];
+        Op collect{.kind = unit.owner ? OpKind::Reduce : OpKind::ReduceScatter,
+                   .inputs = {whole},
+                   .outputs = {piece},
+                   .group = Group::Shard,
+                   .peer = unit.owner.value_or(0)};
+        if (m_stage < 2 && unit.owner) {
+            // Paddle's first stage still all-reduces whole gradients.
+            m_prepare.push_back(fill(whole, 0));
+            edits.insertAfter(uses.back().last, allReduceInPlace(whole, Group::Data));
+            return piece;
+        }
+        if (m_program.job.strategy.dp > 1 && unit.pieceElements > 0) {
+            m_beforeUpdate.push_back(allReduceInPlace(piece, Group::Replica));
+        }
+        if (m_stage < 2) {
+            m_prepare.push_back(fill(whole, 0));
+            edits.insertAfter(uses.back().last, collect);
+            return piece;
+        }
+        if (unit.pieceElements > 0) {
+            m_prepare.push_back(fill(piece, 0));
+        }
+        for (const Stretch& use : uses) {
+            collect.outputs = {m_program.addLike(piece, ".new")};
+            edits.insertBefore(use.first, fill(whole, 0));
+            edits.insertAfter(use.last, collect);
+            if (unit.pieceElements > 0) {
+                edits.insertAfter(use.last,
+                                  {.kind = OpKind::Accumulate, .inputs = collect.outputs, .updates = {piece}});
+            }
+        }
+        return piece;
+    }
+
+    Program& m_program;
+    int m_stage;
+    std::vector<ShardUnit> m_units;
+    std::map<TensorId, std::vector<Op>> m_initialisers;
+    std::map<TensorId, std::vector<Stretch>> m_uses;
+    std::vector<Op> m_startup;
+    std::vector<Op> m_prepare;
+    std::vector<Op> m_beforeUpdate;
+    std::vector<Op> m_afterUpdate;
+};
+
+} // namespace
+
+void shard(Program& program)
+{
+    if (program.job.strategy.sharding > 1) {
+        Sharder(program).run();
+    }
+}
+
+} // namespace shardtune::passes

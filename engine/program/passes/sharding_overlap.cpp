@@ -1,0 +1,97 @@
+#include "engine/program/passes/passes.h"
+
+#include "engine/program/edits.h"
+
+#include <algorithm>
+
+namespace shardtune::passes {
+namespace {
+
+/// The first position of each stretch of operations at one site, and at the end the number of operations.
+std::vector<int> stretchStarts(const std::vector<Op>& ops)
+{
+    std::vector<int> starts;
+    for (int position = 0; position < std::ssize(ops); ++position) {
+        if (position == 0 || ops[position].site != ops[position - 1].site) {
+            starts.push_back(position);
+        }
+    }
+    starts.push_back(static_cast<int>(ops.size()));
+    return starts;
+}
+
+class ShardingOverlapper {
+public:
+    explicit ShardingOverlapper(Program& program)
+        : m_program(program), m_ops(program.ops), m_starts(stretchStarts(program.ops)), m_edits(program)
+    {}
+
+    void run()
+    {
+        for (int stretch = 0; stretch + 1 < std::ssize(m_starts); ++stretch) {
+            for (int position = m_starts[stretch]; position < m_starts[stretch + 1]; ++position) {
+                if (m_ops[position].group == Group::Shard) {
+                    relax(position, stretch);
+                }
+            }
+        }
+        m_edits.apply();
+    }
+
+private:
+    /// Whether a neighbouring layer runs in the same call of the schedule, and leaves the operation's tensors alone.
+    bool canRunBeside(const Op& op, int stretch) const
+    {
+        if (stretch < 0 || stretch + 1 >= std::ssize(m_starts)) {
+            return false;
+        }
+        const auto others = std::span(m_ops).subspan(m_starts[stretch], m_starts[stretch + 1] - m_starts[stretch]);
+        const auto sharesTensor = [&](const Op& other) {
+            return other.group == Group::Shard && (other.inputs == op.inputs || other.outputs == op.outputs);
+        };
+        return others.front().site.phase == op.site.phase && others.front().site.piece == op.site.piece &&
+               std::ranges::none_of(others, sharesTensor);
+    }
+
+    void relax(int position, int stretch)
+    {
+        Op& op = m_ops[position];
+        const bool fetchesWeight = op.kind == OpKind::AllGather || op.kind == OpKind::Broadcast;
+        const TensorId whole = fetchesWeight ? op.outputs[0] : op.inputs[0];
+        if (m_program[whole].persistent) {
+            op.overlaps = true;
+        } else if (fetchesWeight && canRunBeside(op, stretch - 1)) {
+            // After the earlier layer's own fetches, which are the more urgent.
+            int target = m_starts[stretch - 1];
+            while (m_ops[target].group == Group::Shard || m_ops[target].kind == OpKind::Fill) {
+                ++target;
+            }
+            op.overlaps = true;
+            m_edits.insertBefore(target, op);
+            m_edits.remove(position);
+        } else if (!fetchesWeight && canRunBeside(op, stretch + 1)) {
+            const int nextLayerEnd = m_starts[stretch + 2] - 1;
+            overlap(m_program, m_edits, position, nextLayerEnd);
+            m_edits.insertAfter(nextLayerEnd, m_ops[position + 1]);
+            m_edits.remove(position + 1);
+        }
+    }
+
+    Program& m_program;
+    std::vector<Op>& m_ops;
+    std::vector<int> m_starts;
+    Edits m_edits;
+};
+
+} // namespace
+
+void overlapSharding(Program& program)
+{
+    // Paddle's whole-parameter sharding overlaps nothing.
+    const ProgramOptions& options = program.job.options;
+    if (options.overlapSharding && options.shardingStyle == ShardingStyle::Flat) {
+        ShardingOverlapper(program).run();
+    }
+}
+
+} // namespace shardtune::passes

@@ -1,0 +1,76 @@
+#include "engine/program/shard_units.h"
+
+#include "engine/core/text.h"
+#include "engine/program/edits.h"
+#include "engine/program/transformer.h"
+
+#include <algorithm>
+
+namespace shardtune {
+namespace {
+
+/// A unit per layer, and within it per kind of parameter, so that each unit needs the same sums throughout.
+std::vector<ShardUnit> flatUnits(Program& program)
+{
+    const int shards = program.job.strategy.sharding;
+    const int shard = program.place().shard;
+    std::map<std::pair<int, std::string_view>, std::vector<Parameter>> groups;
+    for (const Parameter& parameter : program.parameters) {
+        const Tensor& weight = program[parameter.weight];
+        const bool isReplicated = weight.placement == Placement::Replicated && program.job.strategy.mp > 1;
+        const bool isTied = weight.splitsVocabulary && program.job.model.tiedHead;
+        groups[{parameter.layer, isTied ? "tied" : (isReplicated ? "replicated" : "flat")}].push_back(parameter);
+    }
+
+    std::vector<ShardUnit> units;
+    for (const auto& [key, members] : groups) {
+        const auto packed = [&, &key = key, &members = members](TensorId Parameter::* part, std::string_view suffix) {
+            std::vector<TensorId> tensors;
+            std::ranges::transform(members, std::back_inserter(tensors), part);
+            return pack(program, tensors, concat(layerName(program.job.model, key.first), '.', key.second, suffix),
+                        shards);
+        };
+        Parameter whole = members.front();
+        whole.weight = packed(&Parameter::weight, "");
+        whole.gradient = program.trains() ? packed(&Parameter::gradient, ".grad") : kNoTensor;
+        const std::int64_t elements = program[whole.weight].elements() / shards;
+        units.push_back({.whole = whole, .pieceStart = shard * elements, .pieceElements = elements});
+    }
+    return units;
+}
+
+/// The largest parameters first, each to the rank that has least so far.
+std::vector<ShardUnit> ownedUnits(const Program& program)
+{
+    std::vector<ShardUnit> units;
+    units.reserve(program.parameters.size());
+    for (const Parameter& parameter : program.parameters) {
+        units.push_back({.whole = parameter});
+    }
+    // A parameter of both ends is dealt first, so that it has the same owner on both.
+    std::vector<ShardUnit*> bySize;
+    std::ranges::transform(units, std::back_inserter(bySize), [](ShardUnit& unit) { return &unit; });
+    std::ranges::stable_sort(bySize, std::greater(), [&](const ShardUnit* unit) {
+        return std::pair(unit->whole.sharedByEnds, program[unit->whole.weight].elements());
+    });
+
+    std::vector<std::int64_t> loads(program.job.strategy.sharding);
+    const int shard = program.place().shard;
+    for (ShardUnit* unit : bySize) {
+        const auto lightest = std::ranges::min_element(loads);
+        const std::int64_t elements = program[unit->whole.weight].elements();
+        *lightest += elements;
+        unit->owner = static_cast<int>(lightest - loads.begin());
+        unit->pieceElements = unit->owner == shard ? elements : 0;
+    }
+    return units;
+}
+
+} // namespace
+
+std::vector<ShardUnit> formShardUnits(Program& program)
+{
+    return program.job.options.shardingStyle == ShardingStyle::Flat ? flatUnits(program) : ownedUnits(program);
+}
+
+} // namespace shardtune
