@@ -6,9 +6,10 @@ function(shardtune_test_target target)
     set_target_properties(${target} PROPERTIES AUTOMOC ON)
 endfunction()
 
-shardtune_library(support shardtune_tuner Qt6::Test)
+shardtune_library(support shardtune_tuner shardtune_runtime_cpu Qt6::Test)
 shardtune_test_target(shardtune_support)
 target_compile_definitions(shardtune_support PRIVATE SHARDTUNE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_precompile_headers(shardtune_support PRIVATE <filesystem> <nlohmann/json.hpp> <QProcess> <QTest>)
 add_custom_target(generated_sources)
 
 # One program per FOLDER, and one CTest test per NAME_test.cpp in it, called FOLDER.NAME.
@@ -41,6 +42,12 @@ set_target_properties(fake_nvml PROPERTIES
 
 shardtune_tests(engine)
 shardtune_tests(cli)
+if(HAVE_CUDA_WORKER)
+    shardtune_tests(gpu LINK shardtune_runtime_cuda)
+    # These do the stand-in's arithmetic.
+    set_source_files_properties(gpu/stand_in/cublas.cpp gpu/stand_in/fabric.cpp
+        PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
+endif()
 shardtune_tests(integration LABEL integration)
 if(SHARDTUNE_DASHBOARD)
     shardtune_tests(ui LINK shardtune_ui PRECOMPILE <QApplication> <QChartView> <QMainWindow>)
@@ -50,5 +57,5 @@ file(GLOB benchmarks CONFIGURE_DEPENDS benchmarks/*.cpp)
 foreach(source ${benchmarks})
     get_filename_component(name ${source} NAME_WE)
     add_executable(${name} ${source})
-    target_link_libraries(${name} PRIVATE shardtune_tuner)
+    target_link_libraries(${name} PRIVATE shardtune_support)
 endforeach()

@@ -43,23 +43,6 @@ Config configWith(const std::string& patch)
     return configWith(patch, ignored);
 }
 
-Strategy strategyOf(const std::string& description)
-{
-    Strategy strategy{.useRecompute = false, .granularity = Granularity::Full};
-    for (const std::string& word : split(description, ' ')) {
-        const std::size_t nameEnd = word.find_first_of("=0123456789");
-        const std::string value = word.substr(word[nameEnd] == '=' ? nameEnd + 1 : nameEnd);
-        if (word.starts_with("recompute=")) {
-            strategy.useRecompute = true;
-            strategy.granularity = kGranularityNames.find(value).value();
-        } else {
-            const Dimension& dimension = *std::ranges::find(dimensions(), word.substr(0, nameEnd), &Dimension::term);
-            dimension.set(strategy, dimension.codeOf(value).value());
-        }
-    }
-    return strategy;
-}
-
 std::string errorOf(const std::function<void()>& action)
 {
     try {

@@ -36,9 +36,6 @@ Json patched(const std::string& base, const std::string& patch);
 Config configWith(const std::string& patch, Warnings& warnings);
 Config configWith(const std::string& patch);
 
-/// From the terms of patterns: "dp2 mbs4 recompute=core_attn". Recompute is off unless given.
-Strategy strategyOf(const std::string& description);
-
 /// The message of the Error that the action throws, or "no error".
 std::string errorOf(const std::function<void()>& action);
 

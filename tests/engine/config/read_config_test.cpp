@@ -71,7 +71,7 @@ tune.json: unknown key "run_cmd.vpp_degree:" is ignored; did you mean "vpp_degre
             configWith("'task_limit': '7', 'use_sequence_paralel': 'True', 'schedule_mode': 'Performance', "
                        "'model_cfg': {'max_seq_length': 512.0}, 'gpu': {'preset': 'h100', 'memory_gib': 40}");
         QCOMPARE(config.search.taskLimit, 7);
-        QVERIFY(config.space.sequenceParallel);
+        QVERIFY(config.options.sequenceParallel);
         QCOMPARE(config.space.mode, ScheduleMode::Performance);
         QCOMPARE(config.model.sequenceLength, 512);
         QCOMPARE(config.cluster.gpu->name, "H100-80GB-SXM");

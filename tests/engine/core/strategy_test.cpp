@@ -17,7 +17,7 @@ private slots:
     void survivesEncoding()
     {
         for (const Strategy& strategy :
-             {Strategy(), strategyOf("dp2 mp4 pp3 vpp2 sharding8 stage3 mbs16 recompute=core_attn")}) {
+             {Strategy(), parseStrategy("dp2 mp4 pp3 vpp2 sharding8 stage3 mbs16 recompute=core_attn")}) {
             QCOMPARE(decodeStrategy(encodeStrategy(strategy)), strategy);
         }
         VERIFY_CONTAINS(errorOf([] { decodeStrategy("mp_degree=0"); }), "mp_degree=0");
@@ -25,8 +25,8 @@ private slots:
 
     void describesOnlyWhatMatters()
     {
-        QCOMPARE(describe(strategyOf("mp2 stage3 mbs4")), "mp2 mbs4");
-        QCOMPARE(describe(strategyOf("sharding2 stage3 recompute=full")), "sharding2 stage3 mbs1 recompute=full");
+        QCOMPARE(describe(parseStrategy("mp2 stage3 mbs4")), "mp2 mbs4");
+        QCOMPARE(describe(parseStrategy("sharding2 stage3 recompute=full")), "sharding2 stage3 mbs1 recompute=full");
     }
 
     void patternsMatch_data()
@@ -51,7 +51,7 @@ private slots:
     {
         QFETCH(QString, pattern);
         QFETCH(QString, strategy);
-        QTEST(Pattern(pattern.toStdString()).matches(strategyOf(strategy.toStdString())), "matches");
+        QTEST(Pattern(pattern.toStdString()).matches(parseStrategy(strategy.toStdString())), "matches");
     }
 
     void badTermsAreRejected()

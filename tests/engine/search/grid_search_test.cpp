@@ -11,7 +11,7 @@ class GridSearchTest : public QObject {
     static std::string fates(TrialStatus first, const Strings& candidates, const std::string& patch = "")
     {
         std::vector<Strategy> strategies;
-        std::ranges::transform(candidates, std::back_inserter(strategies), strategyOf);
+        std::ranges::transform(candidates, std::back_inserter(strategies), parseStrategy);
         const auto search = makeSearch(configWith(patch), strategies);
         search->tell({1, *search->ask().strategy, first, 10.0});
         Strings result;
@@ -64,12 +64,12 @@ private slots:
 
     void afterTheBaselineLargeMicroBatchesAndPriorsLead()
     {
-        const auto search = makeSearch(
-            configWith("'need_baseline': true, 'schedule_prior': ['pp2']"),
-            {strategyOf("mp8"), strategyOf("mp4"), strategyOf("dp2"), strategyOf("dp2 mbs4"), strategyOf("pp2")});
+        const auto search = makeSearch(configWith("'need_baseline': true, 'schedule_prior': ['pp2']"),
+                                       {parseStrategy("mp8"), parseStrategy("mp4"), parseStrategy("dp2"),
+                                        parseStrategy("dp2 mbs4"), parseStrategy("pp2")});
         search->tell({1, *search->ask().strategy, TrialStatus::Error});
         QCOMPARE(describe(*search->ask().strategy), "mp4 mbs1");
-        search->tell({2, strategyOf("mp4"), TrialStatus::Ok, 1.0});
+        search->tell({2, parseStrategy("mp4"), TrialStatus::Ok, 1.0});
         for (const char* expected : {"pp2 mbs1", "dp2 mbs4", "dp2 mbs1"}) {
             QCOMPARE(describe(*search->ask().strategy), expected);
         }

@@ -30,12 +30,12 @@ private slots:
                                                        .hosts = {"a", "b"}});
             RunWriter writer(database, run.id);
             TrialRecord trial{.number = 1,
-                              .strategy = strategyOf("mp2 recompute=core_attn"),
+                              .strategy = parseStrategy("mp2 recompute=core_attn"),
                               .folder = createFreshFolder(run.folder / "t")};
             writer.startTrial(trial);
             trial.result.verdict = {TrialStatus::Oom, "full", 3, "lines", 0, 77};
             writer.finishTrial(trial);
-            writer.addSkips(std::vector<Skip>{{strategyOf("mbs2"), "oom_micro_batch", 1, "why"}});
+            writer.addSkips(std::vector<Skip>{{parseStrategy("mbs2"), "oom_micro_batch", 1, "why"}});
             writer.endRun(RunState::Finished, "done");
         }
         std::filesystem::rename(scratch.folder() / "old", scratch.folder() / "new");
@@ -48,7 +48,7 @@ private slots:
         QCOMPARE(run.hosts, (Strings{"a", "b"}));
         QVERIFY(!run.memoryLimitMib);
         const TrialRecord trial = loadTrial(database, 1, 1);
-        QCOMPARE(trial.strategy, strategyOf("mp2 recompute=core_attn"));
+        QCOMPARE(trial.strategy, parseStrategy("mp2 recompute=core_attn"));
         QCOMPARE(trial.result.verdict.rank, 3);
         QCOMPARE(trial.result.verdict.logOffset, 77);
         QVERIFY(!trial.result.metric && !trial.result.peakMemoryMib);

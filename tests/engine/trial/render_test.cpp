@@ -10,7 +10,7 @@ class RenderTest : public QObject {
     Q_OBJECT
 
     RenderedCommand rendered(const std::string& patch,
-                             const Strategy& strategy = strategyOf("mp2 sharding4 stage2 mbs2"))
+                             const Strategy& strategy = parseStrategy("mp2 sharding4 stage2 mbs2"))
     {
         const Config config = configWith(patch);
         return renderCommand(config, strategy, {"/trial", "host", 99}, readSourceFiles(config, m_scratch.folder()),
@@ -101,9 +101,9 @@ private slots:
     void warnsOfASearchedDimensionThatIsNotPassed()
     {
         Warnings warnings;
-        const std::vector candidates = {strategyOf("dp8"), strategyOf("dp2 pp4 vpp2")};
+        const std::vector candidates = {parseStrategy("dp8"), parseStrategy("dp2 pp4 vpp2")};
         checkLaunch(configWith("'command': ['sh', '{pp_degree}'], 'metric_cfg': {'name': 'tps'}"), candidates, {}, ".",
-                    warnings);
+                    true, warnings);
         QCOMPARE(warnings.size(), 1U);
         VERIFY_CONTAINS(warnings[0], "vpp_degree is searched but never reaches the command");
     }
@@ -112,7 +112,7 @@ private slots:
     {
         const std::vector<NodeEndpoints> nodes = {{"a", {1, 2, 99}}, {"b", {3, 4, 5}}};
         const auto ranks = planProcesses(configWith("'nodes': 2, 'gpus_per_node': 2"),
-                                         {.environment = {{"POD_NAME", "mine"}}}, {"/trial", "a", 99}, nodes, 1, false);
+                                         {.environment = {{"POD_NAME", "mine"}}}, {"/trial", "a", 99}, nodes, 1);
         const Environment expected = {{"RANK", "3"},
                                       {"LOCAL_RANK", "1"},
                                       {"WORLD_SIZE", "4"},

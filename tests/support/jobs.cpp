@@ -1,0 +1,174 @@
+#include "tests/support/jobs.h"
+
+#include "engine/core/dimension.h"
+#include "engine/core/job_rules.h"
+#include "engine/core/text.h"
+#include "engine/trial/node/node_description.h"
+
+#include <thread>
+
+namespace shardtune::test {
+namespace {
+
+class Dice {
+public:
+    explicit Dice(std::mt19937& random) : m_random(random) {}
+
+    int from(int least, int most)
+    {
+        return least + static_cast<int>(m_random() % static_cast<unsigned>(most - least + 1));
+    }
+    bool toss() { return from(0, 1) == 1; }
+
+    template <typename Enum>
+    Enum upTo(Enum last)
+    {
+        return static_cast<Enum>(from(0, static_cast<int>(last)));
+    }
+
+private:
+    std::mt19937& m_random;
+};
+
+Strategy randomStrategy(Dice& dice, int ranks)
+{
+    Strategy strategy;
+    const std::array degrees = {&strategy.dp, &strategy.mp, &strategy.pp, &strategy.sharding};
+    for (int factor = 2; ranks > 1; ++factor) {
+        for (; ranks % factor == 0; ranks /= factor) {
+            *degrees.at(dice.from(0, 3)) *= factor;
+        }
+    }
+    strategy.vpp = strategy.pp > 1 ? dice.from(1, 3) : 1;
+    strategy.stage = dice.from(1, 3);
+    strategy.microBatch = dice.from(1, 2);
+    strategy.useRecompute = dice.toss();
+    strategy.granularity = dice.upTo(Granularity::CoreAttention);
+    strategy.gradientSync = dice.upTo(GradientSync::LocalSgd);
+    strategy.rings = dice.from(1, 3);
+    return strategy;
+}
+
+ProgramOptions randomOptions(Dice& dice)
+{
+    return {
+        .sequenceParallel = dice.toss(),
+        .shardingStyle = dice.upTo(ShardingStyle::Owner),
+        .stageSplit = dice.upTo(StageSplit::ByCost),
+        .rankOrder = dice.upTo(RankOrder::Megatron),
+        .schedule = dice.upTo(Schedule::AllForwardThenBackward),
+        .vocabularyMultiple = dice.toss() ? 1 : 16,
+        .bucketMib = dice.toss() ? 25 : 0.002,
+        .overlapTensorParallel = dice.toss(),
+        .overlapSharding = dice.toss(),
+        .fuseLinear = dice.toss(),
+        .learningRate = 1e-2,
+    };
+}
+
+} // namespace
+
+Job jobWith(const ModelShape& model, const std::string& strategy, const std::string& settings)
+{
+    std::vector<std::string> words = encodeJob({model, 8, parseStrategy(strategy), {.learningRate = 1e-2}});
+    if (!settings.empty()) {
+        std::ranges::copy(split(settings, ' '), std::back_inserter(words));
+    }
+    return decodeJob(words);
+}
+
+Job randomJob(std::mt19937& random, int ranks)
+{
+    Dice dice(random);
+    while (true) {
+        Job job{.strategy = randomStrategy(dice, ranks), .options = randomOptions(dice)};
+        const Strategy& strategy = job.strategy;
+        ModelShape& model = job.model;
+        model.block = dice.upTo(BlockKind::Llama);
+        model.layers = std::max(1, strategy.pp * strategy.vpp + dice.from(-1, 2));
+        model.keyValueHeads = strategy.mp * dice.from(1, 2);
+        model.heads = model.keyValueHeads * dice.from(1, 2);
+        model.hidden = model.heads * 4;
+        model.intermediate = strategy.mp * dice.from(3, 9);
+        model.vocabulary = dice.from(20, 300);
+        model.sequence = strategy.mp * dice.from(2, 4);
+        model.tiedHead = dice.toss();
+        const int microBatches = strategy.vpp > 1 ? strategy.pp * dice.from(1, 3) : dice.from(1, 2 * strategy.pp + 1);
+        job.globalBatch = strategy.dataRanks() * strategy.microBatch * microBatches;
+        if (!faultOfJob(job)) {
+            return job;
+        }
+    }
+}
+
+std::string describeJob(const Job& job)
+{
+    return join(encodeJob(job), " ");
+}
+
+std::vector<std::string> runRanks(int ranks, BackendFactory makeBackend, const RankWork& work, double timeoutSeconds,
+                                  int absentRank)
+{
+    const int port = findFreePorts(1).front();
+    std::vector<std::string> errors(ranks);
+    std::vector<std::jthread> threads;
+    for (int rank = 0; rank < ranks; ++rank) {
+        if (rank == absentRank) {
+            continue;
+        }
+        threads.emplace_back([&, rank] {
+            const WorkerPlace place{.rank = rank,
+                                    .ranks = ranks,
+                                    .localRank = rank,
+                                    .localRanks = ranks,
+                                    .masterPort = port,
+                                    .timeoutSeconds = timeoutSeconds};
+            const auto keep = [&](const std::exception& error) {
+                errors[rank] = error.what();
+                return 1;
+            };
+            runRank(
+                place, makeBackend, [&](Backend& backend, Rendezvous& rendezvous) { work(place, backend, rendezvous); },
+                keep);
+        });
+    }
+    threads.clear();
+    return errors;
+}
+
+std::vector<std::vector<StepReport>> trainRanks(const Job& job, int steps, BackendFactory makeBackend)
+{
+    std::vector<std::vector<StepReport>> reports(job.strategy.gpus());
+    const auto errors =
+        runRanks(job.strategy.gpus(), makeBackend, [&](const WorkerPlace& place, Backend& backend, Rendezvous&) {
+            train({job, steps}, place.rank, backend,
+                  [&](const StepReport& report) { reports[place.rank].push_back(report); });
+        });
+    if (!join(errors, "").empty()) {
+        throw Error(describeJob(job) + ": " + join(errors, " | "));
+    }
+    return reports;
+}
+
+double largestDeviation(const std::vector<StepReport>& steps, const std::vector<StepReport>& reference)
+{
+    double largest = 0;
+    for (std::size_t step = 0; step < reference.size(); ++step) {
+        for (const auto figure : {&StepReport::loss, &StepReport::gradientNorm}) {
+            const double deviation =
+                std::abs((steps.at(step).*figure).value_or(1) / (reference[step].*figure).value_or(1) - 1);
+            largest = std::isnan(deviation) ? INFINITY : std::max(largest, deviation);
+        }
+    }
+    return largest;
+}
+
+Job serialTwinOf(const Job& job)
+{
+    return {job.model,
+            job.globalBatch,
+            {.microBatch = job.globalBatch},
+            {.mode = job.options.mode, .fuseLinear = false, .learningRate = job.options.learningRate}};
+}
+
+} // namespace shardtune::test
