@@ -1,7 +1,7 @@
 """The built-in trainer's model in plain PyTorch, as a reference for its results and its speed.
 
-    twin.py compare JOB.json    trains in fp64 on the given weights and text; prints losses and first gradients
-    twin.py time JOB.json       trains in fp32, eagerly, on random weights; prints the median seconds of a step
+twin.py compare JOB.json    trains in fp64 on the given weights and text; prints losses and first gradients
+twin.py time JOB.json       trains in fp32, eagerly, on random weights; prints the median seconds of a step
 """
 
 import json
@@ -70,9 +70,13 @@ class Twin:
         for number in range(1, self.job["layers"] + 1):
             layer = f"layer{number}"
             x = x + self.attention(self.norm(x, f"{layer}.attention_norm"), layer)
-            x = x + self.linear(self.activate(self.linear(self.norm(x, f"{layer}.mlp_norm"), f"{layer}.up")), f"{layer}.down")
+            x = x + self.linear(
+                self.activate(self.linear(self.norm(x, f"{layer}.mlp_norm"), f"{layer}.up")), f"{layer}.down"
+            )
         head = self.weights.get("head.weight", self.weights["embedding.table"])
-        return F.cross_entropy(self.linear(self.norm(x, "head.norm"), "head", head).flatten(0, 1), text[:, 1:].flatten())
+        return F.cross_entropy(
+            self.linear(self.norm(x, "head.norm"), "head", head).flatten(0, 1), text[:, 1:].flatten()
+        )
 
 
 def train(job, weights):
@@ -90,7 +94,10 @@ def train(job, weights):
 
 
 def compare(job):
-    weights = {name: torch.tensor(job["weights"][name], dtype=torch.float64).view(shape) for name, shape in job["shapes"].items()}
+    weights = {
+        name: torch.tensor(job["weights"][name], dtype=torch.float64).view(shape)
+        for name, shape in job["shapes"].items()
+    }
     result = {"losses": []}
     for loss in train(job, weights):
         result["losses"].append(loss)

@@ -89,7 +89,9 @@ def parallelize(stage: Stage, mesh: DeviceMesh, args: argparse.Namespace) -> Non
     # FSDP replicates over the first axis and shards over the second. Only stage 3 frees weights after using them.
     precision = MixedPrecisionPolicy(param_dtype=torch.bfloat16 if mesh.device_type == "cuda" else None)
     for module in (*stage.blocks, stage):
-        fully_shard(module, mesh=mesh["dp", "sharding"], reshard_after_forward=args.sharding_stage == 3, mp_policy=precision)
+        fully_shard(
+            module, mesh=mesh["dp", "sharding"], reshard_after_forward=args.sharding_stage == 3, mp_policy=precision
+        )
 
 
 def next_batch(args: argparse.Namespace, step: int, mesh: DeviceMesh) -> tuple[Tensor, Tensor]:
@@ -128,7 +130,9 @@ def main() -> None:
         torch.cuda.set_device(device)
     dist.init_process_group("nccl" if device.type == "cuda" else "gloo")
     # The last axis varies fastest, which keeps the tensor groups inside a node.
-    mesh = init_device_mesh(device.type, (args.pp, args.dp, args.sharding, args.tp), mesh_dim_names=("pp", "dp", "sharding", "tp"))
+    mesh = init_device_mesh(
+        device.type, (args.pp, args.dp, args.sharding, args.tp), mesh_dim_names=("pp", "dp", "sharding", "tp")
+    )
     index = mesh.get_local_rank("pp")
     stage = Stage(args, index).to(device)
     parallelize(stage, mesh, args)
@@ -136,7 +140,9 @@ def main() -> None:
     schedule = None
     if args.pp > 1:
         micro_batches = args.global_batch // (args.dp * args.sharding * args.micro_batch)
-        schedule = Schedule1F1B(PipelineStage(stage, index, args.pp, device, group=mesh.get_group("pp")), micro_batches, loss_of)
+        schedule = Schedule1F1B(
+            PipelineStage(stage, index, args.pp, device, group=mesh.get_group("pp")), micro_batches, loss_of
+        )
 
     for step in range(1, args.steps + 1):
         started = time.perf_counter()
