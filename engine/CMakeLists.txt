@@ -7,6 +7,8 @@ target_precompile_headers(shardtune_core PRIVATE
     <algorithm> <cmath> <filesystem> <functional> <map> <optional> <set> <string> <variant> <vector>)
 shardtune_library(program shardtune_core)
 target_precompile_headers(shardtune_program REUSE_FROM shardtune_core)
+shardtune_library(network shardtune_program EXCEPT import)
+target_precompile_headers(shardtune_network REUSE_FROM shardtune_core)
 add_subdirectory(runtime)
 if(SHARDTUNE_WORKERS_ONLY)
     return()
@@ -19,11 +21,12 @@ target_precompile_headers(shardtune_config PRIVATE
     <algorithm> <chrono> <filesystem> <functional> <map> <optional> <fmt/format.h> <nlohmann/json.hpp>)
 
 shardtune_library(space shardtune_config)
-shardtune_library(search shardtune_space shardtune_program)
+shardtune_library(network/import shardtune_network shardtune_config)
+shardtune_library(search shardtune_space shardtune_network_import)
 shardtune_library(trial shardtune_search ${CMAKE_DL_LIBS})
 shardtune_library(store shardtune_trial SQLite::SQLite3)
 shardtune_library(tuner shardtune_store)
 
-foreach(folder space search trial store tuner)
+foreach(folder space network_import search trial store tuner)
     target_precompile_headers(shardtune_${folder} REUSE_FROM shardtune_config)
 endforeach()

@@ -31,15 +31,15 @@ Detachment::Detachment()
     _exit(WIFEXITED(status) ? WEXITSTATUS(status) : 1);
 }
 
-void Detachment::release(const RunRecord& run)
+void Detachment::release(int number, const std::filesystem::path& folder)
 {
-    const std::filesystem::path file = run.folder / "runner.log";
+    const std::filesystem::path file = folder / "runner.log";
     const FileDescriptor log(open(file.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
     const FileDescriptor nothing(open("/dev/null", O_RDONLY | O_CLOEXEC));
     if (!log.isOpen()) {
         throw Error(withSystemReason("cannot write " + file.string()));
     }
-    std::cout << run.id << '\n' << std::flush;
+    std::cout << number << '\n' << std::flush;
     dup2(nothing.get(), STDIN_FILENO);
     dup2(log.get(), STDOUT_FILENO);
     dup2(log.get(), STDERR_FILENO);

@@ -1,7 +1,8 @@
 #pragma once
 
 #include "engine/core/file_descriptor.h"
-#include "engine/store/records.h"
+
+#include <filesystem>
 
 namespace shardtune::cli {
 
@@ -11,8 +12,8 @@ class Detachment {
 public:
     Detachment();
 
-    /// Prints the run's number, lets the parent exit, and sends further output to the run's folder.
-    void release(const RunRecord& run);
+    /// Prints the number of the run or benchmark, lets the parent exit, and sends further output to its folder.
+    void release(int number, const std::filesystem::path& folder);
 
 private:
     FileDescriptor m_toParent;

@@ -117,7 +117,7 @@ void checkGpus(Checkup& checkup, const NodeDescription& node)
 void doctor(const CommonOptions& common)
 {
     Checkup checkup;
-    const NodeDescription node = describeNode(routesOf({}, programFolder() / "shardtune-cli").front());
+    const NodeDescription node = describeNodes(routesOf({}, programFolder() / "shardtune-cli")).front();
     checkup.add("host", Health::Ok, fmt::format("{}: {}, {}", node.host, node.cpuModel, counted(node.cores, "core")));
     checkGpus(checkup, node);
     checkup.add("local launcher", Health::Ok, "the supervisor answers");

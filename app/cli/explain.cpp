@@ -26,7 +26,7 @@ namespace {
 
 std::string formatBytes(double bytes)
 {
-    return bytes < kBytesPerMib / 10 ? formatCount(std::llround(bytes)) + " B" : formatMemory(bytes / kBytesPerMib);
+    return formatSize(std::llround(bytes));
 }
 
 Value figure(std::int64_t count)
@@ -156,7 +156,7 @@ void printOverview(const Program& program, const Config& config)
     const Job& job = program.job;
     const Coordinates place = program.place();
     const MemorySummary memory = summariseMemory(program);
-    const auto shown = [](std::int64_t bytes) { return formatBytes(static_cast<double>(bytes)); };
+
     std::cout << fmt::format("Strategy   {}, in {}{}\n", describe(job.strategy), kDataTypeNames[job.options.dtype],
                              changesMathematics(job.strategy) || job.options.quantize ? " (changes the mathematics)"
                                                                                       : "")
@@ -166,8 +166,8 @@ void printOverview(const Program& program, const Config& config)
               << fmt::format("Layers     {} {} blocks, split {}\n", job.model.layers, kBlockKindNames[job.model.block],
                              join(layersPerPiece(job), " + "))
               << fmt::format("Tensors    {} at the peak; lasting: weights {}, gradients {}, optimizer {}\n",
-                             shown(memory.peakBytes), shown(memory.weightBytes), shown(memory.gradientBytes),
-                             shown(memory.optimizerBytes))
+                             formatSize(memory.peakBytes), formatSize(memory.weightBytes),
+                             formatSize(memory.gradientBytes), formatSize(memory.optimizerBytes))
               << fmt::format("Schedule   {}\n", listSchedule(program));
 }
 

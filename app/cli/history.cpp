@@ -135,24 +135,32 @@ void showSkips(int run, const CommonOptions& common)
     printTable(table, common.format);
 }
 
-void stopRun(int run, const CommonOptions& common)
+void stopAndWait(Database& database, const std::string& name, const std::function<RunState()>& state,
+                 const std::function<void()>& request)
 {
     constexpr double kPatienceSeconds = 30;
-    Database database = openHistory(common);
-    if (const RunState state = loadRun(database, run).state; state != RunState::Running) {
-        throw InputError(fmt::format("run {} is not running; it is {}", run, kRunStateNames[state]));
+    if (state() != RunState::Running) {
+        throw InputError(fmt::format("{} is not running; it is {}", name, kRunStateNames[state()]));
     }
-    sendRequest(database, run, RequestKind::Stop);
+    request();
     const double giveUpAt = steadySeconds() + kPatienceSeconds;
-    while (loadRun(database, run).state == RunState::Running) {
+    while (state() == RunState::Running) {
         if (steadySeconds() > giveUpAt) {
-            throw Error(fmt::format("the runner of run {} has not stopped within {}; the request stands", run,
+            throw Error(fmt::format("{} has not stopped within {}; the request stands", name,
                                     formatDuration(kPatienceSeconds)));
         }
         std::this_thread::sleep_for(std::chrono::milliseconds(50));
         markInterruptedRuns(database);
     }
-    std::cerr << "Run " << run << " has stopped.\n";
+    std::cerr << "Stopped " << name << ".\n";
+}
+
+void stopRun(int run, const CommonOptions& common)
+{
+    Database database = openHistory(common);
+    stopAndWait(
+        database, concat("run ", run), [&] { return loadRun(database, run).state; },
+        [&] { sendRequest(database, run, RequestKind::Stop); });
 }
 
 } // namespace shardtune::cli

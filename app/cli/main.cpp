@@ -1,5 +1,6 @@
 // shardtune-cli: declares the verbs and their arguments, and turns errors into exit statuses.
 
+#include "app/cli/comm.h"
 #include "app/cli/verbs.h"
 
 #include "engine/core/version.h"
@@ -27,6 +28,10 @@ struct Arguments {
     std::optional<int> trial;
     std::string logFile;
     std::string metric;
+    BenchOptions bench;
+    std::string collective;
+    int benchmark = 0;
+    std::optional<int> against;
 };
 
 const CLI::Range kFromOne(1, std::numeric_limits<int>::max(), "");
@@ -134,6 +139,76 @@ void addInspectingVerbs(CLI::App& app, Arguments& a)
             [&] { doctor(a.common); });
 }
 
+void addBenchOptions(CLI::App& verb, BenchOptions& bench)
+{
+    verb.add_option("CONFIG", bench.config.file, "Gives the cluster, env and model (default: this machine)")
+        ->type_name("");
+    verb.add_option("--ranks", bench.ranks, "Ranks on each node (default: the config's, or every GPU, or 2)")
+        ->check(kFromOne)
+        ->type_name("N");
+    const auto addPlanOption = [&](const std::string& name, const char* type, const char* help) {
+        std::string flag = "--" + name;
+        std::ranges::replace(flag, '_', '-');
+        verb.add_option_function<std::string>(
+                flag, [&bench, name](const std::string& text) { bench.request.options.emplace_back(name, text); }, help)
+            ->type_name(type);
+    };
+    addPlanOption("kind", "NAME", "collectives (default), traffic, links or gradient_sync");
+    addPlanOption("collectives", "LIST",
+                  "Of all_reduce, all_gather, reduce_scatter, broadcast, reduce, alltoall, sendrecv");
+    addPlanOption("types", "LIST", "Of fp32 (default), bf16, fp16");
+    addPlanOption("min_bytes", "SIZE", "The smallest message (default: 8, or on CPUs 256)");
+    addPlanOption("max_bytes", "SIZE", "The largest (default: 1G, or on CPUs 4M)");
+    addPlanOption("factor", "N", "From one size to the next (default: 2, or on CPUs 4)");
+    addPlanOption("iterations", "N", "Timed calls for each figure (default: 20)");
+    addPlanOption("rings", "LIST", "For gradient_sync (default: 1,2,4)");
+    addPlanOption("buckets_mib", "LIST", "For gradient_sync (default: 1,5,25,100)");
+    verb.add_option("--strategy", bench.request.strategy,
+                    "For traffic and gradient_sync, such as \"mp2 pp2\" (default: data parallel)")
+        ->type_name("TEXT");
+    verb.add_option("--sweep", bench.request.sweeps,
+                    "Also try each value of a variable. Repeat it for every combination")
+        ->type_name("NAME=A,B")
+        ->allow_extra_args(false);
+    verb.add_option("--timeout", bench.request.timeoutSeconds, "How long a rank waits for another (default: 60)")
+        ->check(CLI::Range(0.1, 1e6, ""))
+        ->type_name("SECONDS");
+    verb.add_flag("--cpu", bench.onCpu, "Use Gloo on CPU processes even where there are GPUs");
+    verb.add_flag("--stdin", bench.config.fromStandardInput, "Read the config's content from standard input");
+    verb.add_flag("--detach", bench.detach, "Print the benchmark's number and go on in the background");
+}
+
+void addNetworkVerbs(CLI::App& app, Arguments& a)
+{
+    CLI::App& comm =
+        *app.add_subcommand("comm", "Measure the network, or import what nccl-tests measured")->require_subcommand(1);
+    addBenchOptions(addVerb(comm, a, "bench", "Measure collectives with NCCL, or with Gloo where there is no GPU",
+                            [&] { benchNetwork(a.bench, a.common); }),
+                    a.bench);
+
+    CLI::App& importVerb = addVerb(comm, a, "import", "Store and print the text or JSON output of nccl-tests",
+                                   [&] { importBenchmark(a.logFile, a.collective, a.common); });
+    importVerb.add_option("FILE", a.logFile, "The output")->required()->type_name("");
+    importVerb.add_option("--collective", a.collective, "For output that does not name it, such as all_gather")
+        ->type_name("NAME");
+
+    addVerb(comm, a, "list", "List the stored benchmarks", [&] { showBenchmarks(a.common); });
+    const auto withNumber = [&](CLI::App& verb) -> CLI::App& {
+        verb.add_option("BENCHMARK", a.benchmark, "A benchmark's number, as `comm list` shows it")
+            ->required()
+            ->type_name("");
+        return verb;
+    };
+    withNumber(
+        addVerb(comm, a, "show", "Print a benchmark's rows", [&] { showBenchmark(a.benchmark, a.against, a.common); }))
+        .add_option("--against", a.against, "Mark what is slower than in this earlier benchmark")
+        ->type_name("N");
+    withNumber(addVerb(comm, a, "fits", "Print the link models fitted to a benchmark",
+                       [&] { showLinkFits(a.benchmark, a.common); }));
+    withNumber(addVerb(comm, a, "stop", "Stop a benchmark, and wait until its processes are gone",
+                       [&] { stopBenchmark(a.benchmark, a.common); }));
+}
+
 int parseAndRun(std::vector<std::string> words, Arguments& arguments)
 {
     CLI::App app("Finds the fastest way to split a model's training across GPUs.", "shardtune-cli");
@@ -145,6 +220,7 @@ int parseAndRun(std::vector<std::string> words, Arguments& arguments)
     addTuningVerbs(app, arguments);
     addReadingVerbs(app, arguments);
     addInspectingVerbs(app, arguments);
+    addNetworkVerbs(app, arguments);
     app.add_subcommand("supervise", "Started by the runner on each node of a trial")
         ->group("")
         ->callback(superviseNode);

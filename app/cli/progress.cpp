@@ -1,5 +1,6 @@
 #include "app/cli/progress.h"
 
+#include "app/cli/interrupts.h"
 #include "engine/core/text.h"
 #include "engine/core/units.h"
 
@@ -8,7 +9,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <csignal>
+
 #include <iostream>
 
 #include <sys/ioctl.h>
@@ -18,22 +19,6 @@ namespace shardtune::cli {
 namespace {
 
 constexpr std::string_view kClearLine = "\r\x1b[K";
-
-volatile std::sig_atomic_t interruptSeen = 0;
-
-void catchInterrupts()
-{
-    // A second Ctrl-C ends the runner at once; the supervisors then clean up by themselves.
-    struct sigaction action{};
-    action.sa_handler = [](int) { interruptSeen = 1; };
-    action.sa_flags = SA_RESETHAND | SA_RESTART;
-    sigaction(SIGINT, &action, nullptr);
-    sigaction(SIGTERM, &action, nullptr);
-    // Under nohup the hang-up stays ignored.
-    if (signal(SIGHUP, SIG_IGN) != SIG_IGN) {
-        sigaction(SIGHUP, &action, nullptr);
-    }
-}
 
 std::string sparkline(std::span<const double> values)
 {
@@ -142,7 +127,7 @@ void Progress::trialFinished(const TrialRecord& trial)
 
 bool Progress::isInterrupted()
 {
-    return interruptSeen != 0;
+    return wasInterrupted();
 }
 
 void Progress::printLine(const std::string& line) const

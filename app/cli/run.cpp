@@ -39,7 +39,8 @@ void run(const ConfigOptions& options, const std::string& workingFolder, bool de
                                                                     : std::filesystem::path(workingFolder)};
     if (detach) {
         Detachment detachment;
-        tuneAndReport(document, request, common, [&](const RunRecord& started) { detachment.release(started); });
+        tuneAndReport(document, request, common,
+                      [&](const RunRecord& started) { detachment.release(started.id, started.folder); });
     } else {
         tuneAndReport(document, request, common);
     }

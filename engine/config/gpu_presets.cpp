@@ -46,7 +46,8 @@ std::optional<Gpu> findGpuPreset(std::string_view name)
             return Gpu{.name = presetName,
                        .isCpu = preset.value("cpu", false),
                        .memoryGib = figure(preset, "memory_gib"),
-                       .tflops = figure(preset, "tflops")};
+                       .tflops = figure(preset, "tflops"),
+                       .linkGbPerSecond = figure(preset, "link_gb_s")};
         }
     }
     return std::nullopt;
@@ -57,6 +58,20 @@ bool driverNameMatches(std::string_view presetName, std::string_view driverName)
     const Json preset = gpuPresets().value(std::string(presetName), Json::object());
     return std::ranges::all_of(preset.value("reports", std::vector<std::string>()),
                                [&](const std::string& word) { return contains(driverName, word); });
+}
+
+std::optional<double> nominalLinkRateOf(std::string_view driverName)
+{
+    // Cards in these forms may or may not be bridged, and the presets' rates are not theirs.
+    if (contains(driverName, "NVL") || contains(driverName, "GH200") || contains(lowerCase(driverName), "pcie")) {
+        return std::nullopt;
+    }
+    for (const auto& [name, preset] : gpuPresets().items()) {
+        if (preset.contains("reports") && driverNameMatches(name, driverName)) {
+            return figure(preset, "link_gb_s");
+        }
+    }
+    return std::nullopt;
 }
 
 } // namespace shardtune

@@ -17,4 +17,7 @@ std::optional<Gpu> findGpuPreset(std::string_view name);
 /// True for a name that is no preset, since nothing is known about it.
 bool driverNameMatches(std::string_view presetName, std::string_view driverName);
 
+/// The rate of the links inside a node, in GB/s each way, if the driver's name for the card settles it.
+std::optional<double> nominalLinkRateOf(std::string_view driverName);
+
 } // namespace shardtune

@@ -28,13 +28,16 @@ std::optional<Gpu> readGpu(const Field& field)
     if (!field.json().is_object()) {
         return readGpuPreset(field);
     }
-    field.warnOfKeysOtherThan({"preset", "memory_gib", "tflops"});
+    field.warnOfKeysOtherThan({"preset", "memory_gib", "tflops", "link_gb_s"});
     Gpu gpu = field["preset"].isSet() ? readGpuPreset(field["preset"]) : Gpu();
     if (const auto memory = field["memory_gib"].positiveNumber()) {
         gpu.memoryGib = memory;
     }
     if (const auto tflops = field["tflops"].positiveNumber()) {
         gpu.tflops = tflops;
+    }
+    if (const auto rate = field["link_gb_s"].positiveNumber()) {
+        gpu.linkGbPerSecond = rate;
     }
     return gpu;
 }
@@ -45,6 +48,9 @@ Cluster readCluster(const Field& root, const std::function<int()>& countLocalGpu
 {
     Cluster cluster;
     cluster.gpu = readGpu(root["gpu"]);
+    if (const auto gigabits = root["inter_node_gbit_s"].positiveNumber()) {
+        cluster.networkGbPerSecond = *gigabits / 8;
+    }
     cluster.nodes = root["nodes"].count().value_or(1);
 
     const Field perNode = root["gpus_per_node"];

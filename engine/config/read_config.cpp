@@ -40,6 +40,7 @@ void checkTopLevelKeys(const Field& root)
                                       "nodes",
                                       "gpus_per_node",
                                       "num_gpus",
+                                      "inter_node_gbit_s",
                                       "gpu",
                                       "model_cfg",
                                       "metric_cfg",

@@ -13,6 +13,8 @@ struct Gpu {
     std::optional<double> memoryGib;
     /// Dense 16-bit peak.
     std::optional<double> tflops;
+    /// Each way between it and the other GPUs of its node.
+    std::optional<double> linkGbPerSecond;
 };
 
 struct Cluster {
@@ -20,6 +22,8 @@ struct Cluster {
     int gpusPerNode = 1;
     /// Empty where the config leaves it to be detected on the nodes.
     std::optional<Gpu> gpu;
+    /// Each way between a node and the network.
+    std::optional<double> networkGbPerSecond;
 
     int gpus() const { return nodes * gpusPerNode; }
 };

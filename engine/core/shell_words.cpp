@@ -28,6 +28,16 @@ std::string shellLine(std::span<const std::string> words)
     return join(quoted, " ");
 }
 
+std::string assignmentsOf(const std::map<std::string, std::string>& variables)
+{
+    std::vector<std::string> assignments;
+    assignments.reserve(variables.size());
+    for (const auto& [name, value] : variables) {
+        assignments.push_back(concat(name, '=', shellQuoted(value)));
+    }
+    return join(assignments, " ");
+}
+
 std::vector<std::string> shellWords(std::string_view line)
 {
     std::vector<std::string> words;

@@ -51,6 +51,17 @@ std::string formatMemory(double mib)
     return formatFixed(mib, mib < 10 ? 1 : 0) + " MiB";
 }
 
+std::string formatSize(std::int64_t bytes)
+{
+    constexpr std::array kUnits = {" B", " KiB", " MiB", " GiB", " TiB"};
+    auto size = static_cast<double>(bytes);
+    std::size_t unit = 0;
+    for (; size >= 1024 && unit + 1 < kUnits.size(); ++unit) {
+        size /= 1024;
+    }
+    return formatFixed(size, size == std::floor(size) ? 0 : 1) + kUnits.at(unit);
+}
+
 std::string formatDuration(double seconds)
 {
     if (seconds < 9.95) {

@@ -15,6 +15,8 @@ std::string formatFixed(double value, int decimals);
 std::string formatFigure(double value);
 /// "412 MiB", "26.8 GiB".
 std::string formatMemory(double mib);
+/// A message's size: "8 B", "64 KiB", "1.5 GiB".
+std::string formatSize(std::int64_t bytes);
 /// "0.4 s", "12 s", "3 min 20 s", "2 h 5 min".
 std::string formatDuration(double seconds);
 /// A fraction as a signed percentage: "+23.0%".

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/core/collective.h"
 #include "engine/program/control.h"
 #include "engine/program/mesh.h"
 #include "engine/program/tensor.h"
@@ -72,6 +73,9 @@ constexpr bool communicates(OpKind kind)
 {
     return kind >= OpKind::AllReduce;
 }
+
+/// For a kind that communicates.
+Collective collectiveOf(OpKind kind);
 
 constexpr bool multipliesMatrices(OpKind kind)
 {

@@ -7,6 +7,17 @@
 
 namespace shardtune {
 
+Collective collectiveOf(OpKind kind)
+{
+    static const std::map<OpKind, Collective> collectives = {
+        {OpKind::AllReduce, Collective::AllReduce}, {OpKind::ReduceScatter, Collective::ReduceScatter},
+        {OpKind::AllGather, Collective::AllGather}, {OpKind::Reduce, Collective::Reduce},
+        {OpKind::Broadcast, Collective::Broadcast}, {OpKind::Send, Collective::Send},
+        {OpKind::Receive, Collective::Receive},
+    };
+    return collectives.at(kind);
+}
+
 std::vector<TensorId> Op::operands() const
 {
     std::vector<TensorId> all;

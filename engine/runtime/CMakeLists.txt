@@ -6,7 +6,7 @@ function(shardtune_runtime_library target folder)
     target_link_libraries(${target} PUBLIC ${ARGN})
 endfunction()
 
-shardtune_runtime_library(shardtune_runtime . shardtune_program Threads::Threads)
+shardtune_runtime_library(shardtune_runtime . shardtune_network Threads::Threads)
 target_precompile_headers(shardtune_runtime REUSE_FROM shardtune_core)
 
 if(HAVE_CPU_WORKER)

@@ -31,10 +31,9 @@ Buffer Allocator::allocate(std::int64_t bytes, std::string_view purpose)
     const bool overLimit = m_limitBytes && m_liveBytes + bytes > *m_limitBytes;
     buffer.m_data = overLimit ? nullptr : m_device.allocate(bytes);
     if (buffer.m_data == nullptr) {
-        const auto shown = [](std::int64_t count) { return formatMemory(static_cast<double>(count) / kBytesPerMib); };
-        throw OutOfMemory(concat("out of memory: ", purpose, " needs ", shown(bytes), " with ", shown(m_liveBytes),
-                                 " in use, and ",
-                                 overLimit ? "the limit is " + shown(*m_limitBytes) : m_device.name() + " is full"));
+        throw OutOfMemory(concat(
+            "out of memory: ", purpose, " needs ", formatSize(bytes), " with ", formatSize(m_liveBytes),
+            " in use, and ", overLimit ? "the limit is " + formatSize(*m_limitBytes) : m_device.name() + " is full"));
     }
     buffer.m_owner = this;
     buffer.m_bytes = bytes;

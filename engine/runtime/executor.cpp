@@ -10,16 +10,10 @@ namespace shardtune {
 
 Transfer transferOf(const Program& program, const Op& op)
 {
-    static const std::map<OpKind, Collective> collectives = {
-        {OpKind::AllReduce, Collective::AllReduce}, {OpKind::ReduceScatter, Collective::ReduceScatter},
-        {OpKind::AllGather, Collective::AllGather}, {OpKind::Reduce, Collective::Reduce},
-        {OpKind::Broadcast, Collective::Broadcast}, {OpKind::Send, Collective::Send},
-        {OpKind::Receive, Collective::Receive},
-    };
     const std::vector<TensorId> operands = op.operands();
     const auto [fewest, most] =
         std::minmax({program[operands.front()].elements(), program[operands.back()].elements()});
-    const Collective collective = collectives.at(op.kind);
+    const Collective collective = collectiveOf(op.kind);
     return {.collective = collective,
             .count = dealsShares(collective) ? fewest : most,
             .type = program[operands.front()].type,

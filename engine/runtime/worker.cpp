@@ -4,6 +4,7 @@
 #include "engine/core/text.h"
 #include "engine/core/units.h"
 #include "engine/core/version.h"
+#include "engine/runtime/benchmark_loop.h"
 #include "engine/runtime/rendezvous.h"
 #include "engine/runtime/self_test.h"
 #include "engine/runtime/trainer.h"
@@ -16,10 +17,12 @@
 namespace shardtune {
 namespace {
 
-constexpr std::string_view kUsage = R"(One rank of shardtune's built-in trainer. shardtune-cli starts it.
+constexpr std::string_view kUsage =
+    R"(One rank of shardtune's built-in trainer or network benchmark. shardtune-cli starts it.
 
   train NAME=VALUE...   Train. The names are those of model_cfg, the dimensions and the parallelizer's
                         options, and steps, memory_limit_mib and timeout_s.
+  bench NAME=VALUE...   Measure the network, as `shardtune-cli comm bench` directs.
   --self-test           Check this worker against reference values.
   --version
 
@@ -73,6 +76,13 @@ std::optional<double> takeNumber(std::vector<std::string>& words, const std::str
     return number;
 }
 
+void introduce(const WorkerPlace& place, Backend& backend)
+{
+    std::cout << concat("rank ", place.rank, " of ", place.ranks, " on ", backend.device().name(), ", ",
+                        backend.library(), '\n')
+              << std::flush;
+}
+
 void printStep(const Job& job, const StepReport& step)
 {
     std::string line = concat("step ", step.step);
@@ -91,11 +101,11 @@ void printStep(const Job& job, const StepReport& step)
     std::cout << line << std::flush;
 }
 
-int trainAsTold(std::vector<std::string> words, WorkerPlace place, BackendFactory makeBackend)
+int trainAsTold(std::vector<std::string> words, const WorkerPlace& place, BackendFactory makeBackend)
 {
     TrainingPlan plan;
     plan.steps = static_cast<int>(takeNumber(words, "steps").value_or(plan.steps));
-    place.timeoutSeconds = takeNumber(words, "timeout_s").value_or(place.timeoutSeconds);
+
     if (const auto mib = takeNumber(words, "memory_limit_mib")) {
         plan.memoryLimitBytes = std::llround(*mib * kBytesPerMib);
     }
@@ -109,9 +119,7 @@ int trainAsTold(std::vector<std::string> words, WorkerPlace place, BackendFactor
     }
 
     return runRank(place, makeBackend, [&](Backend& backend, Rendezvous&) {
-        std::cout << concat("rank ", place.rank, " of ", place.ranks, " on ", backend.device().name(), ", ",
-                            backend.library(), '\n')
-                  << std::flush;
+        introduce(place, backend);
         std::int64_t peakBytes = 0;
         train(plan, place.rank, backend, [&](const StepReport& step) {
             peakBytes = step.peakBytes;
@@ -123,6 +131,19 @@ int trainAsTold(std::vector<std::string> words, WorkerPlace place, BackendFactor
         std::cout << "done; this rank's tensors peaked at "
                   << formatMemory(static_cast<double>(peakBytes) / kBytesPerMib) << '\n'
                   << std::flush;
+    });
+}
+
+int benchAsTold(const std::vector<std::string>& words, const WorkerPlace& place, BackendFactory makeBackend)
+{
+    const BenchmarkPlan plan = decodePlan(words);
+    return runRank(place, makeBackend, [&](Backend& backend, Rendezvous&) {
+        introduce(place, backend);
+        runBenchmark(plan, place, backend, [&](const Measurement& row) {
+            if (place.rank == 0) {
+                std::cout << resultLine(row) + '\n' << std::flush;
+            }
+        });
     });
 }
 
@@ -162,8 +183,11 @@ int workerMain(std::span<const std::string> arguments, BackendFactory makeBacken
 {
     const std::string verb = arguments.empty() ? "" : arguments.front();
     try {
-        if (verb == "train") {
-            return trainAsTold({arguments.begin() + 1, arguments.end()}, placeFromEnvironment(), makeBackend);
+        if (verb == "train" || verb == "bench") {
+            std::vector<std::string> words(arguments.begin() + 1, arguments.end());
+            WorkerPlace place = placeFromEnvironment();
+            place.timeoutSeconds = takeNumber(words, "timeout_s").value_or(place.timeoutSeconds);
+            return verb == "train" ? trainAsTold(words, place, makeBackend) : benchAsTold(words, place, makeBackend);
         }
         if (verb == "--self-test") {
             return selfTest(placeFromEnvironment(), makeBackend);

@@ -164,9 +164,4 @@ std::vector<RankSample> loadSamples(Database& database, int run, int trial, std:
                            });
 }
 
-std::int64_t lastEventOf(Database& database, int run)
-{
-    return database.selectInteger("SELECT max(number) FROM events WHERE run = ?", {run});
-}
-
 } // namespace shardtune

@@ -28,6 +28,4 @@ std::vector<Skip> loadSkips(Database& database, int run, std::int64_t after = 0)
 std::vector<Reading> loadReadings(Database& database, int run, int trial, std::int64_t after = 0);
 std::vector<RankSample> loadSamples(Database& database, int run, int trial, std::int64_t after = 0);
 
-std::int64_t lastEventOf(Database& database, int run);
-
 } // namespace shardtune

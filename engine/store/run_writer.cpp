@@ -25,12 +25,6 @@ std::int64_t addEvent(Database& database, int run, EventKind kind, std::optional
     return number;
 }
 
-/// Relative to the database, so that the two can be moved together.
-std::string storedPath(const Database& database, const std::filesystem::path& folder)
-{
-    return folder.lexically_proximate(database.file().parent_path()).string();
-}
-
 } // namespace
 
 RunRecord createRun(Database& database, RunRecord run)

@@ -2,6 +2,7 @@
 
 #include "engine/core/files.h"
 #include "engine/core/text.h"
+#include "engine/store/benchmarks.h"
 #include "engine/store/run_writer.h"
 #include "engine/trial/node/node_description.h"
 #include "engine/trial/node/processes.h"
@@ -38,6 +39,17 @@ bool isKnownDead(const std::string& identity)
     return process->defunct || process->startTicks != parseInteger(runner[StartTicks]);
 }
 
+std::vector<int> orphansIn(Database& database, std::string_view table)
+{
+    std::vector<int> orphans;
+    database.forEachRow(concat("SELECT id, runner FROM ", table, " WHERE state = 'running'"), {}, [&](const Row& row) {
+        if (isKnownDead(row.get<std::string>("runner"))) {
+            orphans.push_back(row.get<int>("id"));
+        }
+    });
+    return orphans;
+}
+
 } // namespace
 
 std::string identityOfThisProcess()
@@ -50,13 +62,12 @@ std::string identityOfThisProcess()
 
 void markInterruptedRuns(Database& database)
 {
-    const auto running = database.select("SELECT id, runner FROM runs WHERE state = 'running'", {}, [](const Row& row) {
-        return std::pair(row.get<int>("id"), row.get<std::string>("runner"));
-    });
-    for (const auto& [run, runner] : running) {
-        if (isKnownDead(runner)) {
-            RunWriter(database, run).endRun(RunState::Interrupted, "the runner was killed or its machine went down");
-        }
+    const std::string reason = "the runner was killed or its machine went down";
+    for (const int run : orphansIn(database, "runs")) {
+        RunWriter(database, run).endRun(RunState::Interrupted, reason);
+    }
+    for (const int benchmark : orphansIn(database, "benchmarks")) {
+        endBenchmark(database, benchmark, RunState::Interrupted, reason);
     }
 }
 

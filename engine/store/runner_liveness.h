@@ -8,7 +8,8 @@ namespace shardtune {
 /// Tells this process from every other, on any machine and across reboots.
 std::string identityOfThisProcess();
 
-/// Ends, as `interrupted`, each run whose runner is known to be gone. Runners on other machines are left alone.
+/// Ends, as `interrupted`, each run or benchmark whose runner is known to be gone. Runners on other machines are left
+/// alone.
 void markInterruptedRuns(Database& database);
 
 } // namespace shardtune

@@ -116,6 +116,56 @@ CREATE TABLE requests (
     requested_at REAL NOT NULL,
     acknowledged_at REAL
 );
+CREATE TABLE benchmarks (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    imported INTEGER NOT NULL,
+    state TEXT NOT NULL,
+    end_reason TEXT NOT NULL DEFAULT '',
+    started_at REAL NOT NULL,
+    environment TEXT NOT NULL,
+    fingerprint TEXT NOT NULL,
+    hosts TEXT NOT NULL,
+    folder TEXT,
+    planned_rows INTEGER NOT NULL,
+    nominal_inside_gb_s REAL,
+    nominal_across_gb_s REAL,
+    runner TEXT NOT NULL,
+    stop_requested INTEGER NOT NULL DEFAULT 0
+);
+CREATE TABLE measurements (
+    benchmark INTEGER NOT NULL REFERENCES benchmarks ON DELETE CASCADE,
+    collective TEXT NOT NULL,
+    label TEXT NOT NULL,
+    settings TEXT NOT NULL,
+    type TEXT NOT NULL,
+    reduction TEXT NOT NULL,
+    ranks INTEGER NOT NULL,
+    nodes INTEGER NOT NULL,
+    first_rank INTEGER NOT NULL,
+    second_rank INTEGER NOT NULL,
+    bytes INTEGER NOT NULL,
+    per_step INTEGER NOT NULL,
+    time_us REAL,
+    algbw_gb_s REAL NOT NULL,
+    busbw_gb_s REAL NOT NULL,
+    in_place_us REAL,
+    median_us REAL,
+    p95_us REAL,
+    wrong INTEGER
+);
+CREATE INDEX measurements_by_benchmark ON measurements (benchmark);
+CREATE TABLE link_fits (
+    benchmark INTEGER NOT NULL REFERENCES benchmarks ON DELETE CASCADE,
+    collective TEXT NOT NULL,
+    settings TEXT NOT NULL,
+    type TEXT NOT NULL,
+    ranks INTEGER NOT NULL,
+    nodes INTEGER NOT NULL,
+    knots TEXT NOT NULL,
+    error REAL
+);
 )sql"};
 
 std::size_t checkedVersion(Database& database)
@@ -175,6 +225,11 @@ Database openDatabase(const fs::path& file)
     }
     database.runScript("PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL");
     return database;
+}
+
+std::string storedPath(const Database& database, const fs::path& folder)
+{
+    return folder.lexically_proximate(database.file().parent_path()).string();
 }
 
 fs::path runsFolderOf(const Database& database)

@@ -14,4 +14,7 @@ Database openDatabase(const std::filesystem::path& file);
 /// The folder beside the database that holds its runs' logs and edited files.
 std::filesystem::path runsFolderOf(const Database& database);
 
+/// Folders are stored relative to the database, so that the two can be moved together.
+std::string storedPath(const Database& database, const std::filesystem::path& folder);
+
 } // namespace shardtune

@@ -48,10 +48,10 @@ public:
     void forEachRow(const std::string& sql, const Parameters& parameters, const std::function<void(const Row&)>& visit);
 
     template <typename Reader>
-    auto select(const std::string& sql, const Parameters& parameters, Reader read)
+    auto select(const std::string& sql, const Parameters& parameters, Reader readRow)
     {
         std::vector<std::invoke_result_t<Reader, const Row&>> results;
-        forEachRow(sql, parameters, [&](const Row& row) { results.push_back(read(row)); });
+        forEachRow(sql, parameters, [&](const Row& row) { results.push_back(readRow(row)); });
         return results;
     }
 

@@ -157,6 +157,9 @@ void ActiveTrial::appendOutput(int process, std::string_view bytes)
         throw Error(withSystemReason("cannot write " + logFileOf(m_order.folder, process).string()));
     }
     m_logs.feed(process, bytes);
+    if (m_order.onOutput) {
+        m_order.onOutput(process, bytes);
+    }
 }
 
 void ActiveTrial::noteExit(const ProcessExit& exit)

@@ -24,6 +24,8 @@ struct TrialOrder {
     double limitSeconds = 0;
     /// On the steady clock: when the whole search must end.
     std::optional<double> searchDeadline;
+    /// If set, gets each process's output as it comes.
+    std::function<void(int process, std::string_view bytes)> onOutput;
 };
 
 /// What happened since the last look.

@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <thread>
@@ -53,6 +54,8 @@ void NodeLink::kill() const
     ::kill(m_process, SIGKILL);
 }
 
+namespace {
+
 NodeDescription describeNode(const NodeRoute& route)
 {
     constexpr double kPatienceSeconds = 120;
@@ -69,6 +72,15 @@ NodeDescription describeNode(const NodeRoute& route)
         }
     }
     throw Error(fmt::format("the supervisor on {} did not answer", route.address));
+}
+
+} // namespace
+
+std::vector<NodeDescription> describeNodes(std::span<const NodeRoute> routes)
+{
+    std::vector<NodeDescription> nodes;
+    std::ranges::transform(routes, std::back_inserter(nodes), describeNode);
+    return nodes;
 }
 
 } // namespace shardtune

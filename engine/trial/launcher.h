@@ -35,7 +35,7 @@ private:
     pid_t m_process = 0;
 };
 
-/// Asks the node what it has. Throws Error.
-NodeDescription describeNode(const NodeRoute& route);
+/// Asks each node what it has. Throws Error.
+std::vector<NodeDescription> describeNodes(std::span<const NodeRoute> routes);
 
 } // namespace shardtune

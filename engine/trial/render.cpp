@@ -174,11 +174,8 @@ RenderedCommand renderCommand(const Config& config, const Strategy& strategy, co
 
 std::string commandLineOf(const RenderedCommand& command)
 {
-    std::string line;
-    for (const auto& [name, value] : command.environment) {
-        line += concat(name, '=', shellQuoted(value), ' ');
-    }
-    return line + shellLine(command.arguments);
+    return concat(assignmentsOf(command.environment), command.environment.empty() ? "" : " ",
+                  shellLine(command.arguments));
 }
 
 } // namespace shardtune

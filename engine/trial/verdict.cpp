@@ -8,6 +8,13 @@
 namespace shardtune {
 namespace {
 
+/// What a rank reports when another has failed.
+bool isEcho(const Finding& finding)
+{
+    return finding.sign.status == TrialStatus::NcclError ||
+           finding.line.find("communication broke off") != std::string::npos;
+}
+
 class Judge {
 public:
     Judge(const TrialEnding& ending, const TrialLogs& logs) : m_ending(ending), m_logs(logs) {}
@@ -26,8 +33,7 @@ public:
                                  exit.process);
         }
 
-        const bool blamesPeer =
-            own && (own->sign.weight == SignWeight::Symptom || own->sign.status == TrialStatus::NcclError);
+        const bool blamesPeer = own && (own->sign.weight == SignWeight::Symptom || isEcho(*own));
         if (const auto peer = blamesPeer ? logWithOwnFault() : std::nullopt) {
             return fromLog(*peer);
         }
@@ -99,8 +105,7 @@ private:
     {
         for (int process = 0; process < m_logs.processes(); ++process) {
             const std::optional<Finding>& finding = m_logs.watch(process).finding();
-            if (finding && finding->sign.weight >= SignWeight::Error &&
-                finding->sign.status != TrialStatus::NcclError) {
+            if (finding && finding->sign.weight >= SignWeight::Error && !isEcho(*finding)) {
                 return process;
             }
         }

@@ -39,9 +39,7 @@ PreparedRun prepareRun(const Json& document, const RunRequest& request, Warnings
 
     context.workingFolder = std::filesystem::absolute(request.workingFolder);
     context.routes = routesOf(config, request.cliProgram);
-    std::vector<NodeDescription> nodes;
-    std::ranges::transform(context.routes, std::back_inserter(nodes), describeNode);
-    const Hardware hardware = identifyHardware(config, nodes);
+    const Hardware hardware = identifyHardware(config, describeNodes(context.routes));
     context.onCpu = hardware.onCpu;
     context.sources = readSourceFiles(config, context.workingFolder);
     checkLaunch(config, run.candidates, context.sources, context.workingFolder, context.onCpu, warnings);

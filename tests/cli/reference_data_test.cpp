@@ -6,6 +6,23 @@ namespace shardtune::test {
 class ReferenceDataTest : public QObject {
     Q_OBJECT
 
+    /// The cells of each row of expected.tsv that is of one of these kinds.
+    static std::vector<Strings> expectedReadings(const Strings& kinds)
+    {
+        std::vector<Strings> rows;
+        for (const std::string& line : split(readTextFile(*referenceData() / "logs/expected.tsv"), '\n')) {
+            if (const Strings cells = split(line, '\t'); cells.size() >= 6 && std::ranges::count(kinds, cells[2]) > 0) {
+                rows.push_back(cells);
+            }
+        }
+        return rows;
+    }
+
+    static Json valuesOf(const Strings& cells)
+    {
+        return parseJson('[' + join(split(cells[4], ' '), ",") + ']', cells[0]);
+    }
+
 private slots:
     void planListsWhatPaddleLists()
     {
@@ -24,19 +41,34 @@ private slots:
     {
         REQUIRE_REFERENCE_DATA();
         const Workbench bench;
-        int checked = 0;
-        for (const std::string& line : split(readTextFile(*referenceData() / "logs/expected.tsv"), '\n')) {
-            const Strings cells = split(line, '\t');
-            if (cells.size() < 6 || (cells[2] != "training" && cells[2] != "failure")) {
-                continue;
-            }
+        const std::vector<Strings> logs = expectedReadings({"training", "failure"});
+        QVERIFY(logs.size() >= 28);
+        for (const Strings& cells : logs) {
             const Json report = bench.rows({"read-log", *referenceData() / "logs" / cells[0], "--metric", cells[3]});
-            const Json expected = parseJson('[' + join(split(cells[4], ' '), ",") + ']', cells[0]);
-            QVERIFY2(report["values"] == expected && report["outcome"] == cells[5],
+            QVERIFY2(report["values"] == valuesOf(cells) && report["outcome"] == cells[5],
                      (cells[0] + compactJson(report)).c_str());
-            ++checked;
         }
-        QVERIFY(checked >= 28);
+    }
+
+    void importGivesTheExpectedBandwidthsAndModelsFitThem()
+    {
+        REQUIRE_REFERENCE_DATA();
+        const std::vector<Strings> logs = expectedReadings({"nccl-tests"});
+        QVERIFY(logs.size() >= 8);
+        for (const Strings& cells : logs) {
+            const Workbench bench;
+            Json bandwidths = Json::array();
+            for (const Json& row : bench.rows({"comm", "import", *referenceData() / "logs" / cells[0]})) {
+                bandwidths.push_back(row["busbw_gb_s"]);
+                // Each file is named after its collectives.
+                VERIFY_CONTAINS(cells[0], row["collective"].get<std::string>() + '-');
+            }
+            QCOMPARE(bandwidths, valuesOf(cells));
+            for (const Json& fit : bench.rows({"comm", "fits", "1"})) {
+                QVERIFY2(fit["sizes"] < 3 || fit["leave_one_out_error"].get<double>() <= 0.05,
+                         compactJson(fit).c_str());
+            }
+        }
     }
 };
 

@@ -47,6 +47,17 @@ private slots:
             QVERIFY(std::abs(losses.back() / losses.front() - 1) < 2e-3);
         }
     }
+
+    void ncclDeliversTheRightData()
+    {
+        Workbench bench;
+        useRealGpus(bench);
+        const Json rows = bench.rows({"comm", "bench", "--max-bytes", "16M", "--types", "fp32,bf16"});
+        QVERIFY(rows.size() > 100);
+        for (const Json& row : rows) {
+            QCOMPARE(row["wrong"], 0);
+        }
+    }
 };
 
 SHARDTUNE_TEST(RealGpuTest)

@@ -1,3 +1,4 @@
+#include "engine/runtime/benchmark_loop.h"
 #include "engine/runtime/collective_check.h"
 #include "engine/runtime/cpu/cpu_backend.h"
 #include "engine/runtime/cuda/cuda_backend.h"
@@ -75,11 +76,31 @@ private slots:
 
     void whatTheMachineLacksIsSaidPlainly()
     {
-        VERIFY_CONTAINS(errorsOfAllReduce(2, std::int64_t{1} << 40U).front(), "the send buffer needs 1024.0 GiB");
+        VERIFY_CONTAINS(errorsOfAllReduce(2, std::int64_t{1} << 40U).front(), "the send buffer needs 1 TiB");
         stand_in::machine().gpus = 1;
         VERIFY_CONTAINS(errorsOfAllReduce(2, 4096).front(), "this node has 1 visible GPU for 2 ranks");
         stand_in::machine().hasDriver = false;
         VERIFY_CONTAINS(errorsOfAllReduce(2, 4096).front(), "there is no NVIDIA driver");
+    }
+
+    void everyKindOfBenchmarkRuns()
+    {
+        for (const BenchmarkKind kind :
+             {BenchmarkKind::Collectives, BenchmarkKind::Traffic, BenchmarkKind::Links, BenchmarkKind::GradientSync}) {
+            const BenchmarkPlan plan{.kind = kind,
+                                     .maxBytes = 1024,
+                                     .iterations = 2,
+                                     .job = jobWith(kSmallGpt, "sharding2 pp2", "num_layers=2 dtype=bf16"),
+                                     .rings = {2}};
+            std::atomic<std::size_t> soundRows = 0;
+            const Strings errors =
+                runRanks(4, makeCudaBackend, [&](const WorkerPlace& place, Backend& backend, Rendezvous&) {
+                    runBenchmark(plan, place, backend,
+                                 [&](const Measurement& row) { soundRows += row.wrong == 0 && row.time > 0 ? 1 : 0; });
+                });
+            QCOMPARE(join(errors, ""), "");
+            QCOMPARE(soundRows, 4 * casesOf(plan, {0, 4, 4}).size());
+        }
     }
 };
 

@@ -1,7 +1,7 @@
 #include "engine/trial/log/log_file.h"
 
 #include "engine/core/files.h"
-#include "engine/trial/log/line_splitter.h"
+#include "engine/core/line_splitter.h"
 #include "engine/trial/log/metric_reading.h"
 
 namespace shardtune {

@@ -18,8 +18,8 @@ struct nlohmann::adl_serializer<std::optional<Type>> {
 namespace shardtune {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GpuDescription, name, memoryMib)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NodeDescription, host, cpuModel, cores, gpus, driverVersion, ncclVersion,
-                                   ncclSettings)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NodeDescription, host, cpuModel, cores, freeMemoryMib, gpus, driverVersion,
+                                   ncclVersion, ncclSettings)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProcessPlan, number, arguments, environment)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NodePlan, workingFolder, processes, ranksOnNode, spawnsOwnRanks, onCpu, token)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RankSample, rank, seconds, memoryMib, peakMib, clockMhz, powerWatts,

@@ -36,6 +36,7 @@ struct NodeDescription {
     std::string host;
     std::string cpuModel;
     int cores = 1;
+    double freeMemoryMib = 0;
     /// Those that CUDA_VISIBLE_DEVICES leaves, in its order.
     std::vector<GpuDescription> gpus;
     std::string driverVersion;

@@ -6,6 +6,7 @@
 #include "engine/core/nccl_version.h"
 #include "engine/core/text.h"
 #include "engine/trial/node/nvml.h"
+#include "engine/trial/node/processes.h"
 #include "engine/trial/node/spawn.h"
 
 #include <algorithm>
@@ -43,10 +44,14 @@ std::string systemNcclVersion()
 
 NodeDescription describeThisNode()
 {
-    NodeDescription node{.host = hostName(),
-                         .cpuModel = cpuModel(),
-                         .cores = usableCores(),
-                         .ncclSettings = ncclSettingsIn(currentEnvironment())};
+    NodeDescription node{
+        .host = hostName(),
+        .cpuModel = cpuModel(),
+        .cores = usableCores(),
+        .freeMemoryMib =
+            static_cast<double>(procFigure(readSystemFile("/proc/meminfo").value_or(""), "MemAvailable:").value_or(0)) /
+            1024,
+        .ncclSettings = ncclSettingsIn(currentEnvironment())};
     const Nvml nvml;
     for (int gpu = 0; gpu < nvml.gpuCount(); ++gpu) {
         node.gpus.push_back(nvml.describe(gpu));

@@ -1,4 +1,4 @@
-#include "engine/trial/log/line_splitter.h"
+#include "engine/core/line_splitter.h"
 #include "engine/trial/log/metric_reading.h"
 #include "engine/trial/log/metric_summary.h"
 #include "engine/trial/log/trial_logs.h"

@@ -3,6 +3,7 @@
 #include "tests/gpu/stand_in/stand_in.h"
 
 #include <algorithm>
+#include <mutex>
 #include <span>
 #include <thread>
 

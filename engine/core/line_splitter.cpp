@@ -1,4 +1,4 @@
-#include "engine/trial/log/line_splitter.h"
+#include "engine/core/line_splitter.h"
 
 #include <algorithm>
 

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "engine/network/benchmark_plan.h"
+#include "engine/network/measurement.h"
+
+// What a benchmark's rows add up to.
+namespace shardtune {
+
+/// A row that took longer than the same case did in another benchmark, by more than 10% and than its noise.
+struct Regression {
+    std::size_t row = 0;
+    /// 0.25 is 25% more time.
+    double slowdown = 0;
+};
+
+std::vector<Regression> findRegressions(std::span<const Measurement> rows, std::span<const Measurement> earlier);
+
+/// In a sentence, which also says how many rows could be compared at all.
+std::string describeRegressions(std::span<const Measurement> rows, std::span<const Measurement> earlier,
+                                int earlierNumber);
+
+struct SettingsScore {
+    /// Empty for the defaults.
+    std::string settings;
+    /// Over the defaults: of a step's communication where the rows say how often they occur, and otherwise the
+    /// geometric mean over all rows. 0.25 is 25% faster.
+    double gain = 0;
+};
+
+/// The best first. Settings under which a case is missing or gave wrong data are left out.
+std::vector<SettingsScore> rankSettings(std::span<const Measurement> rows);
+
+/// Sentences for the user: the answer first, then what is wrong, and for a sweep the environment to export.
+std::vector<std::string> conclusionsOf(BenchmarkKind kind, std::span<const Measurement> rows);
+
+} // namespace shardtune

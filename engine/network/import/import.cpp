@@ -1,0 +1,171 @@
+#include "engine/network/import/import.h"
+
+#include "engine/core/error.h"
+#include "engine/core/files.h"
+#include "engine/core/line_splitter.h"
+#include "engine/core/nccl_version.h"
+#include "engine/network/import/inference.h"
+#include "engine/network/import/json_reader.h"
+#include "engine/network/import/text_reader.h"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+namespace shardtune {
+namespace {
+
+using nccl_tests::Period;
+
+nccl_tests::Report readReport(const std::filesystem::path& file)
+{
+    // Text is streamed, since NCCL's own messages can make it huge. The file is read once, as it may be a pipe.
+    constexpr std::size_t kMostJsonBytes = std::size_t{256} << 20U;
+    nccl_tests::TextReader reader;
+    LineSplitter splitter;
+    const LineSplitter::Visitor readLine = [&](std::string_view line, std::int64_t) { reader.readLine(line); };
+    std::optional<bool> isJson;
+    std::string json;
+    streamTextFile(file, [&](std::string_view bytes) {
+        if (!isJson && !trimmed(bytes).empty()) {
+            isJson = trimmed(bytes).starts_with('{');
+        }
+        if (!isJson.value_or(false)) {
+            splitter.feed(bytes, readLine);
+        } else if ((json += bytes).size() > kMostJsonBytes) {
+            throw InputError(file.string() + " is larger than the limit of 256 MiB for JSON");
+        }
+    });
+    splitter.finish(readLine);
+    try {
+        return json.empty() ? reader.finish() : nccl_tests::readJson(json);
+    } catch (const InputError& error) {
+        throw InputError(concat(file.string(), ": ", error.what()));
+    }
+}
+
+/// "./build/all_reduce_perf_mpi" is all_reduce.
+std::string collectiveNamedBy(const std::string& program)
+{
+    const std::string name = std::filesystem::path(program).filename().string();
+    const std::string collective = name.substr(0, name.find("_perf"));
+    return std::ranges::count(importableCollectives(), collective) > 0 ? collective : "";
+}
+
+std::string chooseCollective(const nccl_tests::Run& run, const std::string& given, std::vector<std::string>& warnings)
+{
+    if (std::string named = collectiveNamedBy(run.program); !named.empty()) {
+        if (!given.empty() && given != named) {
+            warnings.push_back(concat("a run says that it is ", named, ", and stays that"));
+        }
+        return named;
+    }
+    const std::vector<std::string> fitting = collectivesThatFit(run);
+    if (!given.empty()) {
+        if (!fitting.empty() && std::ranges::count(fitting, given) == 0) {
+            warnings.push_back(concat("taken as ", given, ", though the figures look like ", join(fitting, " or ")));
+        }
+        return given;
+    }
+    if (fitting.size() == 1) {
+        warnings.push_back(concat("the collective is not named; its columns and figures show ", fitting.front()));
+        return fitting.front();
+    }
+    warnings.push_back(concat("the collective is unknown",
+                              fitting.empty() ? "" : ": it may be " + join(fitting, " or "),
+                              ". Name it with --collective"));
+    return std::string(kUnknownCollective);
+}
+
+/// So that imported and measured rows can be compared.
+std::string ownNameOfType(const std::string& type)
+{
+    static const std::map<std::string, std::string> names = {
+        {"float", "fp32"}, {"half", "fp16"}, {"bfloat16", "bf16"}, {"double", "fp64"}};
+    return names.contains(type) ? names.at(type) : printable(type);
+}
+
+void addRows(const nccl_tests::Run& run, const std::string& collective, std::vector<Measurement>& rows)
+{
+    const int ranks = ranksOf(run);
+    const auto nodes = static_cast<int>(std::max<std::size_t>(std::set(run.hosts.begin(), run.hosts.end()).size(), 1));
+    for (const nccl_tests::Line& line : run.lines) {
+        const bool reduces = line.reduction != "none" && collective != "sendrecv";
+        Measurement row{.collective = collective,
+                        .type = ownNameOfType(line.type),
+                        .reduction = reduces ? printable(line.reduction) : "",
+                        .ranks = ranks,
+                        .nodes = nodes,
+                        .bytes = line.bytes,
+                        .time = line.outOfPlace.microseconds,
+                        .algorithmBandwidth = line.outOfPlace.algorithmBandwidth,
+                        .busBandwidth = line.outOfPlace.busBandwidth};
+        if (line.inPlace) {
+            row.inPlaceTime = line.inPlace->microseconds;
+        }
+        // Earlier, the cell held a deviation, of which a little is a pass.
+        if (run.period == Period::Current && line.outOfPlace.check) {
+            row.wrong = std::llround(
+                std::clamp(*line.outOfPlace.check + (line.inPlace ? line.inPlace->check.value_or(0) : 0), 0.0, 1e18));
+        }
+        rows.push_back(std::move(row));
+    }
+}
+
+} // namespace
+
+std::vector<std::string> importableCollectives()
+{
+    std::vector<std::string> names;
+    std::ranges::transform(kGroupCollectives, std::back_inserter(names),
+                           [](Collective collective) { return std::string(kCollectiveNames[collective]); });
+    names.insert(names.end(), {"gather", "scatter", "hypercube"});
+    return names;
+}
+
+ImportedBenchmark importNcclTests(const std::filesystem::path& file, const std::string& collective)
+{
+    if (!collective.empty() && std::ranges::count(importableCollectives(), collective) == 0) {
+        throw InputError(
+            concat("the collective is \"", collective, "\"; expected one of ", join(importableCollectives(), ", ")));
+    }
+    const nccl_tests::Report report = readReport(file);
+    if (report.runs.empty()) {
+        throw InputError(concat(file.string(), " holds no results of nccl-tests",
+                                report.failure.empty() ? "" : ". The test failed: " + report.failure));
+    }
+
+    ImportedBenchmark imported;
+    std::vector<std::string> warnings = report.warnings;
+    if (!report.failure.empty()) {
+        warnings.push_back("the test failed: " + report.failure);
+    }
+    std::set<std::string> hosts;
+    for (const nccl_tests::Run& run : report.runs) {
+        addRows(run, chooseCollective(run, collective, warnings), imported.rows);
+        if (!run.isComplete && run.period != Period::Oldest) {
+            warnings.emplace_back("a run has no footer, so it may have been cut off");
+        }
+        if (run.hosts.empty()) {
+            warnings.emplace_back(ranksOf(run) > 0 ? "a run lists no devices, so it is assumed to be on one node"
+                                                   : "a run lists no devices, so its number of ranks is unknown");
+        }
+        if (!run.gpu.empty()) {
+            imported.facts["gpu"] = run.gpu;
+        }
+        if (run.ncclVersionCode > 0) {
+            imported.facts["nccl"] = ncclVersionText(run.ncclVersionCode);
+        }
+        hosts.insert(run.hosts.begin(), run.hosts.end());
+    }
+    hosts.erase("");
+    imported.hosts.assign(hosts.begin(), hosts.end());
+    for (const std::string& warning : warnings) {
+        if (std::string full = concat(file.string(), ": ", warning); std::ranges::count(imported.warnings, full) == 0) {
+            imported.warnings.push_back(std::move(full));
+        }
+    }
+    return imported;
+}
+
+} // namespace shardtune

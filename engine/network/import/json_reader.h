@@ -1,0 +1,11 @@
+#pragma once
+
+#include "engine/network/import/report.h"
+
+namespace shardtune::nccl_tests {
+
+/// Reads the output of `-J`, also where a killed run has left it unclosed. Throws InputError.
+/// Its `env` holds the whole environment, secrets included: that is never read, and no message quotes the file.
+Report readJson(std::string_view text);
+
+} // namespace shardtune::nccl_tests

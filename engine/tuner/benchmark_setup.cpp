@@ -1,0 +1,149 @@
+#include "engine/tuner/benchmark_setup.h"
+
+#include "engine/config/gpu_presets.h"
+#include "engine/config/job_of.h"
+#include "engine/core/text.h"
+#include "engine/core/units.h"
+#include "engine/network/benchmark_cases.h"
+#include "engine/trial/hardware.h"
+#include "engine/trial/worker_command.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace shardtune {
+namespace {
+
+BenchmarkPlan planOf(const Config& config, const BenchmarkRequest& request, bool onCpu, Warnings& warnings)
+{
+    BenchmarkPlan plan;
+    if (!onCpu) {
+        plan.minBytes = 8;
+        plan.maxBytes = std::int64_t{1} << 30U;
+        plan.factor = 2;
+    }
+    for (const auto& [name, text] : request.options) {
+        setPlanOption(plan, name, text);
+    }
+    // A size that was given overrules the default at the other end.
+    const auto isGiven = [&](std::string_view name) {
+        return std::ranges::any_of(request.options, [&](const auto& option) { return option.first == name; });
+    };
+    if (!isGiven("min_bytes")) {
+        plan.minBytes = std::min(plan.minBytes, plan.maxBytes);
+    }
+    if (!isGiven("max_bytes")) {
+        plan.maxBytes = std::max(plan.minBytes, plan.maxBytes);
+    }
+
+    if (plan.needsJob()) {
+        plan.job = jobOf(config, request.strategy.empty() ? Strategy{.dp = config.cluster.gpus()}
+                                                          : parseStrategy(request.strategy));
+        warnOfAssumptions(config, warnings);
+    } else if (!request.strategy.empty()) {
+        throw InputError(fmt::format("a benchmark of {} has no use for a strategy; traffic and gradient_sync do",
+                                     kBenchmarkKindNames[plan.kind]));
+    }
+    checkPlan(plan, config.cluster.gpus());
+    return plan;
+}
+
+std::vector<Environment> launchesOf(const std::vector<std::string>& sweeps)
+{
+    constexpr std::size_t kMostLaunches = 256;
+    std::vector<Environment> combinations = {{}};
+    for (const std::string& sweep : sweeps) {
+        const std::string name = sweep.substr(0, sweep.find('='));
+        if (name.empty() || name.size() + 1 >= sweep.size() || !std::ranges::all_of(name, isWordCharacter)) {
+            throw InputError(fmt::format("the sweep is \"{}\"; expected one like NCCL_ALGO=Ring,Tree", sweep));
+        }
+        std::vector<Environment> extended;
+        for (const Environment& base : combinations) {
+            // Some of NCCL's values are lists themselves, and are then told apart by bars.
+            for (const std::string& value : split(sweep.substr(name.size() + 1), contains(sweep, "|") ? '|' : ',')) {
+                extended.emplace_back(base)[name] = value;
+            }
+        }
+        combinations = std::move(extended);
+        if (combinations.size() > kMostLaunches) {
+            throw InputError(fmt::format("the sweeps have more than {} combinations", kMostLaunches));
+        }
+    }
+    if (!sweeps.empty()) {
+        combinations.emplace(combinations.begin());
+    }
+    return combinations;
+}
+
+void requireRoom(std::span<const BenchmarkCase> cases, const Config& config, const Hardware& hardware,
+                 const NodeDescription& node)
+{
+    const auto [bytes, rings] = buffersFor(cases);
+    const double neededMib = 2.0 * rings * static_cast<double>(bytes) / kBytesPerMib;
+    const std::optional<double> roomMib =
+        hardware.onCpu ? node.freeMemoryMib / config.cluster.gpusPerNode : hardware.memoryLimitMib;
+    if (roomMib && neededMib > *roomMib) {
+        throw InputError(fmt::format("messages of {} need {} of buffers on each rank, and there is memory for {}",
+                                     formatSize(bytes), formatMemory(neededMib), formatMemory(*roomMib)));
+    }
+}
+
+} // namespace
+
+PreparedBenchmark prepareBenchmark(Config config, const BenchmarkRequest& request, Warnings& warnings)
+{
+    // The workers are the ranks, whatever starts those of the config's own training.
+    if (config.launch.launcher == LauncherKind::Command) {
+        config.launch.launcher = LauncherKind::Local;
+    }
+    PreparedBenchmark benchmark{.launches = launchesOf(request.sweeps)};
+    TrialContext& context = benchmark.context;
+    context.routes = routesOf(config, request.cliProgram);
+    const std::vector<NodeDescription> nodes = describeNodes(context.routes);
+    const Hardware hardware = identifyHardware(config, nodes);
+    requireWorker(hardware.onCpu);
+    if (hardware.onCpu &&
+        std::ranges::any_of(request.sweeps, [](const std::string& sweep) { return sweep.starts_with("NCCL_"); })) {
+        warnings.emplace_back(
+            "the ranks are CPU processes, and Gloo ignores NCCL's variables: any difference will be noise");
+    }
+
+    const Cluster& cluster = config.cluster;
+    const BenchmarkPlan plan = planOf(config, request, hardware.onCpu, warnings);
+    const std::vector<BenchmarkCase> cases = casesOf(plan, {0, cluster.gpus(), cluster.gpusPerNode});
+    if (cases.empty()) {
+        throw InputError(
+            fmt::format("no size up to {} leaves each of the ranks a share to send", formatSize(plan.maxBytes)));
+    }
+    requireRoom(cases, config, hardware, nodes.front());
+
+    const auto ownRate = cluster.gpu ? cluster.gpu->linkGbPerSecond : std::nullopt;
+    const std::string subject = plan.needsJob() ? " of " + describe(plan.job.strategy) : "";
+    benchmark.record = {
+        .name = fmt::format("{}{} on {}{}", kBenchmarkKindNames[plan.kind], subject, counted(cluster.gpus(), "rank"),
+                            request.sweeps.empty() ? "" : ", by setting"),
+        .kind = plan.kind,
+        .environment = hardware.facts,
+        .hosts = hardware.hosts,
+        .plannedRows = static_cast<int>(cases.size() * benchmark.launches.size()),
+        .nominalInside = ownRate || hardware.onCpu ? ownRate : nominalLinkRateOf(nodes.front().gpus.front().name),
+        .nominalAcross = cluster.networkGbPerSecond,
+    };
+
+    config.trainer.reset();
+    config.launch.injections.clear();
+    config.launch.command = {workerProgram(hardware.onCpu).string(), "bench",
+                             concat("timeout_s=", request.timeoutSeconds)};
+    std::ranges::move(encodePlan(plan), std::back_inserter(config.launch.command));
+    // Each row is a reading. The workers time out first and say why; this is for one that cannot.
+    config.metric = Metric{"time_us", false};
+    config.limits.stallSeconds = TrialLimits().stallSeconds + request.timeoutSeconds;
+    config.limits.startupSeconds = config.limits.stallSeconds;
+    context.config = std::move(config);
+    context.workingFolder = std::filesystem::current_path();
+    context.onCpu = hardware.onCpu;
+    return benchmark;
+}
+
+} // namespace shardtune
