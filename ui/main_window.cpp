@@ -5,6 +5,7 @@
 #include "ui/compare/compare_page.h"
 #include "ui/configure/configure_page.h"
 #include "ui/monitor/monitor_page.h"
+#include "ui/network/network_page.h"
 #include "ui/run_status_bar.h"
 
 #include <QApplication>
@@ -51,7 +52,8 @@ MainWindow::MainWindow(const std::filesystem::path& database)
 
     auto* monitor = new MonitorPage(m_history, m_follower);
     auto* compare = new ComparePage(m_history);
-    for (QWidget* page : std::initializer_list<QWidget*>{m_configure, monitor, compare}) {
+    for (QWidget* page : std::initializer_list<QWidget*>{m_configure, monitor, compare,
+                                                         new NetworkPage(m_history, m_configure->draft())}) {
         m_pages->addWidget(page);
     }
     setCentralWidget(new QWidget);
@@ -68,7 +70,7 @@ MainWindow::MainWindow(const std::filesystem::path& database)
     connect(monitor, &MonitorPage::configureRequested, this, [this] { showPage(Page::Configure); });
     connect(compare, &ComparePage::configureRequested, this, [this] { showPage(Page::Configure); });
     connect(&m_follower, &RunFollower::changed, status, [this, status] { status->showRun(*m_follower.view()); });
-    connect(&m_history, &History::runsChanged, this, &MainWindow::followNewRun);
+    connect(&m_history, &History::changed, this, &MainWindow::followNewRun);
     connect(&m_history, &History::failed, status,
             [status](const QString& message) { status->showMessage(message, 10'000); });
 

@@ -12,8 +12,8 @@ namespace shardtune::ui {
 
 class ConfigurePage;
 
-enum class Page { Configure, Monitor, Compare };
-inline constexpr auto kPageNames = enumNames<Page>("configure", "monitor", "compare");
+enum class Page { Configure, Monitor, Compare, Network };
+inline constexpr auto kPageNames = enumNames<Page>("configure", "monitor", "compare", "network");
 
 /// A rail of pages over one database. It opens on a run that is going on, if there is one.
 class MainWindow : public QMainWindow {

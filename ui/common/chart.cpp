@@ -1,6 +1,5 @@
 #include "ui/common/chart.h"
 
-#include "engine/core/units.h"
 #include "ui/common/chart_scale.h"
 #include "ui/common/qt_text.h"
 
@@ -29,25 +28,14 @@ QFont smallFont(QFont font)
     return font;
 }
 
-void styleAxis(QValueAxis& axis, const QString& title, const AxisScale& scale, const QFont& font)
+bool isDrawnAsLine(const Curve& curve)
 {
-    axis.setLabelsFont(font);
-    axis.setTitleFont(font);
-    axis.setLabelsColor(theme().muted);
-    axis.setTitleBrush(theme().muted);
-    axis.setGridLineColor(theme().border);
-    axis.setLineVisible(false);
-    axis.setTruncateLabels(false);
-    axis.setTitleText(title.toHtmlEscaped());
-    axis.setLabelFormat(QString("%.%1f").arg(scale.decimals));
-    // A fixed count, since ticks at an interval are laid out for the old range first, in their millions if it was wide.
-    axis.setRange(scale.low, scale.high);
-    axis.setTickCount(static_cast<int>(std::lround((scale.high - scale.low) / scale.step)) + 1);
+    return curve.look != Curve::Look::Dots && curve.look != Curve::Look::Rings;
 }
 
 } // namespace
 
-Chart::Chart(const QString& name) : m_xAxis(new QValueAxis), m_yAxis(new QValueAxis)
+Chart::Chart(const QString& name, Scale xScale, Scale yScale) : m_x(xScale), m_y(yScale)
 {
     setObjectName(name);
     setAccessibleName(name);
@@ -55,8 +43,8 @@ Chart::Chart(const QString& name) : m_xAxis(new QValueAxis), m_yAxis(new QValueA
     setViewportUpdateMode(FullViewportUpdate);
     setMinimumSize(220, 140);
     QChart& canvas = *chart();
-    canvas.addAxis(m_xAxis, Qt::AlignBottom);
-    canvas.addAxis(m_yAxis, Qt::AlignLeft);
+    canvas.addAxis(m_x.axis(), Qt::AlignBottom);
+    canvas.addAxis(m_y.axis(), Qt::AlignLeft);
     canvas.setBackgroundVisible(false);
     canvas.setMargins({0, 0, kGap, 0});
     canvas.layout()->setContentsMargins(0, 0, 0, 0);
@@ -64,7 +52,7 @@ Chart::Chart(const QString& name) : m_xAxis(new QValueAxis), m_yAxis(new QValueA
     canvas.setLocalizeNumbers(true);
     canvas.legend()->layout()->setContentsMargins(0, 0, 0, 0);
     canvas.legend()->setMarkerShape(QLegend::MarkerShapeCircle);
-    m_xAxis->setGridLineVisible(false);
+    m_x.axis()->setGridLineVisible(false);
     redraw();
 }
 
@@ -93,8 +81,8 @@ void Chart::redraw()
     while (m_series.size() < m_plot.curves.size()) {
         QLineSeries* series = m_series.emplace_back(new QLineSeries);
         chart()->addSeries(series);
-        series->attachAxis(m_xAxis);
-        series->attachAxis(m_yAxis);
+        series->attachAxis(m_x.axis());
+        series->attachAxis(m_y.axis());
     }
     updateAxes();
     for (std::size_t index = 0; index < m_series.size(); ++index) {
@@ -105,18 +93,16 @@ void Chart::redraw()
 
 void Chart::updateAxes()
 {
-    QRectF extent;
+    QPolygonF all;
     for (const Curve& curve : m_plot.curves) {
-        for (const QPointF& point : curve.points) {
-            extent.setCoords(std::min(extent.left(), point.x()), std::min(extent.top(), point.y()),
-                             std::max(extent.right(), point.x()), std::max(extent.bottom(), point.y()));
-        }
+        all += curve.points;
     }
+    const QRectF extent = all.isEmpty() ? QRectF(1, 1, 0, 0) : all.boundingRect();
     constexpr double kHeadroom = 1.04;
-    styleAxis(*m_xAxis, m_plot.xTitle, roundScale(extent.left(), extent.right(), width() / 64, m_plot.wholeX ? 1 : 0),
-              smallFont(font()));
-    styleAxis(*m_yAxis, m_plot.yTitle,
-              roundScale(extent.top(), extent.bottom() * kHeadroom, std::max(3, height() / 40)), smallFont(font()));
+    m_x.style(m_plot.xTitle, smallFont(font()));
+    m_y.style(m_plot.yTitle, smallFont(font()));
+    m_x.fit(extent.left(), extent.right(), width() / 64, m_plot.wholeX);
+    m_y.fit(extent.top(), extent.bottom() * kHeadroom, std::max(3, height() / 40), false);
 }
 
 void Chart::updateSeries(QLineSeries& series, const Curve& curve)
@@ -127,8 +113,10 @@ void Chart::updateSeries(QLineSeries& series, const Curve& curve)
                        Qt::RoundJoin));
     series.setName(curve.name.toHtmlEscaped());
     // replace() is a thousand times quicker than append(). Dots are painted directly, for the same reason.
-    const QList<QPointF> points =
-        curve.look == Curve::Look::Dots ? QList<QPointF>() : thinned(curve.points, std::max(width() / 2, 1));
+    QList<QPointF> points = isDrawnAsLine(curve) ? thinned(curve.points, std::max(width() / 2, 1)) : QList<QPointF>();
+    for (QPointF& point : points) {
+        point = {m_x.positionOf(point.x()), m_y.positionOf(point.y())};
+    }
     if (points != series.points()) {
         series.replace(points);
     }
@@ -141,11 +129,8 @@ void Chart::updateSeries(QLineSeries& series, const Curve& curve)
 QPointF Chart::positionOf(QPointF value) const
 {
     const QRectF area = chart()->plotArea();
-    const auto fraction = [](double along, const QValueAxis& axis) {
-        return (along - axis.min()) / (axis.max() - axis.min());
-    };
-    return chart()->mapToScene(area.left() + area.width() * fraction(value.x(), *m_xAxis),
-                               area.bottom() - area.height() * fraction(value.y(), *m_yAxis));
+    return chart()->mapToScene(area.left() + area.width() * m_x.fractionOf(value.x()),
+                               area.bottom() - area.height() * m_y.fractionOf(value.y()));
 }
 
 void Chart::drawForeground(QPainter* painter, const QRectF&)
@@ -154,14 +139,15 @@ void Chart::drawForeground(QPainter* painter, const QRectF&)
         painter->setPen(theme().muted);
         painter->drawText(sceneRect(), Qt::AlignCenter | Qt::TextWordWrap, m_plot.emptyText);
     }
-    painter->setPen(QPen(theme().surface, 1));
     for (const Curve& curve : m_plot.curves) {
         const bool roomForDots = curve.look == Curve::Look::LineWithDots && curve.points.size() * 10 < width();
-        if (curve.look != Curve::Look::Dots && !roomForDots && curve.points.size() != 1) {
+        if (isDrawnAsLine(curve) && !roomForDots && curve.points.size() != 1) {
             continue;
         }
-        painter->setBrush(colourOf(curve));
-        const double radius = curve.look == Curve::Look::Dots ? 4.5 : 3.5;
+        const bool rings = curve.look == Curve::Look::Rings;
+        painter->setPen(rings ? QPen(colourOf(curve), 1.5) : QPen(theme().surface, 1));
+        painter->setBrush(rings ? QBrush() : colourOf(curve));
+        const double radius = rings ? 7 : 3.5;
         for (const QPointF& point : curve.points) {
             painter->drawEllipse(positionOf(point), radius, radius);
         }
@@ -182,8 +168,8 @@ void Chart::mouseMoveEvent(QMouseEvent* event)
             }
             nearest = distance;
             tip = QString("%1\n%2 %3\n%4: %5")
-                      .arg(curve.notes.value(index, curve.name), qt(formatFigure(point.y())), m_plot.yTitle,
-                           m_plot.xTitle, m_plot.wholeX ? QString::number(point.x()) : qt(formatFigure(point.x())));
+                      .arg(curve.notes.value(index, curve.name), m_y.textOf(point.y()), m_plot.yTitle, m_plot.xTitle,
+                           m_x.textOf(point.x()));
         }
     }
     QToolTip::showText(event->globalPosition().toPoint(), plainToolTip(tip), this);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ui/common/chart_axis.h"
 #include "ui/common/theme.h"
 
 #include <QChartView>
@@ -8,12 +9,11 @@
 #include <variant>
 
 class QLineSeries;
-class QValueAxis;
 
 namespace shardtune::ui {
 
 struct Curve {
-    enum class Look { Line, FaintLine, DashedLine, Dots, LineWithDots };
+    enum class Look { Line, FaintLine, DashedLine, Dots, LineWithDots, Rings };
 
     QString name;
     /// An index for seriesColour(), or a tone.
@@ -34,10 +34,10 @@ struct Plot {
     QString emptyText;
 };
 
-/// A line and scatter chart with round ticks and tooltips. Both axes start at 0, so that sizes compare honestly.
+/// A line and scatter chart with round ticks and tooltips.
 class Chart : public QChartView {
 public:
-    explicit Chart(const QString& name);
+    explicit Chart(const QString& name, Scale xScale = Scale::Linear, Scale yScale = Scale::Linear);
 
     void setPlot(Plot plot);
     const Plot& plot() const { return m_plot; }
@@ -56,8 +56,8 @@ private:
     bool isEmpty() const;
 
     Plot m_plot;
-    QValueAxis* m_xAxis;
-    QValueAxis* m_yAxis;
+    ChartAxis m_x;
+    ChartAxis m_y;
     std::vector<QLineSeries*> m_series;
 };
 

@@ -87,7 +87,7 @@ ComparePage::ComparePage(History& history)
     m_table->sortByColumn(0, Qt::DescendingOrder);
 
     connect(configure, &QPushButton::clicked, this, &ComparePage::configureRequested);
-    connect(&history, &History::runsChanged, this, &ComparePage::listRuns);
+    connect(&history, &History::changed, this, &ComparePage::listRuns);
     connect(m_table, &Table::activated, this,
             [this](const QModelIndex& index) { emit runChosen(m_runs.rows()[m_table->rowOf(index)].run.id); });
     connect(m_table->selectionModel(), &QItemSelectionModel::selectionChanged, this, [this] {

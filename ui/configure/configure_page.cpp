@@ -169,7 +169,8 @@ void ConfigurePage::start()
     }
     m_start->setEnabled(false);
     m_fileNotice->hide();
-    m_starter.start(compactJson(m_draft.document()), m_draft.file(), m_draft.workingFolder());
+    m_starter.start({"run", qtPath(m_draft.file()), "--stdin", "--workdir", qtPath(m_draft.workingFolder())},
+                    compactJson(m_draft.document()));
 }
 
 void ConfigurePage::readText()

@@ -26,6 +26,7 @@ public:
     /// A file that cannot be read is reported on the page.
     void open(const std::filesystem::path& file, const std::filesystem::path& workingFolder);
     void start();
+    const ConfigDraft& draft() const { return m_draft; }
     /// Offers to save any changes. False if the user would rather stay.
     bool confirmLeaving();
     bool isBusy() const { return m_previewer.isBusy() || m_starter.isBusy(); }

@@ -20,19 +20,19 @@ History::History(const std::filesystem::path& file) : m_database(openDatabase(fi
 
 void History::refresh()
 {
-    bool changed = false;
+    bool isNew = false;
     use([&](Database& database) {
         markInterruptedRuns(database);
         // The first counts the commits of other connections, and the second the changes made through this one.
         const std::int64_t revision =
             database.selectInteger("SELECT data_version + total_changes() FROM pragma_data_version");
-        changed = std::exchange(m_revision, revision) != revision;
-        if (changed) {
+        isNew = std::exchange(m_revision, revision) != revision;
+        if (isNew) {
             database.read([&] { m_runs = listRuns(database); });
         }
     });
-    if (changed) {
-        emit runsChanged();
+    if (isNew) {
+        emit changed();
     }
 }
 

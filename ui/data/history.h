@@ -23,7 +23,8 @@ public:
     void use(const std::function<void(Database&)>& action);
 
 signals:
-    void runsChanged();
+    /// Anything in the database, not only the runs.
+    void changed();
     void failed(const QString& message);
 
 private:

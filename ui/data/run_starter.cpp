@@ -23,13 +23,11 @@ RunStarter::~RunStarter()
     m_process.waitForFinished();
 }
 
-void RunStarter::start(const std::string& config, const std::filesystem::path& configFile,
-                       const std::filesystem::path& workingFolder)
+void RunStarter::start(const QStringList& arguments, const std::string& input)
 {
-    m_process.setArguments({"run", qtPath(configFile), "--stdin", "--detach", "--db", qtPath(m_database), "--workdir",
-                            qtPath(workingFolder)});
+    m_process.setArguments(arguments + QStringList{"--detach", "--db", qtPath(m_database)});
     m_process.start();
-    m_process.write(QByteArray::fromStdString(config));
+    m_process.write(QByteArray::fromStdString(input));
     m_process.closeWriteChannel();
 }
 
@@ -43,7 +41,7 @@ void RunStarter::readOutcome()
     const QString marker = "error: ";
     const QString output = QString::fromUtf8(m_process.readAllStandardError()).trimmed();
     const qsizetype error = ('\n' + output).indexOf('\n' + marker);
-    emit failed("The run did not start: " + (error >= 0 ? output.mid(error + marker.size()) : output));
+    emit failed("Not started: " + (error >= 0 ? output.mid(error + marker.size()) : output));
 }
 
 } // namespace shardtune::ui

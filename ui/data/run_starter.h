@@ -7,7 +7,7 @@
 
 namespace shardtune::ui {
 
-/// Starts `shardtune-cli run` in the background, so that the run does not depend on the dashboard.
+/// Starts a run or a benchmark with `shardtune-cli ... --detach`, so that it does not depend on the dashboard.
 class RunStarter : public QObject {
     Q_OBJECT
 
@@ -15,13 +15,12 @@ public:
     explicit RunStarter(std::filesystem::path database);
     ~RunStarter() override;
 
-    /// The config is handed over as JSON text, so it need not be saved first.
-    void start(const std::string& config, const std::filesystem::path& configFile,
-               const std::filesystem::path& workingFolder);
+    /// `input` is for --stdin, by which a config need not be saved first.
+    void start(const QStringList& arguments, const std::string& input);
     bool isBusy() const { return m_process.state() != QProcess::NotRunning; }
 
 signals:
-    void started(int run);
+    void started(int number);
     void failed(const QString& message);
 
 private:

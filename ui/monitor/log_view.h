@@ -1,7 +1,7 @@
 #pragma once
 
+#include "engine/core/line_splitter.h"
 #include "engine/store/records.h"
-#include "engine/trial/log/line_splitter.h"
 
 #include <QWidget>
 

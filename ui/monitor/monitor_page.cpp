@@ -42,7 +42,7 @@ MonitorPage::MonitorPage(History& history, RunFollower& follower)
     addWidget(makeRunPage());
 
     connect(configure, &QPushButton::clicked, this, &MonitorPage::configureRequested);
-    connect(&history, &History::runsChanged, this, &MonitorPage::listRuns);
+    connect(&history, &History::changed, this, &MonitorPage::listRuns);
     connect(&follower, &RunFollower::switched, this, &MonitorPage::switchRun);
     connect(&follower, &RunFollower::changed, this, &MonitorPage::showRun);
     connect(m_runChoice, &QComboBox::activated, this,

@@ -1,0 +1,214 @@
+#include "ui/network/benchmark_results.h"
+
+#include "engine/core/text.h"
+#include "engine/core/units.h"
+#include "engine/network/findings.h"
+#include "ui/common/cells.h"
+#include "ui/common/table.h"
+#include "ui/common/widgets.h"
+#include "ui/network/heat_map.h"
+
+#include <QBoxLayout>
+#include <QComboBox>
+#include <QSplitter>
+#include <QStackedWidget>
+
+#include <algorithm>
+#include <utility>
+
+namespace shardtune::ui {
+namespace {
+
+using ResultRow = BenchmarkResults::Row;
+
+Cell checkCell(const ResultRow& row)
+{
+    static const QIcon warning = themedIcon("memory", &Theme::bad);
+    const std::optional<std::int64_t> wrong = row.measurement.wrong;
+    if (wrong > 0) {
+        return {.text = qt(counted(*wrong, "wrong element")), .icon = warning};
+    }
+    if (row.slowdown) {
+        return {.text = qt(formatGain(*row.slowdown) + " time"), .icon = warning};
+    }
+    return {wrong ? "data correct" : "data not checked"};
+}
+
+std::vector<Column<ResultRow>> resultColumns(const BenchmarkRecord& benchmark)
+{
+    const auto figure = [](auto Measurement::* member) {
+        return [member](const ResultRow& row) { return figureCell(row.measurement.*member, formatFigure); };
+    };
+    const auto caseCell = [](const ResultRow& row) {
+        const Measurement& m = row.measurement;
+        return textCell(
+            trimmed(concat(m.label.empty() || m.perStep > 0 ? m.collective + ' ' : "", m.label, ' ', m.settings)));
+    };
+    std::vector<Column<ResultRow>> columns = {
+        {{"Case"}, caseCell},
+        {{"Type"}, [](const ResultRow& row) { return textCell(row.measurement.type); }},
+        {{"Size", true},
+         [](const ResultRow& row) {
+             return Cell{qt(formatSize(row.measurement.bytes)), static_cast<double>(row.measurement.bytes)};
+         }},
+        {{"Mean µs", true, "Out of place, of calls made back to back"}, figure(&Measurement::time)},
+        {{"Bus GB/s", true},
+         [](const ResultRow& row) {
+             return Cell{qt(formatFixed(row.measurement.busBandwidth, 3)), row.measurement.busBandwidth};
+         }},
+    };
+    if (!benchmark.isImported) {
+        columns.push_back(
+            {{"Median µs", true, "Of single calls, each on its slowest rank"}, figure(&Measurement::medianTime)});
+        columns.push_back({{"p95 µs", true}, figure(&Measurement::tailTime)});
+    }
+    if (benchmark.kind == BenchmarkKind::Traffic) {
+        columns.push_back(
+            {{"Per step", true}, [](const ResultRow& row) { return countCell(row.measurement.perStep); }});
+    }
+    columns.push_back({{"Note"}, checkCell});
+    return columns;
+}
+
+} // namespace
+
+BenchmarkResults::BenchmarkResults()
+    : m_conclusion(makeLabel({})),
+      m_conclusionCard(new Card(m_conclusion, "Result")),
+      m_notice(new Notice),
+      m_collective(new QComboBox),
+      m_bandwidth(new Chart("Bus bandwidth", Scale::Bytes)),
+      m_latency(new Chart("Latency", Scale::Bytes, Scale::Logarithmic)),
+      m_linkBandwidth(new HeatMap(HeatMap::Figure::Bandwidth)),
+      m_linkLatency(new HeatMap(HeatMap::Figure::Latency)),
+      m_pictures(new QStackedWidget)
+{
+    m_conclusion->setObjectName("Conclusion");
+    m_conclusion->setWordWrap(true);
+    m_conclusion->setIndent(kGap / 2);
+    m_conclusion->setTextInteractionFlags(Qt::TextSelectableByMouse);
+    m_notice->setObjectName("Benchmark notice");
+    m_collective->setObjectName("Shown collective");
+    m_collective->setAccessibleName("Shown collective");
+    m_collective->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+    m_conclusionCard->addToHeader(m_collective);
+
+    auto* bandwidthCard = new Card(m_bandwidth, "Bus bandwidth");
+    bandwidthCard->setSubtitle("dots are measured, lines fitted");
+    m_pictures->addWidget(makeSplitter(Qt::Horizontal, {bandwidthCard, new Card(m_latency, "Latency")}, {1, 1}));
+    m_pictures->addWidget(makeSplitter(
+        Qt::Horizontal,
+        {new Card(m_linkBandwidth, "Rank to rank, GB/s each way"), new Card(m_linkLatency, "Rank to rank, µs")},
+        {1, 1}));
+
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins({});
+    layout->setSpacing(kGap);
+    layout->addWidget(m_conclusionCard);
+    layout->addWidget(m_notice);
+    layout->addWidget(
+        makeSplitter(Qt::Vertical, {m_pictures, new Card(new Table(&m_rows, "Measurement list"))}, {8, 5}), 1);
+    connect(m_collective, &QComboBox::activated, this, &BenchmarkResults::showPlots);
+    showBenchmarks({});
+}
+
+void BenchmarkResults::showBenchmarks(std::vector<ShownBenchmark> benchmarks)
+{
+    m_benchmarks = std::move(benchmarks);
+    showConclusions();
+    listCollectives();
+    showPlots();
+    showRows();
+}
+
+void BenchmarkResults::showConclusions()
+{
+    if (m_benchmarks.empty()) {
+        m_conclusion->setText("Press Start to measure this machine, or drop the output of nccl-tests on this page.");
+        m_conclusionCard->setSubtitle({});
+        m_notice->hide();
+        return;
+    }
+    const auto& [record, rows] = m_benchmarks.back();
+    std::vector<std::string> sentences = conclusionsOf(record.kind, rows);
+    if (record.state == RunState::Running) {
+        sentences = {concat("Measuring: ", rows.size(), " of ", record.plannedRows, " rows.")};
+    }
+    if (m_benchmarks.size() > 1) {
+        const ShownBenchmark& earlier = m_benchmarks[m_benchmarks.size() - 2];
+        sentences.push_back(describeRegressions(rows, earlier.rows, earlier.record.id));
+    }
+    m_conclusion->setText(qt(sentences.empty() ? "Nothing was measured." : join(sentences, "\n")));
+    const auto gpu = record.environment.find("gpu");
+    m_conclusionCard->setSubtitle(
+        qt(concat('#', record.id, ": ", record.name, gpu != record.environment.end() ? ", " + gpu->second : "")));
+    if (record.state == RunState::Failed || record.state == RunState::Interrupted) {
+        m_notice->showError(qt(record.endReason));
+    } else {
+        m_notice->showWarning(record.state == RunState::Finished ? qt(record.endReason) : QString());
+    }
+}
+
+void BenchmarkResults::listCollectives()
+{
+    QStringList names;
+    for (const Measurement& row : m_benchmarks.empty() ? std::span<const Measurement>() : m_benchmarks.back().rows) {
+        names.append(qt(row.collective));
+    }
+    names.removeDuplicates();
+    // All at once is readable only for one benchmark under one setting.
+    const bool isPlain =
+        m_benchmarks.size() == 1 && (m_benchmarks[0].rows.empty() || m_benchmarks[0].rows.back().settings.empty());
+    if (isPlain && names.size() > 1) {
+        names.prepend("all collectives");
+    }
+    const QString chosen = m_collective->count() > 1 ? m_collective->currentText() : QString();
+    if (m_collective->property("names").toStringList() != names) {
+        m_collective->setProperty("names", names);
+        m_collective->clear();
+        m_collective->addItems(names);
+        m_collective->setCurrentIndex(std::max(0, m_collective->findText(chosen)));
+    }
+    m_collective->setVisible(names.size() > 1);
+}
+
+void BenchmarkResults::showPlots()
+{
+    const bool showsLinks = !m_benchmarks.empty() && m_benchmarks.back().record.kind == BenchmarkKind::Links;
+    m_pictures->setCurrentIndex(showsLinks ? 1 : 0);
+    if (showsLinks) {
+        m_linkBandwidth->setLinks(mapLinks(m_benchmarks.back().rows));
+        m_linkLatency->setLinks(m_linkBandwidth->links());
+        return;
+    }
+    const QString collective = m_collective->currentText();
+    NetworkPlots plots = networkPlots(m_benchmarks, collective == "all collectives" ? "" : collective.toStdString());
+    m_bandwidth->setPlot(std::move(plots.bandwidth));
+    m_latency->setPlot(std::move(plots.latency));
+}
+
+void BenchmarkResults::showRows()
+{
+    std::vector<Row> rows;
+    std::vector<int> numbers;
+    std::ranges::transform(m_benchmarks, std::back_inserter(numbers),
+                           [](const ShownBenchmark& benchmark) { return benchmark.record.id; });
+    if (!m_benchmarks.empty()) {
+        std::ranges::transform(m_benchmarks.back().rows, std::back_inserter(rows),
+                               [](const Measurement& row) { return Row{row}; });
+    }
+    if (m_benchmarks.size() > 1) {
+        for (const Regression& regression :
+             findRegressions(m_benchmarks.back().rows, m_benchmarks[m_benchmarks.size() - 2].rows)) {
+            rows[regression.row].slowdown = regression.slowdown;
+        }
+    }
+    if (std::exchange(m_tabulated, numbers) == numbers && !numbers.empty()) {
+        m_rows.update(std::move(rows));
+    } else {
+        m_rows.reset(resultColumns(m_benchmarks.empty() ? BenchmarkRecord() : m_benchmarks.back().record),
+                     std::move(rows));
+    }
+}
+
+} // namespace shardtune::ui

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "engine/network/link_map.h"
+
+#include <QWidget>
+
+namespace shardtune::ui {
+
+/// Rank-to-rank bandwidth or latency as a grid. A slow link is framed and marked, as well as coloured.
+class HeatMap : public QWidget {
+public:
+    enum class Figure { Bandwidth, Latency };
+
+    explicit HeatMap(Figure figure);
+
+    void setLinks(LinkMap map);
+    const LinkMap& links() const { return m_map; }
+
+protected:
+    void paintEvent(QPaintEvent* event) override;
+    bool event(QEvent* event) override;
+
+private:
+    double valueOf(const Link& link) const { return m_figure == Figure::Bandwidth ? link.bandwidth : link.latency; }
+    QRectF cellAt(int row, int column) const;
+    void paintLink(QPainter& painter, const Link& link, double highest) const;
+    void paintRankNumbers(QPainter& painter) const;
+
+    Figure m_figure;
+    LinkMap m_map;
+};
+
+} // namespace shardtune::ui

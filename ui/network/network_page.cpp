@@ -1,0 +1,242 @@
+#include "ui/network/network_page.h"
+
+#include "engine/core/error.h"
+#include "engine/core/units.h"
+#include "ui/common/cells.h"
+#include "ui/common/table.h"
+#include "ui/common/widgets.h"
+#include "ui/configure/config_draft.h"
+#include "ui/network/benchmark_form.h"
+#include "ui/network/benchmark_results.h"
+
+#include <QBoxLayout>
+#include <QDropEvent>
+#include <QFileDialog>
+#include <QInputDialog>
+#include <QMimeData>
+#include <QPushButton>
+#include <QSplitter>
+
+#include <algorithm>
+
+namespace shardtune::ui {
+namespace {
+
+constexpr std::size_t kMostOverlaid = 6;
+
+std::vector<Column<BenchmarkRecord>> benchmarkColumns()
+{
+    const auto nameCell = [](const BenchmarkRecord& benchmark) {
+        const Cell state = stateCell(benchmark.state);
+        const QString how = benchmark.isImported ? "Imported" : state.text + ", started";
+        return Cell{.text = qt(benchmark.name),
+                    .icon = state.icon,
+                    .toolTip =
+                        QString("%1\n%2 %3").arg(qt(benchmark.name), how, qt(formatLocalTime(benchmark.startedAt)))};
+    };
+    return {{{"#", true}, [](const BenchmarkRecord& benchmark) { return countCell(benchmark.id); }},
+            {{"Benchmark"}, nameCell}};
+}
+
+QStringList localFilesIn(const QMimeData& data)
+{
+    QStringList files;
+    for (const QUrl& url : data.urls()) {
+        if (url.isLocalFile()) {
+            files.append(url.toLocalFile());
+        }
+    }
+    return files;
+}
+
+bool isUnderWay(const BenchmarkRecord& benchmark)
+{
+    return benchmark.state == RunState::Running;
+}
+
+} // namespace
+
+NetworkPage::NetworkPage(History& history, const ConfigDraft& draft)
+    : m_history(history),
+      m_draft(draft),
+      m_starter(history.file()),
+      m_form(new BenchmarkForm),
+      m_table(new Table(&m_benchmarks, "Benchmark list")),
+      m_results(new BenchmarkResults),
+      m_notice(new Notice),
+      m_start(makeButton("Start", "Start benchmark", "primary")),
+      m_stop(makeButton("Stop", "Stop benchmark"))
+{
+    setObjectName("Network page");
+    setAcceptDrops(true);
+    m_notice->setObjectName("Network notice");
+    m_benchmarks.reset(benchmarkColumns(), {});
+    m_table->setSelectionMode(QAbstractItemView::ExtendedSelection);
+    m_table->sortByColumn(0, Qt::DescendingOrder);
+
+    auto* past = new Card(m_table, "History");
+    past->setSubtitle("Ctrl+click to overlay");
+    auto* side = new QWidget;
+    auto* sideLayout = new QVBoxLayout(side);
+    sideLayout->setContentsMargins({});
+    sideLayout->setSpacing(kGap);
+    sideLayout->addWidget(new Card(m_form, "New benchmark"));
+    sideLayout->addWidget(past, 1);
+    QBoxLayout* layout = makePageLayout(this);
+    layout->addLayout(makeHeader());
+    layout->addWidget(m_notice);
+    layout->addWidget(makeSplitter(Qt::Horizontal, {side, m_results}, {1, 3}), 1);
+
+    m_whileRunning.setInterval(std::chrono::milliseconds(300));
+    connect(&m_whileRunning, &QTimer::timeout, &history, &History::refresh);
+    connect(&history, &History::changed, this, &NetworkPage::refresh);
+    connect(m_table->selectionModel(), &QItemSelectionModel::selectionChanged, this, &NetworkPage::showSelection);
+    connect(&m_starter, &RunStarter::started, this, &NetworkPage::refresh);
+    connect(&m_starter, &RunStarter::failed, this, [this](const QString& message) {
+        m_notice->showError(message);
+        refresh();
+    });
+}
+
+QLayout* NetworkPage::makeHeader()
+{
+    QPushButton* importButton = makeButton("Import…", "Import");
+    importButton->setToolTip("Read the output of nccl-tests. Dropping a file on this page does the same.");
+    connect(importButton, &QPushButton::clicked, this,
+            [this] { importFiles(QFileDialog::getOpenFileNames(this, "Import the output of nccl-tests")); });
+    connect(m_start, &QPushButton::clicked, this, &NetworkPage::start);
+    connect(m_stop, &QPushButton::clicked, this, &NetworkPage::stop);
+    auto* header = new QHBoxLayout;
+    header->addWidget(makeLabel("Network", "title"));
+    header->addStretch();
+    for (QPushButton* button : {importButton, m_stop, m_start}) {
+        header->addWidget(button);
+    }
+    return header;
+}
+
+void NetworkPage::start()
+{
+    m_notice->hide();
+    QStringList arguments = QStringList{"comm", "bench"} + m_form->arguments();
+    if (m_form->needsConfig()) {
+        if (m_draft.file().empty()) {
+            m_notice->showError("This benchmark takes its messages from a model. Open a config under Configure first.");
+            return;
+        }
+        arguments << "--stdin" << qtPath(m_draft.file());
+    }
+    m_start->setEnabled(false);
+    m_starter.start(arguments, m_form->needsConfig() ? compactJson(m_draft.document()) : "");
+}
+
+void NetworkPage::stop()
+{
+    for (const BenchmarkRecord& benchmark : m_benchmarks.rows()) {
+        if (isUnderWay(benchmark)) {
+            m_history.use([&](Database& database) { requestBenchmarkStop(database, benchmark.id); });
+        }
+    }
+    refresh();
+}
+
+void NetworkPage::dragEnterEvent(QDragEnterEvent* event)
+{
+    if (!localFilesIn(*event->mimeData()).isEmpty()) {
+        event->acceptProposedAction();
+    }
+}
+
+void NetworkPage::dropEvent(QDropEvent* event)
+{
+    event->acceptProposedAction();
+    // Later, so that a question to the user does not hold up the program that the files came from.
+    QTimer::singleShot(0, this, [this, files = localFilesIn(*event->mimeData())] { importFiles(files); });
+}
+
+std::optional<std::string> NetworkPage::askCollective(const QString& problem)
+{
+    QStringList names = {qt(kUnknownCollective)};
+    for (const std::string& name : importableCollectives()) {
+        names.append(qt(name));
+    }
+    bool accepted = false;
+    const QString chosen =
+        QInputDialog::getItem(this, "Which collective?", plainToolTip(problem), names, 0, false, &accepted);
+    return accepted ? std::optional(chosen == names.first() ? "" : chosen.toStdString()) : std::nullopt;
+}
+
+void NetworkPage::importFiles(const QStringList& files)
+{
+    QStringList notes;
+    bool anyFailed = false;
+    for (const QString& name : files) {
+        try {
+            const std::filesystem::path file = pathOf(name);
+            ImportedBenchmark imported = importNcclTests(file);
+            if (std::ranges::count(imported.rows, kUnknownCollective, &Measurement::collective) > 0) {
+                const auto collective = askCollective(
+                    qtPath(file.filename()) + " does not name its collective, and its figures do not settle it.");
+                if (!collective) {
+                    continue;
+                }
+                imported = importNcclTests(file, *collective);
+            }
+            m_history.use([&](Database& database) { storeImport(database, file.filename().string(), imported); });
+            for (const std::string& warning : imported.warnings) {
+                notes.append(qt(warning));
+            }
+        } catch (const Error& error) {
+            notes.append(qt(error.what()));
+            anyFailed = true;
+        }
+    }
+    if (anyFailed) {
+        m_notice->showError(notes.join('\n'));
+    } else {
+        m_notice->showWarning(notes.join('\n'));
+    }
+    refresh();
+}
+
+void NetworkPage::showEvent(QShowEvent* event)
+{
+    QWidget::showEvent(event);
+    refresh();
+}
+
+void NetworkPage::refresh()
+{
+    m_whileRunning.stop();
+    if (!isVisible()) {
+        return;
+    }
+    const int known = m_benchmarks.rowCount();
+    m_history.use([&](Database& database) { m_benchmarks.update(listBenchmarks(database)); });
+    const std::vector<BenchmarkRecord>& all = m_benchmarks.rows();
+    const bool anyRunning = std::ranges::any_of(all, isUnderWay);
+    m_start->setEnabled(!m_starter.isBusy());
+    m_stop->setEnabled(std::ranges::any_of(
+        all, [](const BenchmarkRecord& benchmark) { return isUnderWay(benchmark) && !benchmark.stopRequested; }));
+    if (anyRunning) {
+        m_whileRunning.start();
+    }
+    if (m_benchmarks.rowCount() > known) {
+        m_table->selectRows({m_benchmarks.rowCount() - 1});
+    }
+    showSelection();
+}
+
+void NetworkPage::showSelection()
+{
+    const std::vector<int> rows = m_table->selectedRows();
+    std::vector<ShownBenchmark> shown;
+    m_history.use([&](Database& database) {
+        for (const int row : std::span(rows).last(std::min(rows.size(), kMostOverlaid))) {
+            shown.push_back({m_benchmarks.rows()[row], loadMeasurements(database, m_benchmarks.rows()[row].id)});
+        }
+    });
+    m_results->showBenchmarks(std::move(shown));
+}
+
+} // namespace shardtune::ui
