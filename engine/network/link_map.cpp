@@ -10,6 +10,12 @@ namespace {
 constexpr double kSlowBandwidthShare = 0.6;
 constexpr double kSlowLatencyMultiple = 4;
 
+/// A slow link is slow by both figures. One hiccup spoils only the mean, and must not put a rank under suspicion.
+double steadyTime(const Measurement& row)
+{
+    return std::min(*row.time, row.medianTime.value_or(*row.time));
+}
+
 /// The better quartile is the yardstick, because one bad rank of four spoils half of all links.
 void markSlowLinks(LinkMap& map, Span span)
 {
@@ -66,8 +72,8 @@ LinkMap mapLinks(std::span<const Measurement> rows)
         const Measurement& largest = *bySize.rbegin()->second;
         map.ranks = std::max(map.ranks, pair.second + 1);
         if (bySize.size() == sizes) {
-            map.links.push_back({pair.first, pair.second, largest.span(), largest.busBandwidth,
-                                 std::min(*smallest.time, smallest.medianTime.value_or(*smallest.time))});
+            const double bandwidth = largest.busBandwidth * (*largest.time / steadyTime(largest));
+            map.links.push_back({pair.first, pair.second, largest.span(), bandwidth, steadyTime(smallest)});
         }
     }
     for (const Span span : {Span::InsideNode, Span::AcrossNodes}) {

@@ -34,7 +34,7 @@ private:
     void communicate(const BoundOp& bound);
     void finishWork();
     std::int64_t keyOf(TensorId tensor, int microBatch) const;
-    BoundTensor bind(TensorId tensor, int microBatch);
+    BoundTensor bind(TensorId id, int microBatch);
 
     const Program& m_program;
     Device& m_device;

@@ -49,6 +49,8 @@ void measureSpaces()
 } // namespace shardtune
 
 int main()
-{
+try {
     shardtune::measureSpaces();
+} catch (const std::exception& error) {
+    return shardtune::reportFailure(error);
 }

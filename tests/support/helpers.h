@@ -45,20 +45,20 @@ using Strings = std::vector<std::string>;
 
 /// Lets QCOMPARE show what differs.
 template <>
-inline char* QTest::toString(const shardtune::Json& value)
+inline char* QTest::toString(const shardtune::Json& t)
 {
-    return qstrdup(shardtune::compactJson(value).c_str());
+    return qstrdup(shardtune::compactJson(t).c_str());
 }
 
 template <>
-inline char* QTest::toString(const std::string& text)
+inline char* QTest::toString(const std::string& t)
 {
-    return qstrdup(text.c_str());
+    return qstrdup(t.c_str());
 }
 
 #define VERIFY_CONTAINS(text, part)                                                                                    \
     do {                                                                                                               \
-        const std::string whole(text);                                                                                 \
+        const std::string whole = shardtune::concat(text);                                                             \
         QVERIFY2(shardtune::contains(whole, part), ("the text is: " + whole).c_str());                                 \
     } while (false)
 

@@ -6,6 +6,7 @@
 #include <QGraphicsLayout>
 #include <QLegendMarker>
 #include <QLineSeries>
+#include <QLocale>
 #include <QToolTip>
 #include <QValueAxis>
 

@@ -63,6 +63,16 @@ private slots:
         VERIFY_CONTAINS(conclusion(links([](int a, int b) { return a / 2 != b / 2; }, 2)), "None of the 6 links");
     }
 
+    void oneHiccupDoesNotMakeALinkSlow()
+    {
+        std::vector<Measurement> rows = links([](int a, int b) { return a == 1 && b == 3; });
+        for (Measurement& row : rows) {
+            row.medianTime = row.time;
+            row.time = *row.time * 100 / row.busBandwidth;
+        }
+        VERIFY_CONTAINS(conclusionsOf(BenchmarkKind::Links, rows).at(0), "None of the 6 links");
+    }
+
     void aRegressionMustExceedTheNoise()
     {
         std::vector earlier = {timed(1, 100), timed(2, 100), timed(4, 100)};

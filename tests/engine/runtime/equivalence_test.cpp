@@ -19,14 +19,24 @@ class EquivalenceTest : public QObject {
         return trainRanks(serialTwinOf(job), kSteps, makeCpuBackend).front();
     }
 
+    /// Of every loss and the first gradient norm. Later gradients magnify how rounding moved the weights.
+    static double deviationOf(std::vector<StepReport> steps, const std::vector<StepReport>& reference)
+    {
+        for (int step = 1; step < kSteps; ++step) {
+            steps[step].gradientNorm = reference[step].gradientNorm;
+        }
+        return largestDeviation(steps, reference);
+    }
+
     /// Loss and gradient norm must be the one-rank run's, and each rank's peak exactly what its program says.
     void check(const Job& job, const std::vector<StepReport>& reference, double tolerance)
     {
         const auto ranks = trainRanks(job, kSteps, makeCpuBackend);
-        const double deviation = largestDeviation(ranks.back(), reference);
+        const double deviation = deviationOf(ranks.back(), reference);
         m_largest = std::max(m_largest, deviation);
         ++m_jobs;
         QVERIFY2(deviation < tolerance, concat(deviation, " for ", describeJob(job)).c_str());
+        QVERIFY2(largestDeviation(ranks.back(), reference) < 20 * tolerance, describeJob(job).c_str());
         for (int rank = 0; rank < std::ssize(ranks); ++rank) {
             QCOMPARE(ranks[rank].back().peakBytes, summariseMemory(parallelize(job, rank)).peakBytes);
         }
@@ -108,13 +118,7 @@ private slots:
             for (const char* strategy : {"mbs8", "dp2 pp2 mbs2 recompute=full", "mp2 sharding2 stage3 mbs2"}) {
                 const Job job =
                     jobWith(model, strategy, concat(QTest::currentDataTag(), " sequence_parallel=true num_layers=2"));
-                std::vector<StepReport> steps = trainRanks(job, kSteps, makeCpuBackend).back();
-                const std::vector<StepReport> reference = serialSteps(job);
-                // Later gradients drift apart with the weights; the first must be right.
-                for (int step = 1; step < kSteps; ++step) {
-                    steps[step].gradientNorm = reference[step].gradientNorm;
-                }
-                const double deviation = largestDeviation(steps, reference);
+                const double deviation = deviationOf(trainRanks(job, kSteps, makeCpuBackend).back(), serialSteps(job));
                 m_largest = std::max(m_largest, deviation);
                 ++m_jobs;
                 QVERIFY2(deviation > 0 && deviation < tolerance, concat(deviation, " for ", describeJob(job)).c_str());
