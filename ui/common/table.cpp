@@ -66,11 +66,12 @@ Table::Table(QAbstractItemModel* rows, const QString& name) : m_sorted(new QSort
 void Table::fitColumns(bool mayShrink)
 {
     constexpr int kWidestColumn = 360;
+    constexpr int kTitlePadding = 27;
     ensurePolished();
     // The header's own hint keeps room for a sort arrow in every column, which narrow ones cannot afford.
     for (int column = 0; column + 1 < m_sorted->columnCount(); ++column) {
         const int title =
-            fontMetrics().horizontalAdvance(m_sorted->headerData(column, Qt::Horizontal).toString()) + 4 * kGap;
+            fontMetrics().horizontalAdvance(m_sorted->headerData(column, Qt::Horizontal).toString()) + kTitlePadding;
         const int wanted = std::min(std::max(sizeHintForColumn(column) + 4, title), kWidestColumn);
         setColumnWidth(column, mayShrink ? wanted : std::max(wanted, columnWidth(column)));
     }
