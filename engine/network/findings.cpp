@@ -35,21 +35,40 @@ double noiseOf(const Measurement& row)
     return row.tailTime && row.medianTime > 0 ? *row.tailTime / *row.medianTime - 1 : 0;
 }
 
-std::optional<double> gainOver(const CaseTable& defaults, const CaseTable& cases)
+double meanOf(const Measurement& row)
+{
+    return *row.time;
+}
+
+double medianOf(const Measurement& row)
+{
+    return row.medianTime > 0 ? *row.medianTime : *row.time;
+}
+
+double gainBy(double (*timeOf)(const Measurement&), const CaseTable& defaults, const CaseTable& cases)
 {
     double logRatios = 0;
     double stepBefore = 0;
     double stepAfter = 0;
-    for (const auto& [key, before] : defaults) {
-        const auto after = cases.find(key);
-        if (after == cases.end() || after->second->wrong > 0) {
-            return std::nullopt;
-        }
-        logRatios += std::log(*before->time / *after->second->time);
-        stepBefore += before->perStep * *before->time;
-        stepAfter += before->perStep * *after->second->time;
+    for (const auto& [key, row] : defaults) {
+        const double before = timeOf(*row);
+        const double after = timeOf(*cases.at(key));
+        logRatios += std::log(before / after);
+        stepBefore += row->perStep * before;
+        stepAfter += row->perStep * after;
     }
     return (stepAfter > 0 ? stepBefore / stepAfter : std::exp(logRatios / static_cast<double>(defaults.size()))) - 1;
+}
+
+/// Empty unless every case was measured and right. A gain that only the mean or only the median shows is noise.
+std::optional<double> gainOver(const CaseTable& defaults, const CaseTable& cases)
+{
+    for (const auto& [key, row] : defaults) {
+        if (!cases.contains(key) || cases.at(key)->wrong > 0) {
+            return std::nullopt;
+        }
+    }
+    return std::min(gainBy(meanOf, defaults, cases), gainBy(medianOf, defaults, cases));
 }
 
 std::string collectivesConclusion(std::span<const Measurement> rows)

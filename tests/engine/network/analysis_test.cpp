@@ -94,6 +94,14 @@ private slots:
         VERIFY_CONTAINS(conclusionsOf(BenchmarkKind::Collectives, rows).back(), "nothing to export");
     }
 
+    void aGainOfTheMeanAloneIsNotExported()
+    {
+        std::vector rows = {timed(1, 900), timed(1, 100, "A=1")};
+        rows[0].medianTime = 100;
+        rows[1].medianTime = 100;
+        VERIFY_CONTAINS(conclusionsOf(BenchmarkKind::Collectives, rows).back(), "nothing to export");
+    }
+
     void sizesFollowNcclTests()
     {
         std::vector<std::int64_t> sizes;
