@@ -164,8 +164,11 @@ def main() -> None:
         speed = args.global_batch * args.sequence / (time.perf_counter() - started)
         if dist.get_rank() == 0:
             print(f"step {step} loss: {loss:.5f} tokens_per_second: {speed:.1f}", flush=True)
+    dist.barrier()
     dist.destroy_process_group()
 
 
 if __name__ == "__main__":
     main()
+    # Gloo's threads can outlive the interpreter's shutdown and abort a rank that has finished, so that is skipped.
+    os._exit(0)
