@@ -4,6 +4,7 @@ find_package(Threads REQUIRED)
 
 if(NOT SHARDTUNE_WORKERS_ONLY)
     find_package(CLI11 REQUIRED)
+    find_package(Eigen3 3.4 REQUIRED NO_MODULE)
     find_package(fmt REQUIRED)
     find_package(nlohmann_json 3.11 REQUIRED)
     find_package(SQLite3 REQUIRED)

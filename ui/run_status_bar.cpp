@@ -31,12 +31,13 @@ void RunStatusBar::showRun(const RunView& view)
     const Cell state = stateCell(view.run.state);
     const int trials = static_cast<int>(view.trials.size());
     const std::string detail =
-        view.isRunning() ? concat("trial ", trials, " of at most ", view.mostTrials()) : view.run.endReason;
+        view.isRunning() ? concat("trial ", trials, view.mostTrials() ? concat(" of at most ", *view.mostTrials()) : "")
+                         : view.run.endReason;
     m_icon->setPixmap(state.icon.pixmap(14));
     m_text->setLine(QString("Run %1 on %2  ·  %3: %4")
                         .arg(QString::number(view.run.id), hardwareOf(view.run), state.text, qt(detail)));
     m_progress->setVisible(view.isRunning());
-    m_progress->setRange(0, std::max(view.mostTrials(), 1));
+    m_progress->setRange(0, std::max(view.mostTrials().value_or(view.run.taskLimit), 1));
     m_progress->setValue(std::max(trials - 1, 0));
 }
 

@@ -1,5 +1,6 @@
+#include "app/cli/history.h"
+#include "app/cli/predictions.h"
 #include "app/cli/verbs.h"
-
 #include "engine/config/document.h"
 #include "engine/config/job_of.h"
 #include "engine/core/text.h"
@@ -9,8 +10,10 @@
 #include "engine/program/stages.h"
 #include "engine/program/summary.h"
 #include "engine/program/transformer.h"
+#include "engine/search/outlook.h"
 #include "engine/space/space.h"
 #include "engine/trial/node/node_description.h"
+#include "engine/tuner/survey.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -34,18 +37,18 @@ Value figure(std::int64_t count)
     return static_cast<double>(count);
 }
 
-Strategy chosenStrategy(const Config& config, const std::string& description)
+Strategy chosenStrategy(const Config& config, const std::optional<Survey>& survey, const std::string& description)
 {
     if (description.empty()) {
         const Space space = buildSpace(config);
         requireCandidates(space, config);
-        return space.candidates.front();
+        return (survey ? outlookOf(config, *survey, space.candidates).candidates : space.candidates).front();
     }
     const Strategy strategy = parseStrategy(description);
     if (strategy.gpus() != config.cluster.gpus()) {
-        throw InputError(fmt::format(
-            "--strategy \"{}\" uses {}; expected dp x mp x pp x sharding = {}, or another --nodes or --gpus-per-node",
-            description, counted(strategy.gpus(), "GPU"), config.cluster.gpus()));
+        throw InputError(fmt::format("--strategy \"{}\" uses {}; expected dp x mp x pp x sharding x cp = {}, or "
+                                     "another --nodes or --gpus-per-node",
+                                     description, counted(strategy.gpus(), "GPU"), config.cluster.gpus()));
     }
     return strategy;
 }
@@ -185,19 +188,39 @@ void explain(const ConfigOptions& options, const ExplainOptions& wanted, CommonO
         removeValue(document, "builtin_trainer." + sides[0]);
     }
     const Config config = readConfig(document, options.file, common.warnings, countLocalGpus);
-    warnOfAssumptions(config, common.warnings);
+    const auto survey = surveyForPlan(config, databaseFileOf(common));
+    const Strategy strategy = chosenStrategy(config, survey, wanted.strategy);
+    Job job = jobOf(config, strategy);
+    std::optional<CostModel> model;
+    if (survey) {
+        job.options = model.emplace(settingOf(config, *survey)).setting().job.options;
+        warnOfGuesswork(model->setting(), config.file.string(), common.warnings);
+    } else {
+        warnOfAssumptions(config, common.warnings);
+    }
 
     Table passes{{{"stage", "stage"}, {"pass", "pass"}, {"changes", "what it changed"}}};
-    const Program program = parallelize(jobOf(config, chosenStrategy(config, wanted.strategy)), wanted.rank,
-                                        [&](const Pass& pass, const Program& before, const Program& after) {
-                                            const std::string changes = describeChanges(before, after);
-                                            passes.rows.push_back({std::string(pass.stage), std::string(pass.name),
-                                                                   changes.empty() ? Value() : Value(changes)});
-                                        });
-    const std::vector<Section> sections = {{"passes", "Passes", passes},
-                                           {"groups", "Groups", groupTable(program, config.cluster.gpusPerNode)},
-                                           {"traffic", "Communication of a step", trafficTable(program)},
-                                           {"layers", "Layers, for one micro batch", layerTable(program)}};
+    const Program program =
+        parallelize(job, wanted.rank, [&](const Pass& pass, const Program& before, const Program& after) {
+            const std::string changes = describeChanges(before, after);
+            passes.rows.push_back(
+                {std::string(pass.stage), std::string(pass.name), changes.empty() ? Value() : Value(changes)});
+        });
+    std::vector<Section> sections = {{"passes", "Passes", passes},
+                                     {"groups", "Groups", groupTable(program, config.cluster.gpusPerNode)},
+                                     {"traffic", "Communication of a step", trafficTable(program)},
+                                     {"layers", "Layers, for one micro batch", layerTable(program)}};
+    if (model) {
+        const std::vector<Section> costs = costSections(*model, strategy, config.tokenBudget);
+        sections.insert(sections.begin(), costs.begin(), costs.end());
+    }
+    if (!wanted.traceFile.empty()) {
+        if (!model) {
+            throw ConfigError(config.file.string(), "gpu",
+                              "is missing; expected a preset such as H100, without which a step cannot be timed");
+        }
+        saveTrace(*model, strategy, wanted.traceFile);
+    }
     if (common.format == Format::Csv) {
         printTable(operationTable(program), common.format);
     } else if (common.format == Format::Json) {

@@ -32,10 +32,14 @@ std::vector<Strategy> strategiesOf(const Records& records)
 
 } // namespace
 
+std::filesystem::path databaseFileOf(const CommonOptions& common)
+{
+    return common.database.empty() ? defaultDatabaseFile() : std::filesystem::path(common.database);
+}
+
 Database openHistory(const CommonOptions& common)
 {
-    Database database =
-        openDatabase(common.database.empty() ? defaultDatabaseFile() : std::filesystem::path(common.database));
+    Database database = openDatabase(databaseFileOf(common));
     markInterruptedRuns(database);
     return database;
 }
@@ -57,7 +61,12 @@ Table trialTable(const RunRecord& run, std::span<const TrialRecord> trials)
                                                {"evidence"},
                                                {"reason"},
                                                {"folder"},
-                                               {"command"}});
+                                               {"command"},
+                                               {"predicted_metric", "predicted"},
+                                               {"predicted_memory_mib"},
+                                               {"fit_chance"},
+                                               {"caveats"},
+                                               {"surprise"}});
     for (std::size_t index = 0; index < trials.size(); ++index) {
         const TrialRecord& trial = trials[index];
         const TrialResult& result = trial.result;
@@ -73,6 +82,11 @@ Table trialTable(const RunRecord& run, std::span<const TrialRecord> trials)
                                valueOf(result.peakMemoryMib), durationOf(trial.startedAt, trial.finishedAt),
                                valueOf(result.verdict.rank), result.verdict.cause, result.verdict.evidence,
                                trial.reason, trial.folder.string(), trial.commandLine});
+        if (const auto& forecast = trial.forecast) {
+            row.insert(row.end(), {valueOf(forecast->metric), forecast->memoryMib, forecast->fitChance,
+                                   forecast->caveats, trial.surprise});
+        }
+        row.resize(table.columns.size());
     }
     return table;
 }
@@ -126,8 +140,7 @@ void showSkips(int run, const CommonOptions& common)
 {
     Database database = openHistory(common);
     const std::vector<Skip> skips = loadSkips(database, loadRun(database, run).id);
-    Table table = strategyTable(strategiesOf(skips));
-    table.columns.insert(table.columns.end(), {{"rule", "rule"}, {"because_of_trial"}, {"reason", "because"}});
+    Table table = strategyTable(strategiesOf(skips), {{"rule", "rule"}, {"because_of_trial"}, {"reason", "because"}});
     for (std::size_t index = 0; index < skips.size(); ++index) {
         const Skip& skip = skips[index];
         table.rows[index].insert(table.rows[index].end(), {skip.rule, skip.becauseOfTrial, skip.reason});

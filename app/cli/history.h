@@ -6,6 +6,7 @@
 
 namespace shardtune::cli {
 
+std::filesystem::path databaseFileOf(const CommonOptions& common);
 /// Opens the database that the options name, and notes the runs whose runners have died.
 Database openHistory(const CommonOptions& common);
 

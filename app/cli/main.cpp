@@ -2,7 +2,6 @@
 
 #include "app/cli/comm.h"
 #include "app/cli/verbs.h"
-
 #include "engine/core/version.h"
 #include "engine/trial/node/supervisor.h"
 
@@ -27,6 +26,7 @@ struct Arguments {
     int run = 0;
     std::optional<int> trial;
     std::string logFile;
+    std::string tableFile;
     std::string metric;
     BenchOptions bench;
     std::string collective;
@@ -122,8 +122,10 @@ void addReadingVerbs(CLI::App& app, Arguments& a)
 
 void addInspectingVerbs(CLI::App& app, Arguments& a)
 {
-    CLI::App& verb = addVerb(app, a, "explain", "Print one rank's program under a strategy, and what each pass changed",
-                             [&] { explain(a.config, a.explained, a.common); });
+    CLI::App& verb =
+        addVerb(app, a, "explain",
+                "Print a strategy's predicted time and memory, one rank's program, and what each pass changed",
+                [&] { explain(a.config, a.explained, a.common); });
     addConfigOptions(verb, a.config);
     verb.add_option("--strategy", a.explained.strategy,
                     "Such as \"mp2 pp2 mbs4 recompute=full\" (default: the first candidate)")
@@ -135,8 +137,28 @@ void addInspectingVerbs(CLI::App& app, Arguments& a)
         ->allow_extra_args(false);
     verb.add_flag("--all", a.explained.everything, "List every layer, not only the first");
 
+    verb.add_option("--trace", a.explained.traceFile, "Simulate a step, and save its timeline as a Chrome trace")
+        ->type_name("FILE");
     addVerb(app, a, "doctor", "Report GPUs, driver, NCCL and launchers, and run the workers' self-tests",
             [&] { doctor(a.common); });
+}
+
+void addPredictingVerbs(CLI::App& app, Arguments& a)
+{
+    const auto withTable = [&](CLI::App& verb) {
+        verb.add_option("TABLE", a.tableFile, "A CSV file with a row for each run; docs/search.md has the columns")
+            ->required()
+            ->type_name("");
+    };
+    withTable(addVerb(app, a, "predict",
+                      "Predict step time and memory for a table of runs, and compare with what it measured",
+                      [&] { predict(a.tableFile, a.common); }));
+    withTable(addVerb(app, a, "replay", "Run the guided search on a table of measured runs",
+                      [&] { replay(a.tableFile, a.common); }));
+    addConfigOptions(addVerb(app, a, "calibrate",
+                             "Measure the speed of a CPU or of a GPU that has no preset, for the predictions",
+                             [&] { calibrateDevice(a.config, a.common); }),
+                     a.config);
 }
 
 void addBenchOptions(CLI::App& verb, BenchOptions& bench)
@@ -220,6 +242,7 @@ int parseAndRun(std::vector<std::string> words, Arguments& arguments)
     addTuningVerbs(app, arguments);
     addReadingVerbs(app, arguments);
     addInspectingVerbs(app, arguments);
+    addPredictingVerbs(app, arguments);
     addNetworkVerbs(app, arguments);
     app.add_subcommand("supervise", "Started by the runner on each node of a trial")
         ->group("")

@@ -1,10 +1,13 @@
+#include "app/cli/history.h"
+#include "app/cli/predictions.h"
 #include "app/cli/verbs.h"
-
 #include "engine/config/document.h"
 #include "engine/core/files.h"
 #include "engine/core/text.h"
+#include "engine/search/outlook.h"
 #include "engine/space/space.h"
 #include "engine/trial/node/node_description.h"
+#include "engine/tuner/survey.h"
 
 #include <nlohmann/json.hpp>
 
@@ -32,12 +35,31 @@ Table removedTable(const Config& config)
         strategies.push_back(strategy);
         causes.push_back({rule.name, rule.reason});
     });
-    Table table = strategyTable(strategies);
-    table.columns.insert(table.columns.end(), {{"rule", "rule"}, {"reason"}});
+    Table table = strategyTable(strategies, {{"rule", "rule"}, {"reason"}});
     for (std::size_t row = 0; row < causes.size(); ++row) {
         std::ranges::move(causes[row], std::back_inserter(table.rows[row]));
     }
     return table;
+}
+
+void printCandidates(const Config& config, const Space& space, CommonOptions& common)
+{
+    const auto survey = surveyForPlan(config, databaseFileOf(common));
+    if (!survey) {
+        printTable(strategyTable(space.candidates), common.format);
+        return;
+    }
+    const Outlook outlook = outlookOf(config, *survey, space.candidates);
+    Table table = strategyTable(outlook.candidates, predictionColumns(config.tokenBudget));
+    for (std::size_t row = 0; row < table.rows.size(); ++row) {
+        addPrediction(table.rows[row], *outlook.model, outlook.candidates[row], outlook.estimates[row],
+                      config.tokenBudget);
+    }
+    printTable(table, common.format);
+    warnOfGuesswork(outlook.model->setting(), config.file.string(), common.warnings);
+    if (!outlook.advice.empty()) {
+        common.warnings.push_back(concat(config.file.string(), ": no candidate is predicted to fit. ", outlook.advice));
+    }
 }
 
 } // namespace
@@ -58,7 +80,7 @@ void plan(const ConfigOptions& options, PlanListing listing, CommonOptions& comm
     switch (listing) {
     case PlanListing::Candidates:
         requireCandidates(space, config);
-        printTable(strategyTable(space.candidates), common.format);
+        printCandidates(config, space, common);
         break;
     case PlanListing::Removed:
         printTable(removedTable(config), common.format);

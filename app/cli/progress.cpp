@@ -9,7 +9,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-
 #include <iostream>
 
 #include <sys/ioctl.h>
@@ -71,12 +70,18 @@ void Progress::candidatesSkipped(std::span<const Skip> skips)
 
 std::string Progress::heading(const TrialRecord& trial) const
 {
-    const std::string most = std::to_string(std::min(m_run.taskLimit, m_run.candidates - m_skipped));
+    if (!m_run.mostTrials(m_skipped)) {
+        return fmt::format("[{:>2}] {:<38}", trial.number, describe(trial.strategy));
+    }
+    const std::string most = std::to_string(*m_run.mostTrials(m_skipped));
     return fmt::format("[{:>{}}/{}] {:<38}", trial.number, most.size(), most, describe(trial.strategy));
 }
 
-void Progress::trialStarted(const TrialRecord&)
+void Progress::trialStarted(const TrialRecord& trial)
 {
+    if (m_run.algorithm == Algorithm::Guided) {
+        printLine("  next: " + trial.reason);
+    }
     m_readings.clear();
     m_memoryMib.reset();
 }
@@ -108,21 +113,39 @@ void Progress::trialProgressed(const TrialRecord& trial, const TrialNews& news)
 void Progress::trialFinished(const TrialRecord& trial)
 {
     const TrialResult& result = trial.result;
-    std::string line = fmt::format("{} {:<9}", heading(trial), kTrialStatusNames[trial.status()]);
-    if (!result.metric) {
+    std::string line = fmt::format("{} {:<{}}", heading(trial), kTrialStatusNames[trial.status()],
+                                   m_run.algorithm == Algorithm::Guided ? 13 : 9);
+    if (result.metric) {
+        line += measuredText(trial);
+    } else {
         const std::string rank = result.verdict.rank ? fmt::format("rank {}: ", *result.verdict.rank) : "";
-        printLine(fmt::format("{} {}{}", line, rank, shortened(result.verdict.cause, 160)));
-        return;
-    }
-    line += fmt::format(" {:>9} {}", formatFigure(result.metric->value), m_run.metric.label());
-    if (result.peakMemoryMib) {
-        line += fmt::format("  {:>9}", formatMemory(*result.peakMemoryMib));
-    }
-    if (!m_best || m_run.metric.isBetter(result.metric->value, *m_best)) {
-        m_best = result.metric->value;
-        line += "  best so far";
+        line += fmt::format(" {}{}", rank, shortened(result.verdict.cause, 160));
     }
     printLine(line);
+    if (!trial.surprise.empty()) {
+        printLine("warning: " + trial.surprise);
+    }
+}
+
+std::string Progress::measuredText(const TrialRecord& trial)
+{
+    const TrialResult& result = trial.result;
+    std::string text = fmt::format(" {:>9} {}", formatFigure(result.metric->value), m_run.metric.label());
+    if (trial.forecast && trial.forecast->metric) {
+        text += fmt::format(" (predicted {})", formatFigure(*trial.forecast->metric));
+    }
+    if (result.peakMemoryMib) {
+        text += fmt::format("  {:>9}", formatMemory(*result.peakMemoryMib));
+    }
+    if (m_run.allowedMemoryMib && result.peakMemoryMib > m_run.allowedMemoryMib) {
+        text += "  too little headroom";
+    } else if (!m_tried.insert(describe(trial.strategy)).second) {
+        text += "  again";
+    } else if (!m_best || m_run.metric.isBetter(result.metric->value, *m_best)) {
+        m_best = result.metric->value;
+        text += "  best so far";
+    }
+    return text;
 }
 
 bool Progress::isInterrupted()

@@ -2,6 +2,8 @@
 
 #include "engine/tuner/tuner.h"
 
+#include <set>
+
 namespace shardtune::cli {
 
 /// Reports a run on standard error: a line for each trial and, on a terminal, a live line below them.
@@ -20,12 +22,14 @@ public:
 
 private:
     std::string heading(const TrialRecord& trial) const;
+    std::string measuredText(const TrialRecord& trial);
     void printLine(const std::string& line) const;
 
     std::function<void(const RunRecord&)> m_onStart;
     RunRecord m_run;
     bool m_onTerminal = false;
     int m_skipped = 0;
+    std::set<std::string> m_tried;
     std::optional<double> m_best;
     // Of the running trial.
     std::vector<double> m_readings;

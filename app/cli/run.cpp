@@ -2,7 +2,6 @@
 #include "app/cli/history.h"
 #include "app/cli/progress.h"
 #include "app/cli/winner.h"
-
 #include "engine/core/files.h"
 #include "engine/store/queries.h"
 #include "engine/store/standings.h"
@@ -52,7 +51,7 @@ void rerun(int run, std::optional<int> trial, CommonOptions& common)
     const RunRecord old = loadRun(database, run);
     if (!trial) {
         const std::vector<TrialRecord> trials = loadTrials(database, run);
-        const TrialRecord* winner = standingsOf(trials, old.metric).winner;
+        const TrialRecord* winner = standingsOf(trials, old).winner;
         if (winner == nullptr) {
             throw InputError(fmt::format("run {} has no winner; name a trial with --trial", run));
         }

@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <cmath>
 #include <iostream>
 #include <utility>
 
@@ -35,14 +36,26 @@ Json objectOf(const Table& table, const std::vector<Value>& row)
     return object;
 }
 
+/// Cell by cell, which is several times quicker than by way of objects.
 void printJson(const Table& table)
 {
-    std::string_view separator = "\n";
-    std::cout << '[';
-    for (const auto& row : table.rows) {
-        std::cout << std::exchange(separator, ",\n") << "  " << compactJson(objectOf(table, row));
+    std::vector<std::string> keys;
+    for (const Column& column : table.columns) {
+        keys.push_back(concat(keys.empty() ? "" : ",", compactJson(column.name), ':'));
     }
-    std::cout << "\n]\n";
+    std::string text = "[";
+    for (const auto& row : table.rows) {
+        text += &row == table.rows.data() ? "\n  {" : ",\n  {";
+        for (std::size_t column = 0; column < row.size(); ++column) {
+            const auto* count = std::get_if<std::int64_t>(&row[column]);
+            const auto* figure = std::get_if<double>(&row[column]);
+            const bool isPlain =
+                count != nullptr || (figure != nullptr && std::isfinite(*figure) && *figure != std::floor(*figure));
+            text.append(keys[column]).append(isPlain ? valueText(row[column]) : compactJson(toJson(row[column])));
+        }
+        text += '}';
+    }
+    std::cout << text << "\n]\n";
 }
 
 std::string shownText(const Value& value, const Column& column)
@@ -51,7 +64,8 @@ std::string shownText(const Value& value, const Column& column)
     if (const auto* number = std::get_if<double>(&value)) {
         return (column.show != nullptr ? column.show : formatFigure)(*number);
     }
-    return printable(shortened(valueText(value, "-"), kWidestCell));
+    const auto* text = std::get_if<std::string>(&value);
+    return text != nullptr ? printable(shortened(*text, kWidestCell)) : valueText(value, "-");
 }
 
 void printAligned(const Table& table)
@@ -63,6 +77,7 @@ void printAligned(const Table& table)
             continue;
         }
         std::vector<std::string> cells = {column.heading};
+        cells.reserve(lines.size());
         bool numeric = false;
         for (const auto& row : table.rows) {
             cells.push_back(shownText(row[index], column));
@@ -71,13 +86,15 @@ void printAligned(const Table& table)
         }
         const std::size_t width = std::ranges::max(cells, {}, &std::string::size).size();
         for (std::size_t line = 0; line < lines.size(); ++line) {
-            lines[line] +=
-                numeric ? fmt::format("{:>{}}  ", cells[line], width) : fmt::format("{:<{}}  ", cells[line], width);
+            const std::size_t padding = width - cells[line].size();
+            lines[line].append(numeric ? padding : 0, ' ').append(cells[line]).append(numeric ? 2 : padding + 2, ' ');
         }
     }
+    std::string text;
     for (const std::string& line : lines) {
-        std::cout << line.substr(0, line.find_last_not_of(' ') + 1) << '\n';
+        text.append(line, 0, line.find_last_not_of(' ') + 1) += '\n';
     }
+    std::cout << text;
 }
 
 } // namespace
@@ -116,13 +133,19 @@ void printSections(std::span<const Section> sections)
     }
 }
 
-Table strategyTable(std::span<const Strategy> strategies)
+Table strategyTable(std::span<const Strategy> strategies, const std::vector<Column>& further)
 {
-    Table table{.rows = std::vector<std::vector<Value>>(strategies.size())};
-    for (const Dimension* dimension : dimensionsShownFor(strategies)) {
+    const std::vector<const Dimension*> shown = dimensionsShownFor(strategies);
+    Table table;
+    for (const Dimension* dimension : shown) {
         table.columns.push_back({std::string(dimension->key), std::string(dimension->term)});
-        for (std::size_t row = 0; row < strategies.size(); ++row) {
-            table.rows[row].push_back(dimension->valueIn(strategies[row]));
+    }
+    table.columns.insert(table.columns.end(), further.begin(), further.end());
+    for (const Strategy& strategy : strategies) {
+        std::vector<Value>& row = table.rows.emplace_back();
+        row.reserve(table.columns.size());
+        for (const Dimension* dimension : shown) {
+            row.push_back(dimension->valueIn(strategy));
         }
     }
     return table;

@@ -36,8 +36,8 @@ struct Section {
 /// For people. Empty ones are left out.
 void printSections(std::span<const Section> sections);
 
-/// A row for each strategy, with columns named as Paddle names them. Callers add their own columns.
-Table strategyTable(std::span<const Strategy> strategies);
+/// A row for each strategy, with columns named as Paddle names them. Callers add the cells of the further ones.
+Table strategyTable(std::span<const Strategy> strategies, const std::vector<Column>& further = {});
 
 void printWarnings(std::span<const std::string> warnings);
 

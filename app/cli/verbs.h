@@ -33,11 +33,16 @@ struct ExplainOptions {
     /// NAME=VALUE, for the `parallelizer` section.
     std::vector<std::string> settings;
     bool everything = false;
+    /// Where to save a simulated step. Empty: nowhere.
+    std::string traceFile;
 };
 
 void explain(const ConfigOptions& options, const ExplainOptions& wanted, CommonOptions& common);
 void doctor(const CommonOptions& common);
 void plan(const ConfigOptions& options, PlanListing listing, CommonOptions& common);
+void predict(const std::string& tableFile, CommonOptions& common);
+void replay(const std::string& tableFile, CommonOptions& common);
+void calibrateDevice(const ConfigOptions& options, CommonOptions& common);
 void run(const ConfigOptions& options, const std::string& workingFolder, bool detach, CommonOptions& common);
 void rerun(int run, std::optional<int> trial, CommonOptions& common);
 void stopRun(int run, const CommonOptions& common);

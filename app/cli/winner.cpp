@@ -12,6 +12,7 @@
 #include <fmt/format.h>
 
 #include <iostream>
+#include <ranges>
 
 namespace shardtune::cli {
 namespace {
@@ -66,6 +67,21 @@ std::string measuredText(const TrialResult& result, const Metric& metric)
     return result.peakMemoryMib ? text + ", peak memory " + formatMemory(*result.peakMemoryMib) : text;
 }
 
+std::string launchesText(const Standings& standings, const RunRecord& run)
+{
+    std::string text;
+    if (standings.winnerLaunches > 1) {
+        text += fmt::format("Launches    {} {} on average over {}; launches vary by {:.1f}%\n",
+                            formatFigure(standings.winnerMetric), run.metric.label(), standings.winnerLaunches,
+                            100 * standings.launchSpread.value_or(0));
+    }
+    if (standings.lacksHeadroom) {
+        text += fmt::format("Headroom    no trial stayed below {}, as buffer asks, so the leanest wins\n",
+                            formatMemory(*run.allowedMemoryMib));
+    }
+    return text;
+}
+
 std::string marginText(const Standings& standings)
 {
     if (standings.runnerUp == nullptr) {
@@ -76,7 +92,10 @@ std::string marginText(const Standings& standings)
                            describe(other.strategy));
     };
     std::string text = over(standings.gainOverRunnerUp, *standings.runnerUp) +
-                       (standings.leadIsWithinNoise ? ", which is within the noise" : "");
+                       (standings.tied.empty() ? "" : ", which is within the noise: a tie");
+    for (const TrialRecord* other : standings.tied | std::views::drop(1)) {
+        text += fmt::format("\n            also tied with trial {} ({})", other->number, describe(other->strategy));
+    }
     if (standings.baseline != standings.winner && standings.baseline != standings.runnerUp) {
         text += "\n            " + over(standings.gainOverBaseline, *standings.baseline) + ", the first to complete";
     }
@@ -91,7 +110,7 @@ void printWinner(Database& database, int runNumber, const CommonOptions& common)
     const std::vector<TrialRecord> trials = loadTrials(database, runNumber);
     std::cerr << fmt::format("Run {} ended after {} in {}: {}\n\n", run.id, counted(std::ssize(trials), "trial"),
                              formatDuration(run.finishedAt.value_or(run.startedAt) - run.startedAt), run.endReason);
-    const Standings standings = standingsOf(trials, run.metric);
+    const Standings standings = standingsOf(trials, run);
     if (standings.winner == nullptr) {
         throw Error(explainNoWinner(run, trials));
     }
@@ -103,13 +122,16 @@ void printWinner(Database& database, int runNumber, const CommonOptions& common)
                                  describe(winner.strategy) +
                                      (changesMathematics(winner.strategy) ? " (changes the mathematics)" : ""))
                   << fmt::format("Measured    {}\n", measuredText(winner.result, run.metric))
-                  << fmt::format("Margin      {}\n", marginText(standings))
+                  << launchesText(standings, run) << fmt::format("Margin      {}\n", marginText(standings))
                   << fmt::format("Command     {}\n", winner.commandLine) << fmt::format("Reproduce   {}\n", reproduce);
         return;
     }
     Table table = trialTable(run, {&winner, 1});
-    table.columns.insert(table.columns.end(), {{"run"}, {"margin"}, {"reproduce"}});
-    table.rows.front().insert(table.rows.front().end(), {run.id, valueOf(standings.gainOverRunnerUp), reproduce});
+    table.columns.insert(table.columns.end(),
+                         {{"run"}, {"margin"}, {"tie"}, {"launches"}, {"mean_metric"}, {"reproduce"}});
+    table.rows.front().insert(table.rows.front().end(),
+                              {run.id, valueOf(standings.gainOverRunnerUp), !standings.tied.empty(),
+                               standings.winnerLaunches, standings.winnerMetric, reproduce});
     printTable(table, common.format);
 }
 

@@ -24,6 +24,16 @@ struct ModelSettings {
     std::optional<int> keyValueHeads;
     std::optional<bool> gatedMlp;
     std::optional<bool> tiedEmbeddings;
+    std::optional<int> experts;
+    std::optional<int> expertsPerToken;
+    std::optional<int> headSize;
+    /// Whether `options` has these from the config, and not from a default.
+    bool statesDataType = false;
+    bool statesAttention = false;
+    /// The parallelizer describes it as bf16.
+    bool isFp8 = false;
+    /// Paddle's `mode` is LoRA: hardly any of the weights are trained.
+    bool isLora = false;
 };
 
 enum class ScheduleMode { Memory, Performance };
@@ -40,8 +50,8 @@ struct SpaceSettings {
     std::vector<Pattern> prior;
 };
 
-enum class Algorithm { Grid };
-inline constexpr auto kAlgorithmNames = enumNames<Algorithm>("grid");
+enum class Algorithm { Grid, Guided };
+inline constexpr auto kAlgorithmNames = enumNames<Algorithm>("grid", "guided");
 
 struct SearchSettings {
     Algorithm algorithm = Algorithm::Grid;
@@ -50,6 +60,14 @@ struct SearchSettings {
     bool skipOom = true;
     int taskLimit = 100;
     std::optional<double> searchSeconds;
+    std::optional<double> gpuHours;
+    /// The memory that the winner should leave free on its fullest rank.
+    double headroomMib = 0;
+    // For the guided search.
+    bool usesEarlierRuns = true;
+    bool endsTrialsEarly = true;
+    /// How often each of several close finalists is launched in all.
+    int finalistLaunches = 3;
 };
 
 struct TrialLimits {
@@ -115,6 +133,10 @@ struct Config {
     /// Set if the built-in trainer runs in place of a command.
     std::optional<TrainerSettings> trainer;
     ProgramOptions options;
+    /// The name of a preset: the config's, or "builtin" or "generic".
+    std::string framework;
+    /// The tokens of the whole training, for which days and GPU-hours are predicted.
+    std::optional<double> tokenBudget;
 };
 
 } // namespace shardtune

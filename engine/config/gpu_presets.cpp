@@ -1,53 +1,85 @@
 #include "engine/config/gpu_presets.h"
 
-#include "engine/config/json.h"
 #include "engine/core/text.h"
 
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <array>
 
 namespace shardtune {
-
-extern const char* const kGpuPresetsJson;
-
 namespace {
 
-const Json& gpuPresets()
-{
-    static const Json presets = parseJson(kGpuPresetsJson, "gpus.json");
-    return presets;
-}
+constexpr std::array<std::pair<std::string_view, std::optional<double> Gpu::*>, 6> kGpuFigures = {{
+    {"memory_gib", &Gpu::memoryGib},
+    {"tflops", &Gpu::tflops},
+    {"fp32_tflops", &Gpu::fp32Tflops},
+    {"memory_gb_s", &Gpu::memoryGbPerSecond},
+    {"link_gb_s", &Gpu::linkGbPerSecond},
+    {"network_gb_s", &Gpu::networkGbPerSecond},
+}};
 
-std::optional<double> figure(const Json& preset, const char* key)
+/// As a word of its own, so that an A100 is no A10.
+bool namesWord(std::string_view driverName, const std::string& word)
 {
-    return preset.contains(key) ? std::optional(preset[key].get<double>()) : std::nullopt;
+    const std::string name = lowerCase(driverName);
+    const std::string wanted = lowerCase(word);
+    for (auto at = name.find(wanted); at != std::string::npos; at = name.find(wanted, at + 1)) {
+        const std::size_t end = at + wanted.size();
+        if ((at == 0 || !isWordCharacter(name[at - 1])) && (end == name.size() || !isWordCharacter(name[end]))) {
+            return true;
+        }
+    }
+    return false;
 }
 
 } // namespace
 
-std::vector<std::string> gpuPresetNames()
+std::vector<std::string> gpuFigureNames()
 {
     std::vector<std::string> names;
-    for (const auto& preset : gpuPresets().items()) {
-        names.push_back(preset.key());
+    for (const auto& figure : kGpuFigures) {
+        names.emplace_back(figure.first);
     }
     return names;
 }
 
+void readGpuFigures(const Field& object, Gpu& gpu)
+{
+    for (const auto& [name, member] : kGpuFigures) {
+        if (const auto value = object[name].positiveNumber()) {
+            gpu.*member = value;
+        }
+    }
+}
+
+void takeGpuFigures(const Gpu& from, Gpu& gpu)
+{
+    for (const auto& [name, member] : kGpuFigures) {
+        if (from.*member) {
+            gpu.*member = from.*member;
+        }
+    }
+}
+
 std::optional<Gpu> findGpuPreset(std::string_view name)
 {
-    const auto isWanted = [wanted = lowerCase(trimmed(name))](const std::string& known) {
-        return lowerCase(known) == wanted;
-    };
-    for (const auto& [presetName, preset] : gpuPresets().items()) {
-        if (isWanted(presetName) ||
-            std::ranges::any_of(preset.value("aliases", std::vector<std::string>()), isWanted)) {
-            return Gpu{.name = presetName,
-                       .isCpu = preset.value("cpu", false),
-                       .memoryGib = figure(preset, "memory_gib"),
-                       .tflops = figure(preset, "tflops"),
-                       .linkGbPerSecond = figure(preset, "link_gb_s")};
+    const auto found = gpuPresets().find(name);
+    if (!found) {
+        return std::nullopt;
+    }
+    const Json& preset = gpuPresets()[*found];
+    Gpu gpu{.name = *found, .isCpu = preset.value("cpu", false), .family = preset.value("family", *found)};
+    Warnings none;
+    readGpuFigures(Field(preset, "gpus.json", none), gpu);
+    return gpu;
+}
+
+std::optional<Gpu> gpuReportedAs(std::string_view driverName)
+{
+    for (const std::string& name : gpuPresets().names()) {
+        if (driverNameMatches(name, driverName)) {
+            return findGpuPreset(name);
         }
     }
     return std::nullopt;
@@ -55,23 +87,18 @@ std::optional<Gpu> findGpuPreset(std::string_view name)
 
 bool driverNameMatches(std::string_view presetName, std::string_view driverName)
 {
-    const Json preset = gpuPresets().value(std::string(presetName), Json::object());
-    return std::ranges::all_of(preset.value("reports", std::vector<std::string>()),
-                               [&](const std::string& word) { return contains(driverName, word); });
+    const auto name = gpuPresets().find(presetName);
+    return !name || std::ranges::all_of(gpuPresets()[*name].at("reports").get<std::vector<std::string>>(),
+                                        [&](const std::string& word) { return namesWord(driverName, word); });
 }
 
 std::optional<double> nominalLinkRateOf(std::string_view driverName)
 {
     // Cards in these forms may or may not be bridged, and the presets' rates are not theirs.
-    if (contains(driverName, "NVL") || contains(driverName, "GH200") || contains(lowerCase(driverName), "pcie")) {
+    if (namesWord(driverName, "NVL") || namesWord(driverName, "PCIe")) {
         return std::nullopt;
     }
-    for (const auto& [name, preset] : gpuPresets().items()) {
-        if (preset.contains("reports") && driverNameMatches(name, driverName)) {
-            return figure(preset, "link_gb_s");
-        }
-    }
-    return std::nullopt;
+    return gpuReportedAs(driverName).value_or(Gpu()).linkGbPerSecond;
 }
 
 } // namespace shardtune

@@ -1,19 +1,28 @@
 #pragma once
 
+#include "engine/config/field.h"
+#include "engine/config/presets.h"
 #include "engine/core/cluster.h"
 
+#include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
-// The presets of resources/presets/gpus.json.
 namespace shardtune {
 
-std::vector<std::string> gpuPresetNames();
+/// The keys under which a preset or a config gives a GPU's figures.
+std::vector<std::string> gpuFigureNames();
+/// Sets those that the object has.
+void readGpuFigures(const Field& object, Gpu& gpu);
+void takeGpuFigures(const Gpu& from, Gpu& gpu);
 
 /// By name or alias, in any letter case.
 std::optional<Gpu> findGpuPreset(std::string_view name);
+/// By the name that the driver reports, such as "NVIDIA H100 80GB HBM3".
+std::optional<Gpu> gpuReportedAs(std::string_view driverName);
 
-/// Whether the name that the driver reports, such as "NVIDIA H100 80GB HBM3", is a card of that preset.
+/// Whether the driver's name is that of a card of the preset.
 /// True for a name that is no preset, since nothing is known about it.
 bool driverNameMatches(std::string_view presetName, std::string_view driverName);
 

@@ -25,6 +25,9 @@ ModelShape shapeOf(const Config& config)
         .vocabulary = required(model.vocabularySize, "vocab_size"),
         .sequence = required(model.sequenceLength, "seq_length"),
         .tiedHead = model.tiedEmbeddings.value_or(!gated),
+        .experts = model.experts.value_or(1),
+        .expertsPerToken = model.expertsPerToken.value_or(std::min(2, model.experts.value_or(1))),
+        .ownHeadSize = model.headSize.value_or(0),
     };
     // Llama keeps its three matrices as large as GPT's two, rounded up to a multiple of 256.
     const std::int64_t usualWidth =
@@ -41,10 +44,12 @@ ModelShape shapeOf(const Config& config)
 
 Job jobOf(const Config& config, const Strategy& strategy)
 {
-    return {shapeOf(config), config.model.globalBatch, strategy, config.options};
+    const Job job{shapeOf(config), config.model.globalBatch, strategy, config.options};
+    // Copies would be other weights than the built-in trainer has on one rank.
+    return config.trainer ? job : withKeyValueCopies(job);
 }
 
-void warnOfAssumptions(const Config& config, Warnings& warnings)
+std::vector<std::string> assumedShapeOf(const Config& config)
 {
     const ModelShape shape = shapeOf(config);
     const ModelSettings& given = config.model;
@@ -61,7 +66,15 @@ void warnOfAssumptions(const Config& config, Warnings& warnings)
     if (!given.tiedEmbeddings) {
         assumed.push_back(concat("tie_word_embeddings ", shape.tiedHead ? "true" : "false"));
     }
-    if (!assumed.empty()) {
+    if (shape.hasExperts() && !given.expertsPerToken) {
+        assumed.push_back(concat("num_experts_per_tok ", shape.expertsPerToken));
+    }
+    return assumed;
+}
+
+void warnOfAssumptions(const Config& config, Warnings& warnings)
+{
+    if (const std::vector<std::string> assumed = assumedShapeOf(config); !assumed.empty()) {
         warnings.push_back(concat(config.file.string(), ": model_cfg is assumed to have ", join(assumed, ", ")));
     }
 }

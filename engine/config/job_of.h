@@ -9,7 +9,8 @@ namespace shardtune {
 /// Throws ConfigError if `model_cfg` lacks a size for which no default can stand in, or is unsound.
 Job jobOf(const Config& config, const Strategy& strategy);
 
-/// Reports the defaults that stand in for the rest.
+/// The defaults that stand in for the rest, each as "intermediate_size 4096".
+std::vector<std::string> assumedShapeOf(const Config& config);
 void warnOfAssumptions(const Config& config, Warnings& warnings);
 
 } // namespace shardtune

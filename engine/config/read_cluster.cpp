@@ -15,7 +15,8 @@ Gpu readGpuPreset(const Field& name)
 {
     const auto preset = findGpuPreset(*name.text());
     if (!preset) {
-        name.expected(fmt::format("one of {}, or an object with memory_gib and tflops", join(gpuPresetNames(), ", ")));
+        name.expected(
+            fmt::format("one of {}, or an object with memory_gib and tflops", join(gpuPresets().names(), ", ")));
     }
     return *preset;
 }
@@ -28,17 +29,11 @@ std::optional<Gpu> readGpu(const Field& field)
     if (!field.json().is_object()) {
         return readGpuPreset(field);
     }
-    field.warnOfKeysOtherThan({"preset", "memory_gib", "tflops", "link_gb_s"});
+    std::vector<std::string> known = gpuFigureNames();
+    known.emplace_back("preset");
+    field.warnOfKeysOtherThan(known);
     Gpu gpu = field["preset"].isSet() ? readGpuPreset(field["preset"]) : Gpu();
-    if (const auto memory = field["memory_gib"].positiveNumber()) {
-        gpu.memoryGib = memory;
-    }
-    if (const auto tflops = field["tflops"].positiveNumber()) {
-        gpu.tflops = tflops;
-    }
-    if (const auto rate = field["link_gb_s"].positiveNumber()) {
-        gpu.linkGbPerSecond = rate;
-    }
+    readGpuFigures(field, gpu);
     return gpu;
 }
 

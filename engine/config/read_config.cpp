@@ -5,7 +5,9 @@
 #include "engine/config/job_of.h"
 #include "engine/config/read_cluster.h"
 #include "engine/config/read_launch.h"
+#include "engine/config/read_model.h"
 #include "engine/config/read_trainer.h"
+#include "engine/core/job_rules.h"
 #include "engine/core/text.h"
 
 #include <fmt/format.h>
@@ -19,8 +21,8 @@ namespace {
 
 /// Paddle's keys that shardtune recognises but does not act on. Each gets a warning of its own.
 const std::vector<std::string> kUnsupportedKeys = {
-    "best_cfg_dir",           "buffer", "configs_csv",       "custom_search_dim",    "max_mem_usage",
-    "memory_estimation_tool", "mode",   "refined_recompute", "resume_csv_file_path", "run_best"};
+    "best_cfg_dir",           "configs_csv",       "custom_search_dim",    "max_mem_usage",
+    "memory_estimation_tool", "refined_recompute", "resume_csv_file_path", "run_best"};
 const std::vector<std::string> kUnsupportedAlgorithmKeys = {"conversion", "estimated_num_gpus", "sharding_overlap"};
 
 void checkKeys(const Field& section, std::vector<std::string> known, const std::vector<std::string>& unsupported)
@@ -42,6 +44,9 @@ void checkTopLevelKeys(const Field& root)
                                       "num_gpus",
                                       "inter_node_gbit_s",
                                       "gpu",
+                                      "framework",
+                                      "token_budget",
+                                      "mode",
                                       "model_cfg",
                                       "metric_cfg",
                                       "search_algo",
@@ -57,6 +62,8 @@ void checkTopLevelKeys(const Field& root)
                                       "max_time_per_task",
                                       "warmup_time",
                                       "max_search_time",
+                                      "max_gpu_hours",
+                                      "buffer",
                                       "stall_timeout",
                                       "startup_timeout",
                                       "command",
@@ -69,36 +76,6 @@ void checkTopLevelKeys(const Field& root)
         known.emplace_back(dimension.key);
     }
     checkKeys(root, known, kUnsupportedKeys);
-}
-
-int readRequiredCount(const Field& field, int limit)
-{
-    const int count = field.asInteger().value_or(0);
-    if (count < 1 || count > limit) {
-        field.expected(fmt::format("a whole number from 1 to {}", limit));
-    }
-    return count;
-}
-
-ModelSettings readModel(const Field& model)
-{
-    constexpr int kMaxLayers = 100'000;
-    constexpr int kMaxBatch = 100'000'000;
-    model.warnOfKeysOtherThan({"num_layers", "global_batch_size", "hidden_size", "num_attention_heads", "vocab_size",
-                               "seq_length", "max_sequence_length", "max_seq_length", "intermediate_size",
-                               "num_key_value_heads", "gated_mlp", "tie_word_embeddings", "dtype"});
-    return {
-        .layers = readRequiredCount(model["num_layers"], kMaxLayers),
-        .globalBatch = readRequiredCount(model["global_batch_size"], kMaxBatch),
-        .hiddenSize = model["hidden_size"].count(),
-        .attentionHeads = model["num_attention_heads"].count(),
-        .vocabularySize = model["vocab_size"].count(),
-        .sequenceLength = model.firstOf({"seq_length", "max_sequence_length", "max_seq_length"}).count(),
-        .intermediateSize = model["intermediate_size"].count(),
-        .keyValueHeads = model["num_key_value_heads"].count(),
-        .gatedMlp = model["gated_mlp"].boolean(),
-        .tiedEmbeddings = model["tie_word_embeddings"].boolean(),
-    };
 }
 
 std::vector<Pattern> readPatterns(const Field& list)
@@ -115,16 +92,16 @@ std::vector<Pattern> readPatterns(const Field& list)
     return patterns;
 }
 
-SpaceSettings readSpace(const Field& root)
+SpaceSettings readSpace(const Field& root, Algorithm algorithm)
 {
     SpaceSettings space;
     for (const Dimension& dimension : dimensions()) {
         space.ranges[dimension.id] = readRange(root[dimension.key], dimension);
     }
     space.mode = root["schedule_mode"].choice(kScheduleModeNames).value_or(space.mode);
-    space.keepMpInNode = root["enable_mp_prune"].boolean().value_or(space.keepMpInNode);
-    space.capPpByNodes = root["enable_pp_prune"].boolean().value_or(space.capPpByNodes);
-
+    // These two are rules of thumb, which the guided search has no need of.
+    space.keepMpInNode = root["enable_mp_prune"].boolean().value_or(algorithm != Algorithm::Guided);
+    space.capPpByNodes = root["enable_pp_prune"].boolean().value_or(algorithm != Algorithm::Guided);
     space.needBaseline = root["need_baseline"].boolean().value_or(false);
     space.invalid = readPatterns(root["invalid_strategy"]);
     space.prior = readPatterns(root["schedule_prior"]);
@@ -134,13 +111,21 @@ SpaceSettings readSpace(const Field& root)
 SearchSettings readSearch(const Field& root)
 {
     const Field algorithm = root["search_algo"];
-    checkKeys(algorithm, {"name", "skip_slower", "skip_oom"}, kUnsupportedAlgorithmKeys);
+    checkKeys(algorithm, {"name", "skip_slower", "skip_oom", "use_earlier_runs", "early_stop", "finalist_launches"},
+              kUnsupportedAlgorithmKeys);
     SearchSettings search;
     search.algorithm = algorithm["name"].choice(kAlgorithmNames).value_or(search.algorithm);
     search.skipSlower = algorithm["skip_slower"].boolean().value_or(search.skipSlower);
     search.skipOom = algorithm["skip_oom"].boolean().value_or(search.skipOom);
     search.taskLimit = root["task_limit"].count().value_or(search.taskLimit);
     search.searchSeconds = root["max_search_time"].positiveNumber();
+    search.gpuHours = root["max_gpu_hours"].positiveNumber();
+    if (root["buffer"].asInteger() != 0) {
+        search.headroomMib = root["buffer"].positiveNumber().value_or(0);
+    }
+    search.usesEarlierRuns = algorithm["use_earlier_runs"].boolean().value_or(search.usesEarlierRuns);
+    search.endsTrialsEarly = algorithm["early_stop"].boolean().value_or(search.endsTrialsEarly);
+    search.finalistLaunches = algorithm["finalist_launches"].count().value_or(search.finalistLaunches);
     return search;
 }
 
@@ -198,11 +183,12 @@ void fitToTrainer(Config& config, const Field& root)
             root[key].fail("is a dimension that the built-in trainer cannot run; leave it out");
         }
     }
-    for (const char* key : {"num_experts", "flash_attention"}) {
-        const Field feature = root["model_cfg"][key];
-        if (feature.isSet() && feature.asBoolean() != false) {
-            feature.fail("is something that the built-in trainer cannot run; leave it out");
-        }
+    if (const auto setting = settingBeyondTheTrainer(jobOf(config, {}))) {
+        root["model_cfg"][*setting].fail("is something that the built-in trainer cannot run; leave it out");
+    }
+    if (config.model.isLora || config.model.isFp8) {
+        (config.model.isLora ? root["mode"] : root["model_cfg"]["dtype"])
+            .fail("is something that the built-in trainer cannot run; leave it out");
     }
     if (!config.launch.injections.empty()) {
         root["run_cmd"].warn("is not used: the built-in trainer is given the whole strategy");
@@ -211,7 +197,6 @@ void fitToTrainer(Config& config, const Field& root)
     if (!config.metric) {
         config.metric = Metric{"tokens_per_second", true, MetricUnit::TokensPerSecond};
     }
-    jobOf(config, {});
 }
 
 void warnOfInexactModes(const Config& config, const Field& root)
@@ -258,14 +243,16 @@ Config readConfig(const Json& document, const std::filesystem::path& file, Warni
     Config config;
     config.file = file;
     config.name = root["name"].text().value_or(file.stem().string());
-    config.model = readModel(root["model_cfg"]);
-    config.space = readSpace(root);
+    config.model = readModel(root, file.parent_path());
     config.search = readSearch(root);
+    config.space = readSpace(root, config.search.algorithm);
+    config.tokenBudget = root["token_budget"].positiveNumber();
     config.limits = readLimits(root);
     config.metric = readMetric(root["metric_cfg"]);
     config.launch = readLaunchSettings(root);
-    config.options = readProgramOptions(root);
     config.trainer = readTrainerSettings(root);
+    config.framework = readFramework(root, config.trainer.has_value());
+    config.options = readProgramOptions(root, config.framework);
     if (config.trainer) {
         fitToTrainer(config, root);
     }

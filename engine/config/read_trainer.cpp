@@ -1,20 +1,25 @@
 #include "engine/config/read_trainer.h"
 
 #include "engine/config/field.h"
+#include "engine/config/presets.h"
 #include "engine/core/text.h"
 
 #include <nlohmann/json.hpp>
 
 namespace shardtune {
 
-extern const char* const kParallelizerPresetsJson;
-
 namespace {
 
-const Json& parallelizerPresets()
+std::optional<std::string> readFrameworkName(const Field& field)
 {
-    static const Json presets = parseJson(kParallelizerPresetsJson, "parallelizer.json");
-    return presets;
+    if (!field.isSet()) {
+        return std::nullopt;
+    }
+    const auto name = frameworkPresets().find(*field.text());
+    if (!name) {
+        field.expected("one of " + join(frameworkPresets().names(), ", "));
+    }
+    return name;
 }
 
 void readOption(ProgramOptions& options, std::string_view name, const Field& field)
@@ -55,19 +60,38 @@ std::optional<TrainerSettings> readTrainerSettings(const Field& root)
     return trainer;
 }
 
-ProgramOptions readProgramOptions(const Field& root)
+std::string readFramework(const Field& root, bool hasTrainer)
 {
-    const Field section = root["parallelizer"];
-    const std::vector<std::string> presets = parallelizerPresetNames();
-    const std::size_t preset =
-        section["preset"].choice(std::vector<std::string_view>(presets.begin(), presets.end())).value_or(0);
+    if (hasTrainer && root["framework"].isSet()) {
+        root["framework"].fail(
+            "and builtin_trainer are both given; keep one, or imitate a framework with parallelizer.preset");
+    }
+    return readFrameworkName(root["framework"]).value_or(hasTrainer ? "builtin" : "generic");
+}
+
+ProgramOptions programOptionsOf(const std::string& framework)
+{
     ProgramOptions options;
-    for (const auto& [name, value] : parallelizerPresets().at(presets[preset]).items()) {
+    for (const auto& [name, value] : frameworkPresets()[framework].at("parallelizer").items()) {
         setProgramOption(options, name, scalarText(value));
     }
+    return options;
+}
 
-    readOption(options, "dtype", root["model_cfg"]["dtype"]);
-    readOption(options, "sequence_parallel", root.firstOf({"use_sequence_parallel", "use_sequence_paralel"}));
+ProgramOptions readProgramOptions(const Field& root, const std::string& framework)
+{
+    const Field section = root["parallelizer"];
+    ProgramOptions options = programOptionsOf(readFrameworkName(section["preset"]).value_or(framework));
+    // The built-in trainer may imitate a framework's layout, but has only plain attention.
+    options.flashAttention = options.flashAttention && framework != "builtin";
+    if (root["model_cfg"]["dtype"].isText("fp8")) {
+        // What surrounds the products of an fp8 model is in bf16.
+        options.dtype = DataType::BFloat16;
+    } else {
+        readOption(options, "dtype", root["model_cfg"]["dtype"]);
+    }
+    options.flashAttention = root["model_cfg"]["flash_attention"].boolean().value_or(options.flashAttention);
+    readOption(options, "use_sequence_parallel", root.firstOf({"use_sequence_parallel", "use_sequence_paralel"}));
     std::vector<std::string> known = programOptionNames();
     for (const std::string& name : known) {
         readOption(options, name, section[name]);
@@ -78,15 +102,6 @@ ProgramOptions readProgramOptions(const Field& root)
     known.emplace_back("preset");
     section.warnOfKeysOtherThan(known);
     return options;
-}
-
-std::vector<std::string> parallelizerPresetNames()
-{
-    std::vector<std::string> names;
-    for (const auto& preset : parallelizerPresets().items()) {
-        names.push_back(preset.key());
-    }
-    return names;
 }
 
 } // namespace shardtune

@@ -39,7 +39,9 @@ Variables variablesOf(const Config& config, const Strategy& strategy, const Tria
 {
     Variables variables;
     for (const Dimension& dimension : dimensions()) {
-        variables.emplace_back(dimension.key, dimension.valueIn(strategy));
+        if (dimension.id != DimensionId::SequenceParallel) {
+            variables.emplace_back(dimension.key, dimension.valueIn(strategy));
+        }
     }
     // Paddle passes the micro batch before the sharding settings, unlike the order of its columns.
     const auto position = [&](DimensionId id) { return variables.begin() + static_cast<int>(id); };
@@ -53,7 +55,8 @@ Variables variablesOf(const Config& config, const Strategy& strategy, const Tria
         {"local_batch_size", strategy.localBatch(model.globalBatch)},
         {"gradient_accumulation_steps", strategy.accumulationSteps(model.globalBatch)},
         {"global_batch_size", model.globalBatch},
-        {"sequence_parallel", strategy.mp > 1 ? 1 : 0},
+        // As a number, and on unless it is searched, as Paddle passes it.
+        {"sequence_parallel", strategy.mp > 1 && strategy.sequenceParallel.value_or(true) ? 1 : 0},
         {"num_layers", model.layers},
         {"hidden_size", valueOf(model.hiddenSize)},
         {"num_attention_heads", valueOf(model.attentionHeads)},

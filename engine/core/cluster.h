@@ -15,6 +15,13 @@ struct Gpu {
     std::optional<double> tflops;
     /// Each way between it and the other GPUs of its node.
     std::optional<double> linkGbPerSecond;
+    /// The peak of fp32 products, on tensor cores where they can take them.
+    std::optional<double> fp32Tflops;
+    std::optional<double> memoryGbPerSecond;
+    /// What the usual node with these cards has to the network, for each card.
+    std::optional<double> networkGbPerSecond;
+    /// The chip, under whose name the cost model's constants are fitted.
+    std::string family;
 };
 
 struct Cluster {

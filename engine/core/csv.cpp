@@ -2,17 +2,25 @@
 
 #include "engine/core/text.h"
 
+#include <algorithm>
+
 namespace shardtune {
 
 std::string csvLine(std::span<const std::string> cells)
 {
-    std::vector<std::string> quoted;
-    quoted.reserve(cells.size());
+    const auto needsQuotes = [](char c) { return c == ',' || c == '"' || c == '\r' || c == '\n'; };
+    std::string line;
     for (const std::string& cell : cells) {
-        const bool plain = cell.find_first_of(",\"\r\n") == std::string::npos;
-        quoted.push_back(plain ? cell : concat('"', join(split(cell, '"'), "\"\""), '"'));
+        if (&cell != cells.data()) {
+            line += ',';
+        }
+        if (std::ranges::none_of(cell, needsQuotes)) {
+            line += cell;
+        } else {
+            line += concat('"', join(split(cell, '"'), "\"\""), '"');
+        }
     }
-    return join(quoted, ",") + '\n';
+    return line += '\n';
 }
 
 } // namespace shardtune

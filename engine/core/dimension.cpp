@@ -129,10 +129,31 @@ std::vector<Dimension> declareDimensions()
                                   .label = "Rings",
                                   .fixedCodes = {1, 2, 3, 4, 5, 6, 7, kMaxRings},
                                   .isExtra = true}),
+        heldIn<&Strategy::cp>({.id = DimensionId::Cp,
+                               .key = "cp_degree",
+                               .term = "cp",
+                               .label = "Context parallel",
+                               .base = GpuDivisors,
+                               .isExtra = true,
+                               .memoryOrder = Descending}),
+        heldIn<&Strategy::ep>({.id = DimensionId::Ep,
+                               .key = "ep_degree",
+                               .term = "ep",
+                               .label = "Expert parallel",
+                               .base = GpuDivisors,
+                               .isExtra = true,
+                               .memoryOrder = Descending}),
+        heldIn<&Strategy::sequenceParallel>({.id = DimensionId::SequenceParallel,
+                                             .key = "sequence_parallel",
+                                             .term = "sp",
+                                             .label = "Sequence parallel",
+                                             .kind = DimensionKind::Switch,
+                                             .fixedCodes = {0, 1},
+                                             .isExtra = true}),
     };
 }
 
-/// Sets the dimension that a word such as "mp4" or "sync=fused" names.
+/// Sets the dimension that a word such as "mp4", "sp" or "sync=fused" names.
 void applyTerm(Strategy& strategy, const std::string& word)
 {
     const std::size_t nameEnd = std::min(word.find_first_of("=0123456789"), word.size());
@@ -144,8 +165,9 @@ void applyTerm(Strategy& strategy, const std::string& word)
         return;
     }
     for (const Dimension& dimension : dimensions()) {
-        if (const auto code =
-                dimension.term == name || dimension.key == name ? dimension.codeOf(value) : std::nullopt) {
+        if (const auto code = dimension.term == name || dimension.key == name
+                                  ? dimension.codeOf(value.empty() ? "true" : value)
+                                  : std::nullopt) {
             dimension.set(strategy, *code);
             return;
         }
@@ -212,7 +234,9 @@ bool takesEffect(DimensionId id, const Strategy& strategy)
     case DimensionId::Granularity:
         return strategy.recompute() != Recompute::None;
     case DimensionId::GradientSync:
-        return strategy.dp > 1 && strategy.sharding == 1;
+        return strategy.dp > 1 && strategy.shards() == 1;
+    case DimensionId::SequenceParallel:
+        return strategy.mp > 1;
     case DimensionId::Rings:
         return takesEffect(DimensionId::GradientSync, strategy) && strategy.gradientSync != GradientSync::Bucketed &&
                strategy.gradientSync != GradientSync::Fused;
@@ -255,6 +279,11 @@ std::string describe(const Strategy& strategy)
     addIf(strategy.mp > 1, DimensionId::Mp);
     addIf(strategy.pp > 1, DimensionId::Pp);
     addIf(strategy.vpp > 1, DimensionId::Vpp);
+    addIf(strategy.cp > 1, DimensionId::Cp);
+    addIf(strategy.ep > 1, DimensionId::Ep);
+    if (strategy.mp > 1 && strategy.sequenceParallel.value_or(false)) {
+        parts.emplace_back("sp");
+    }
     addIf(strategy.sharding > 1, DimensionId::Sharding);
     addIf(strategy.sharding > 1, DimensionId::Stage);
     addIf(true, DimensionId::MicroBatch);

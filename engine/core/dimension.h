@@ -10,7 +10,22 @@
 
 namespace shardtune {
 
-enum class DimensionId { Dp, Mp, Pp, Vpp, Sharding, Stage, MicroBatch, UseRecompute, Granularity, GradientSync, Rings };
+enum class DimensionId {
+    Dp,
+    Mp,
+    Pp,
+    Vpp,
+    Sharding,
+    Stage,
+    MicroBatch,
+    UseRecompute,
+    Granularity,
+    GradientSync,
+    Rings,
+    Cp,
+    Ep,
+    SequenceParallel
+};
 
 enum class DimensionKind { Count, Switch, Choice };
 

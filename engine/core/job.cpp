@@ -66,7 +66,8 @@ const std::vector<Setting<ProgramOptions>>& optionSettings()
         choiceSetting("amp_level", &ProgramOptions::ampLevel, kAmpLevelNames),
         switchSetting("master_gradients", &ProgramOptions::masterGradients),
         switchSetting("quantize", &ProgramOptions::quantize),
-        switchSetting("sequence_parallel", &ProgramOptions::sequenceParallel),
+        switchSetting("flash_attention", &ProgramOptions::flashAttention),
+        switchSetting("use_sequence_parallel", &ProgramOptions::sequenceParallel),
         choiceSetting("sharding_style", &ProgramOptions::shardingStyle, kShardingStyleNames),
         choiceSetting("stage_split", &ProgramOptions::stageSplit, kStageSplitNames),
         choiceSetting("rank_order", &ProgramOptions::rankOrder, kRankOrderNames),
@@ -94,6 +95,9 @@ const std::vector<Setting<ModelShape>>& shapeSettings()
         numberSetting("vocab_size", &ModelShape::vocabulary),
         numberSetting("seq_length", &ModelShape::sequence),
         switchSetting("tie_word_embeddings", &ModelShape::tiedHead),
+        numberSetting("num_experts", &ModelShape::experts),
+        numberSetting("num_experts_per_tok", &ModelShape::expertsPerToken),
+        numberSetting("head_dim", &ModelShape::ownHeadSize),
     };
     return settings;
 }

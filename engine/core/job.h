@@ -34,7 +34,7 @@ inline constexpr auto kShardingStyleNames = enumNames<ShardingStyle>("flat", "ow
 enum class StageSplit {
     /// Equal numbers of layers; earlier stages take the remainder.
     Even,
-    /// Equal work, with the output head counted.
+    /// A stage ends with the layer that takes it past its share of the weights, the head's included, as in nanotron.
     ByCost,
 };
 inline constexpr auto kStageSplitNames = enumNames<StageSplit>("even", "by_cost");
@@ -55,6 +55,9 @@ struct ProgramOptions {
     bool masterGradients = true;
     /// Rounds the inputs of each linear layer to 8 bits, which changes the mathematics.
     bool quantize = false;
+    /// Attention never stores its scores.
+    bool flashAttention = false;
+    /// For strategies that do not say.
     bool sequenceParallel = false;
     ShardingStyle shardingStyle = ShardingStyle::Flat;
     StageSplit stageSplit = StageSplit::Even;
@@ -78,6 +81,11 @@ struct Job {
     int globalBatch = 1;
     Strategy strategy;
     ProgramOptions options;
+
+    bool splitsSequence() const
+    {
+        return strategy.mp > 1 && strategy.sequenceParallel.value_or(options.sequenceParallel);
+    }
 
     bool operator==(const Job&) const = default;
 };

@@ -4,6 +4,8 @@
 
 namespace shardtune {
 
+inline constexpr int kMaxLayers = 100'000;
+
 enum class BlockKind {
     /// LayerNorm, biases, GELU and learned positions.
     Gpt,
@@ -12,7 +14,7 @@ enum class BlockKind {
 };
 inline constexpr auto kBlockKindNames = enumNames<BlockKind>("gpt", "llama");
 
-/// A dense decoder transformer.
+/// A decoder transformer, dense or with a mixture of experts in every layer.
 struct ModelShape {
     BlockKind block = BlockKind::Gpt;
     int layers = 1;
@@ -25,8 +27,14 @@ struct ModelShape {
     int sequence = 1;
     /// The output head shares the embedding's weights.
     bool tiedHead = false;
+    /// Each is an MLP of the intermediate size. 1 is a dense model.
+    int experts = 1;
+    int expertsPerToken = 1;
+    /// For the models whose heads do not add up to the hidden size. 0 for the others.
+    int ownHeadSize = 0;
 
-    int headSize() const { return hidden / heads; }
+    int headSize() const { return ownHeadSize > 0 ? ownHeadSize : hidden / heads; }
+    bool hasExperts() const { return experts > 1; }
 
     bool operator==(const ModelShape&) const = default;
 };

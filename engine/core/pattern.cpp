@@ -19,6 +19,8 @@ bool isInUse(const Dimension& dimension, const Strategy& strategy)
     case DimensionId::UseRecompute:
     case DimensionId::Granularity:
         return strategy.recompute() != Recompute::None;
+    case DimensionId::SequenceParallel:
+        return strategy.mp > 1 && strategy.sequenceParallel.value_or(false);
     default:
         return dimension.get(strategy) != dimension.get(Strategy()) && takesEffect(dimension.id, strategy);
     }

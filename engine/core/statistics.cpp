@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <vector>
 
 namespace shardtune {
@@ -30,6 +31,16 @@ double robustSpread(std::span<const double> values)
         deviations.push_back(std::abs(value - centre));
     }
     return kNormalScale * median(deviations);
+}
+
+double normalChanceBelow(double z)
+{
+    return std::erfc(-z / std::numbers::sqrt2) / 2;
+}
+
+double normalDensity(double z)
+{
+    return std::exp(-z * z / 2) * std::numbers::inv_sqrtpi / std::numbers::sqrt2;
 }
 
 } // namespace shardtune

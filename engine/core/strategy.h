@@ -28,9 +28,10 @@ enum class GradientSync {
 };
 inline constexpr auto kGradientSyncNames =
     enumNames<GradientSync>("bucketed", "per_gradient", "fused", "all_gather", "local_sgd");
+inline constexpr int kSegmentTensors = 128;
 inline constexpr int kMaxRings = 8;
 
-/// One way to split the training. Sharding is an axis of its own, as in Paddle: GPUs = dp * mp * pp * sharding.
+/// One way to split the training. Sharding is an axis of its own, as in Paddle: GPUs = dp * mp * pp * sharding * cp.
 struct Strategy {
     int dp = 1;
     int mp = 1;
@@ -45,10 +46,21 @@ struct Strategy {
     std::optional<Granularity> granularity;
     GradientSync gradientSync = GradientSync::Bucketed;
     int rings = 1;
+    int cp = 1;
+    /// Takes no GPUs of its own: the experts are spread over ranks that see different tokens anyway.
+    int ep = 1;
+    /// Empty where it is not searched, and the job's options decide.
+    std::optional<bool> sequenceParallel;
 
-    int gpus() const { return dp * mp * pp * sharding; }
-    /// The number of ranks that see different data.
+    int gpus() const { return dp * mp * pp * sharding * cp; }
+    /// The number of ranks that see different samples.
     int dataRanks() const { return dp * sharding; }
+    /// The number of ranks that see different tokens, and so have to sum their gradients.
+    int tokenRanks() const { return dataRanks() * cp; }
+    /// The ranks that divide one copy of the optimizer state. Context ranks always do, as in Megatron and torchtitan.
+    int shards() const { return sharding * cp; }
+    /// What those ranks divide: 0 is nothing.
+    int effectiveStage() const { return sharding > 1 ? stage : static_cast<int>(cp > 1); }
     int localBatch(int globalBatch) const { return globalBatch / dataRanks(); }
     /// Micro batches per optimizer step.
     int accumulationSteps(int globalBatch) const { return localBatch(globalBatch) / microBatch; }

@@ -30,7 +30,7 @@ std::string formatCount(std::int64_t count)
 
 std::string formatFixed(double value, int decimals)
 {
-    std::array<char, 400> buffer{};
+    std::array<char, 400> buffer;
     return {buffer.data(), std::to_chars(buffer.begin(), buffer.end(), value, std::chars_format::fixed, decimals).ptr};
 }
 
@@ -75,6 +75,11 @@ std::string formatDuration(double seconds)
         return concat(whole / 60, " min", whole % 60 != 0 ? concat(' ', whole % 60, " s") : "");
     }
     return concat(whole / 3600, " h ", whole % 3600 / 60, " min");
+}
+
+std::string formatShare(double fraction)
+{
+    return concat(std::llround(100 * fraction), '%');
 }
 
 std::string formatGain(double fraction)

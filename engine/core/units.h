@@ -7,6 +7,7 @@ namespace shardtune {
 
 inline constexpr double kBytesPerMib = 1024.0 * 1024.0;
 inline constexpr double kMibPerGib = 1024.0;
+inline constexpr double kBytesPerGib = kBytesPerMib * kMibPerGib;
 
 /// "8,760".
 std::string formatCount(std::int64_t count);
@@ -19,6 +20,8 @@ std::string formatMemory(double mib);
 std::string formatSize(std::int64_t bytes);
 /// "0.4 s", "12 s", "3 min 20 s", "2 h 5 min".
 std::string formatDuration(double seconds);
+/// A fraction as a whole percentage: "23%".
+std::string formatShare(double fraction);
 /// A fraction as a signed percentage: "+23.0%".
 std::string formatGain(double fraction);
 /// Seconds since 1970 as local time: "2026-03-01 10:00:05".

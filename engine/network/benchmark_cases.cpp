@@ -146,7 +146,8 @@ std::vector<BenchmarkCase> synchronisationModes(const BenchmarkPlan& plan, const
 {
     Job job = plan.job;
     job.options.mode = JobMode::Train;
-    job.strategy.dp *= std::exchange(job.strategy.sharding, 1);
+    job.strategy.dp *= std::exchange(job.strategy.sharding, 1) * std::exchange(job.strategy.cp, 1);
+    job.strategy.ep = 1;
     const Mesh mesh(job.strategy, job.options.rankOrder);
     std::vector<BenchmarkCase> cases;
     const auto add = [&](GradientSync mode, int rings, const std::string& detail) {

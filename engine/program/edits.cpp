@@ -31,6 +31,9 @@ void Edits::insertAfter(int position, Op op)
 
 void Edits::apply()
 {
+    if (m_before.empty() && m_after.empty() && std::ranges::count(m_removed, true) == 0) {
+        return;
+    }
     std::vector<Op> ops;
     ops.reserve(m_program.ops.size() + m_before.size() + m_after.size());
     const auto takeInserted = [&](std::multimap<int, Op>& inserted, int position) {

@@ -8,30 +8,54 @@
 namespace shardtune {
 namespace {
 
-std::array<int Coordinates::*, 4> axesIn(RankOrder order)
+std::array<int Coordinates::*, 5> axesIn(RankOrder order)
 {
     using C = Coordinates;
     switch (order) {
     case RankOrder::ShardingFirst:
-        return {&C::replica, &C::shard, &C::stage, &C::tensor};
+        return {&C::replica, &C::shard, &C::stage, &C::context, &C::tensor};
     case RankOrder::Megatron:
-        return {&C::stage, &C::replica, &C::shard, &C::tensor};
+        return {&C::stage, &C::replica, &C::shard, &C::context, &C::tensor};
     case RankOrder::Paddle:
         break;
     }
-    return {&C::replica, &C::stage, &C::shard, &C::tensor};
+    return {&C::replica, &C::stage, &C::shard, &C::context, &C::tensor};
+}
+
+bool isOfExperts(Group group)
+{
+    return group == Group::Expert || group == Group::ExpertData || group == Group::ExpertShard;
+}
+
+/// The experts are dealt out to each run of `expertRanks` neighbours.
+std::vector<int> expertPeers(const std::vector<int>& members, Group group, int rank, int expertRanks)
+{
+    const auto own = std::ranges::find(members, rank) - members.begin();
+    std::vector<int> peers;
+    for (int index = 0; index < std::ssize(members); ++index) {
+        if (group == Group::Expert ? index / expertRanks == own / expertRanks
+                                   : index % expertRanks == own % expertRanks) {
+            peers.push_back(members[index]);
+        }
+    }
+    return peers;
 }
 
 } // namespace
 
 Mesh::Mesh(const Strategy& strategy, RankOrder order)
-    : m_sizes{.replica = strategy.dp, .stage = strategy.pp, .shard = strategy.sharding, .tensor = strategy.mp},
-      m_axes(axesIn(order))
+    : m_sizes{.replica = strategy.dp,
+              .stage = strategy.pp,
+              .shard = strategy.sharding,
+              .tensor = strategy.mp,
+              .context = strategy.cp},
+      m_axes(axesIn(order)),
+      m_expertRanks(strategy.ep)
 {}
 
 int Mesh::ranks() const
 {
-    return m_sizes.replica * m_sizes.stage * m_sizes.shard * m_sizes.tensor;
+    return m_sizes.replica * m_sizes.stage * m_sizes.shard * m_sizes.context * m_sizes.tensor;
 }
 
 Coordinates Mesh::coordinatesOf(int rank) const
@@ -63,10 +87,15 @@ bool Mesh::spans(Group group, Axis axis)
         return axis == &Coordinates::stage;
     case Group::Replica:
         return axis == &Coordinates::replica;
+    case Group::Context:
+        return axis == &Coordinates::context;
     case Group::Shard:
-        return axis == &Coordinates::shard;
+    case Group::ExpertShard:
+        return axis == &Coordinates::shard || axis == &Coordinates::context;
     case Group::Data:
-        return axis == &Coordinates::replica || axis == &Coordinates::shard;
+    case Group::Expert:
+    case Group::ExpertData:
+        return axis != &Coordinates::stage && axis != &Coordinates::tensor;
     case Group::Model:
         return axis != &Coordinates::replica;
     case Group::World:
@@ -103,17 +132,12 @@ std::vector<int> Mesh::membersOf(Group group, int rank) const
         }
         members = std::move(refined);
     }
-    return members;
+    return isOfExperts(group) ? expertPeers(members, group, rank, m_expertRanks) : members;
 }
 
 int Mesh::sizeOf(Group group, int rank) const
 {
-    const Coordinates own = coordinatesOf(rank);
-    std::size_t size = 1;
-    for (const Axis axis : m_axes) {
-        size *= placesAlong(axis, group, own).size();
-    }
-    return static_cast<int>(size);
+    return static_cast<int>(membersOf(group, rank).size());
 }
 
 int Mesh::indexIn(Group group, int rank) const
@@ -126,6 +150,36 @@ bool Mesh::crossesNodes(Group group, int rank, int gpusPerNode) const
 {
     const std::vector<int> members = membersOf(group, rank);
     return members.front() / gpusPerNode != members.back() / gpusPerNode;
+}
+
+Spread Mesh::spreadOf(Group group, int gpusPerNode) const
+{
+    Spread spread;
+    int stride = 1;
+    int extent = 1;
+    for (const Axis axis : m_axes | std::views::reverse) {
+        const int size = m_sizes.*axis;
+        if (spans(group, axis) && size > 1) {
+            spread.ranks *= size;
+            spread.perNode *= std::clamp(gpusPerNode / stride, 1, size);
+            extent = stride * size;
+        }
+        stride *= size;
+    }
+    // Groups that do not tile a node straddle its edge somewhere.
+    if (spread.perNode == spread.ranks && ranks() > gpusPerNode && gpusPerNode % extent != 0) {
+        spread.perNode = (spread.ranks + 1) / 2;
+    }
+    if (group == Group::Ends && spread.ranks > 2) {
+        return {2, spread.nodes() > 1 ? 1 : 2};
+    }
+    if (group == Group::Expert) {
+        return {m_expertRanks, std::min(m_expertRanks, spread.perNode)};
+    }
+    if (isOfExperts(group)) {
+        return {std::max(1, spread.ranks / m_expertRanks), std::max(1, spread.perNode / m_expertRanks)};
+    }
+    return spread;
 }
 
 } // namespace shardtune

@@ -11,22 +11,25 @@ namespace shardtune {
 
 /// Each comment gives (inputs) -> outputs, and after a semicolon the tensors that are updated in place.
 enum class OpKind {
-    LoadTokens,       ///< () -> tokens
-    LoadTargets,      ///< () -> the tokens that follow them
-    Embed,            ///< (tokens, table) -> x
-    AddPositions,     ///< (x, table) -> y
-    Norm,             ///< (x, gain[, bias]) -> y. LayerNorm with a bias, RMSNorm without.
-    Linear,           ///< (x, weight[, bias]) -> y[, gelu(y)]. Only fusion adds the optional ones.
-    AddBias,          ///< (x, bias) -> y
-    Rotary,           ///< (qkv) -> qkv
-    Attention,        ///< (qkv) -> context, probabilities. Columns go by key-value head: its queries, key, value.
-    Gelu,             ///< (x) -> y
-    SwiGlu,           ///< (x) -> y. Gate and value columns alternate.
-    Add,              ///< (a, b) -> a + scale * b
-    RowMax,           ///< (logits) -> maximum
-    ExpSums,          ///< (logits, maximum, targets) -> sum of exponentials and target's logit
-    CrossEntropy,     ///< (sums, maximum); loss
-    ArgMax,           ///< (logits, maximum) -> token
+    LoadTokens,   ///< () -> tokens
+    LoadTargets,  ///< () -> the tokens that follow them
+    Embed,        ///< (tokens, table) -> x
+    AddPositions, ///< (x, table) -> y
+    Norm,         ///< (x, gain[, bias]) -> y. LayerNorm with a bias, RMSNorm without.
+    Linear,       ///< (x, weight[, bias]) -> y[, gelu(y)]. Only fusion adds the optional ones.
+    AddBias,      ///< (x, bias) -> y
+    Rotary,       ///< (qkv) -> qkv
+    Attention,    ///< (qkv) -> context, probabilities or under flash attention their log sums. Columns go by key-value
+                  ///< head: its queries, key, value.
+    Gelu,         ///< (x) -> y
+    SwiGlu,       ///< (x) -> y. Gate and value columns alternate.
+    Route,        ///< (x, router) -> a row for each token and expert chosen, gates
+    Combine,      ///< (experts' rows, gates) -> y
+    Add,          ///< (a, b) -> a + scale * b
+    RowMax,       ///< (logits) -> maximum
+    ExpSums,      ///< (logits, maximum, targets) -> sum of exponentials and target's logit
+    CrossEntropy, ///< (sums, maximum); loss
+    ArgMax,       ///< (logits, maximum) -> token
     StorePredictions, ///< (token); predictions
     Quantize,         ///< (x) -> x rounded to 8 bits, row by row
     Copy,             ///< (x) -> x, converted if the types differ
@@ -37,11 +40,13 @@ enum class OpKind {
     BiasGrad,         ///< (dy); dbias
     NormGrad,         ///< (dy, x, gain) -> dx; dgain[, dbias]
     RotaryGrad,       ///< (dqkv) -> dqkv
-    AttentionGrad,    ///< (dcontext, qkv, probabilities) -> dqkv, dscores
-    GeluGrad,         ///< (dy, x) -> dx
-    SwiGluGrad,       ///< (dy, x) -> dx
-    PositionsGrad,    ///< (dy); dtable
-    EmbedGrad,        ///< (dy, tokens); dtable
+    AttentionGrad, ///< (dcontext, qkv, probabilities) -> dqkv, dscores, or (dcontext, qkv, log sums, context) -> dqkv
+    GeluGrad,      ///< (dy, x) -> dx
+    SwiGluGrad,    ///< (dy, x) -> dx
+    RouteGrad,     ///< (drows, x, router, dgates) -> dx; drouter
+    CombineGrad,   ///< (dy, experts' rows, gates) -> drows, dgates
+    PositionsGrad, ///< (dy); dtable
+    EmbedGrad,     ///< (dy, tokens); dtable
 
     Fill,       ///< () -> a tensor full of `scale`
     Randomize,  ///< () -> a weight, seeded by its name and by each element's place in the whole
@@ -54,6 +59,7 @@ enum class OpKind {
     AllReduce,     ///< (x) -> sum, or ; x
     ReduceScatter, ///< (whole) -> this rank's slice of the sum
     AllGather,     ///< (slice) -> whole
+    AllToAll,      ///< (a share for each rank) -> a share from each
     Reduce,        ///< (x) -> the sum, at the peer alone
     Broadcast,     ///< (x, at the peer alone) -> x, or ; x
     Send,          ///< (x)
@@ -62,11 +68,11 @@ enum class OpKind {
 
 inline constexpr auto kOpKindNames = enumNames<OpKind>(
     "load_tokens", "load_targets", "embed", "add_positions", "norm", "linear", "add_bias", "rotary", "attention",
-    "gelu", "swiglu", "add", "row_max", "exp_sums", "cross_entropy", "arg_max", "store_predictions", "quantize", "copy",
-    "cross_entropy_grad", "linear_input_grad", "linear_weight_grad", "bias_grad", "norm_grad", "rotary_grad",
-    "attention_grad", "gelu_grad", "swiglu_grad", "positions_grad", "embed_grad", "fill", "randomize", "accumulate",
-    "sum_squares", "plan_update", "adamw", "wait", "all_reduce", "reduce_scatter", "all_gather", "reduce", "broadcast",
-    "send", "receive");
+    "gelu", "swiglu", "route", "combine", "add", "row_max", "exp_sums", "cross_entropy", "arg_max", "store_predictions",
+    "quantize", "copy", "cross_entropy_grad", "linear_input_grad", "linear_weight_grad", "bias_grad", "norm_grad",
+    "rotary_grad", "attention_grad", "gelu_grad", "swiglu_grad", "route_grad", "combine_grad", "positions_grad",
+    "embed_grad", "fill", "randomize", "accumulate", "sum_squares", "plan_update", "adamw", "wait", "all_reduce",
+    "reduce_scatter", "all_gather", "all_to_all", "reduce", "broadcast", "send", "receive");
 static_assert(kOpKindNames[OpKind::Receive] == "receive");
 
 constexpr bool communicates(OpKind kind)

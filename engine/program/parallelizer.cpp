@@ -22,14 +22,15 @@ std::span<const Pass> allPasses()
         Pass{"reshard", "reshard", passes::reshard},
         Pass{"post-optimisation", "sequence parallel", passes::applySequenceParallel},
         Pass{"post-optimisation", "fused linear", passes::fuseLinear},
+        Pass{"post-optimisation", "token exchange", passes::exchangeTokens},
         Pass{"post-optimisation", "master gradients", passes::keepMasterGradients},
         Pass{"post-optimisation", "tensor-parallel overlap", passes::overlapTensorParallel},
-        Pass{"post-optimisation", "gradient sync", passes::synchronizeGradients},
-        Pass{"post-optimisation", "sharding", passes::shard},
-        Pass{"post-optimisation", "sharding overlap", passes::overlapSharding},
+        Pass{"post-optimisation", "gradient sync", passes::synchronizeGradients, true},
+        Pass{"post-optimisation", "sharding", passes::shard, true},
+        Pass{"post-optimisation", "sharding overlap", passes::overlapSharding, true},
         Pass{"post-optimisation", "gradient clip", passes::clipGradients},
-        Pass{"post-optimisation", "gradient merge", passes::mergeGradients},
-        Pass{"post-optimisation", "schedule", passes::schedule},
+        Pass{"post-optimisation", "gradient merge", passes::mergeGradients, true},
+        Pass{"post-optimisation", "schedule", passes::schedule, true},
         Pass{"post-optimisation", "lifetimes", passes::planLifetimes},
         Pass{"post-optimisation", "work", passes::countWork},
     };
@@ -51,6 +52,17 @@ Program parallelize(const Job& job, int rank, const PassObserver& observe)
         pass.apply(program);
         if (observe) {
             observe(pass, before, program);
+        }
+    }
+    return program;
+}
+
+Program parallelizeLayers(const Job& job)
+{
+    Program program = serialProgram(job);
+    for (const Pass& pass : allPasses()) {
+        if (!pass.isBetweenLayers) {
+            pass.apply(program);
         }
     }
     return program;

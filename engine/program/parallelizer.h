@@ -9,6 +9,8 @@ struct Pass {
     std::string_view stage;
     std::string_view name;
     void (*apply)(Program&);
+    /// It deals with other replicas or other micro batches, and leaves what a layer computes alone.
+    bool isBetweenLayers = false;
 };
 
 /// In the order in which they run.
@@ -19,5 +21,9 @@ using PassObserver = std::function<void(const Pass& pass, const Program& before,
 
 /// Derives one rank's program. Throws InputError, naming the dimension, for a job that cannot be laid out.
 Program parallelize(const Job& job, int rank, const PassObserver& observe = {});
+
+/// The first rank's program for one micro batch, without the passes between layers: what the cost model summarises.
+/// Nothing is checked, and a size that the tensor ranks do not divide is padded.
+Program parallelizeLayers(const Job& job);
 
 } // namespace shardtune

@@ -17,17 +17,6 @@ Call nthCall(const Strategy& strategy, int stage, Phase phase, int n)
     return {phase, chunk * strategy.pp + stage, n / perGroup * strategy.pp + n % strategy.pp};
 }
 
-int forwardsBeforeAlternating(const Job& job, int stage, int total)
-{
-    const Strategy& strategy = job.strategy;
-    if (job.options.mode != JobMode::Train ||
-        (job.options.schedule == Schedule::AllForwardThenBackward && strategy.pp > 1)) {
-        return total;
-    }
-    const int stagesAhead = strategy.pp - 1 - stage;
-    return std::min(total, strategy.vpp == 1 ? stagesAhead : 2 * stagesAhead + (strategy.vpp - 1) * strategy.pp);
-}
-
 /// When each call of every stage ends, if a forward pass takes one tick and a backward pass two.
 class CommonClock {
 public:
@@ -100,10 +89,22 @@ using Moment = std::tuple<int, bool, int, int>;
 
 } // namespace
 
+int forwardsBeforeAlternating(const Job& job, int stage)
+{
+    const Strategy& strategy = job.strategy;
+    const int total = strategy.accumulationSteps(job.globalBatch) * strategy.vpp;
+    if (job.options.mode != JobMode::Train ||
+        (job.options.schedule == Schedule::AllForwardThenBackward && strategy.pp > 1)) {
+        return total;
+    }
+    const int stagesAhead = strategy.pp - 1 - stage;
+    return std::min(total, strategy.vpp == 1 ? stagesAhead : 2 * stagesAhead + (strategy.vpp - 1) * strategy.pp);
+}
+
 std::vector<Call> computeOrder(const Job& job, int stage)
 {
     const int total = job.strategy.accumulationSteps(job.globalBatch) * job.strategy.vpp;
-    const int lead = forwardsBeforeAlternating(job, stage, total);
+    const int lead = forwardsBeforeAlternating(job, stage);
     std::vector<Call> order;
     for (int n = 0; n < total + lead; ++n) {
         if (n < total) {

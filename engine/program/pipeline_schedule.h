@@ -4,6 +4,9 @@
 
 namespace shardtune {
 
+/// How many forward passes a stage runs before forward and backward passes take turns.
+int forwardsBeforeAlternating(const Job& job, int stage);
+
 /// The order of one stage's forward and backward passes: FThenB, 1F1B, or with virtual stages interleaved 1F1B.
 std::vector<Call> computeOrder(const Job& job, int stage);
 

@@ -13,7 +13,7 @@ Collective collectiveOf(OpKind kind)
         {OpKind::AllReduce, Collective::AllReduce}, {OpKind::ReduceScatter, Collective::ReduceScatter},
         {OpKind::AllGather, Collective::AllGather}, {OpKind::Reduce, Collective::Reduce},
         {OpKind::Broadcast, Collective::Broadcast}, {OpKind::Send, Collective::Send},
-        {OpKind::Receive, Collective::Receive},
+        {OpKind::Receive, Collective::Receive},     {OpKind::AllToAll, Collective::AllToAll},
     };
     return collectives.at(kind);
 }
@@ -62,6 +62,14 @@ TensorId Program::find(std::string_view name) const
         throw Error(concat("the program has no tensor called ", name));
     }
     return static_cast<TensorId>(found - tensors.begin());
+}
+
+Group Program::holdersOf(TensorId id, Group group) const
+{
+    if (!tensors.at(id).holdsExperts || job.strategy.ep == 1) {
+        return group;
+    }
+    return group == Group::Shard ? Group::ExpertShard : Group::ExpertData;
 }
 
 Routines routinesOf(const Program& program)

@@ -54,6 +54,11 @@ struct Program {
     /// Throws Error if there is none.
     TensorId find(std::string_view name) const;
 
+    /// How many experts' matrices are stacked in a weight of a partitioned program. 1 for any other.
+    int matricesIn(TensorId id) const { return tensors.at(id).holdsExperts ? job.model.experts / job.strategy.ep : 1; }
+    /// The ranks, of the Data or the Shard group, that hold the same tensor: for experts, fewer than all.
+    Group holdersOf(TensorId id, Group group) const;
+
     bool trains() const { return job.options.mode == JobMode::Train; }
     Mesh mesh() const { return {job.strategy, job.options.rankOrder}; }
     Coordinates place() const { return mesh().coordinatesOf(rank); }

@@ -9,32 +9,44 @@
 namespace shardtune {
 namespace {
 
+/// The ranks that divide a weight, and this rank's place among them.
+struct Sharers {
+    int count;
+    int own;
+};
+
+std::map<Group, Sharers> sharersByGroup(const Program& program)
+{
+    std::map<Group, Sharers> sharers;
+    for (const Group group : {Group::Shard, Group::ExpertShard}) {
+        sharers[group] = {program.mesh().sizeOf(group, program.rank), program.mesh().indexIn(group, program.rank)};
+    }
+    return sharers;
+}
+
 /// A unit per layer, and within it per kind of parameter, so that each unit needs the same sums throughout.
 std::vector<ShardUnit> flatUnits(Program& program)
 {
-    const int shards = program.job.strategy.sharding;
-    const int shard = program.place().shard;
+    const std::map<Group, Sharers> sharers = sharersByGroup(program);
     std::map<std::pair<int, std::string_view>, std::vector<Parameter>> groups;
     for (const Parameter& parameter : program.parameters) {
-        const Tensor& weight = program[parameter.weight];
-        const bool isReplicated = weight.placement == Placement::Replicated && program.job.strategy.mp > 1;
-        const bool isTied = weight.splitsVocabulary && program.job.model.tiedHead;
-        groups[{parameter.layer, isTied ? "tied" : (isReplicated ? "replicated" : "flat")}].push_back(parameter);
+        groups[{parameter.layer, flatUnitOf(program, parameter.weight)}].push_back(parameter);
     }
 
     std::vector<ShardUnit> units;
     for (const auto& [key, members] : groups) {
+        const Sharers shards = sharers.at(program.holdersOf(members.front().weight, Group::Shard));
         const auto packed = [&, &key = key, &members = members](TensorId Parameter::* part, std::string_view suffix) {
             std::vector<TensorId> tensors;
             std::ranges::transform(members, std::back_inserter(tensors), part);
             return pack(program, tensors, concat(layerName(program.job.model, key.first), '.', key.second, suffix),
-                        shards);
+                        shards.count);
         };
         Parameter whole = members.front();
         whole.weight = packed(&Parameter::weight, "");
         whole.gradient = program.trains() ? packed(&Parameter::gradient, ".grad") : kNoTensor;
-        const std::int64_t elements = program[whole.weight].elements() / shards;
-        units.push_back({.whole = whole, .pieceStart = shard * elements, .pieceElements = elements});
+        const std::int64_t elements = program[whole.weight].elements() / shards.count;
+        units.push_back({.whole = whole, .pieceStart = shards.own * elements, .pieceElements = elements});
     }
     return units;
 }
@@ -54,19 +66,35 @@ std::vector<ShardUnit> ownedUnits(const Program& program)
         return std::pair(unit->whole.sharedByEnds, program[unit->whole.weight].elements());
     });
 
-    std::vector<std::int64_t> loads(program.job.strategy.sharding);
-    const int shard = program.place().shard;
+    const std::map<Group, Sharers> sharers = sharersByGroup(program);
+    std::map<Group, std::vector<std::int64_t>> loadsByGroup;
     for (ShardUnit* unit : bySize) {
+        const Group group = program.holdersOf(unit->whole.weight, Group::Shard);
+        std::vector<std::int64_t>& loads = loadsByGroup[group];
+        loads.resize(sharers.at(group).count);
         const auto lightest = std::ranges::min_element(loads);
         const std::int64_t elements = program[unit->whole.weight].elements();
         *lightest += elements;
         unit->owner = static_cast<int>(lightest - loads.begin());
-        unit->pieceElements = unit->owner == shard ? elements : 0;
+        unit->pieceElements = unit->owner == sharers.at(group).own ? elements : 0;
     }
     return units;
 }
 
 } // namespace
+
+std::string_view flatUnitOf(const Program& program, TensorId id)
+{
+    const Tensor& weight = program[id];
+    const bool isReplicated = weight.placement == Placement::Replicated && program.job.strategy.mp > 1;
+    if (program.holdersOf(id, Group::Shard) == Group::ExpertShard) {
+        return isReplicated ? "replicated_experts" : "experts";
+    }
+    if (weight.splitsVocabulary && program.job.model.tiedHead) {
+        return "tied";
+    }
+    return isReplicated ? "replicated" : "flat";
+}
 
 std::vector<ShardUnit> formShardUnits(Program& program)
 {

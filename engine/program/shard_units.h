@@ -14,6 +14,9 @@ struct ShardUnit {
     std::int64_t pieceElements = 0;
 };
 
+/// In the flat style, the weights of a layer for which this is the same make one unit.
+std::string_view flatUnitOf(const Program& program, TensorId id);
+
 /// Groups the program's parameters in the job's sharding style, packing them where that is flat.
 std::vector<ShardUnit> formShardUnits(Program& program);
 

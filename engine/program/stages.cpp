@@ -6,12 +6,11 @@
 namespace shardtune {
 namespace {
 
-/// The head's work, in transformer layers.
+/// The head's weights, in transformer layers as nanotron counts them.
 double headCostInLayers(const ModelShape& model)
 {
-    const double attentionWidth =
-        (2.0 * model.heads + 2.0 * model.keyValueHeads) * model.headSize() + 2.0 * model.sequence;
-    const double mlpWidth = (model.block == BlockKind::Llama ? 3.0 : 2.0) * model.intermediate;
+    const double attentionWidth = 4.0 * model.heads * model.headSize();
+    const double mlpWidth = (model.block == BlockKind::Llama ? 3.0 : 2.0) * model.intermediate * model.expertsPerToken;
     return model.vocabulary / (attentionWidth + mlpWidth);
 }
 
@@ -34,11 +33,17 @@ std::vector<int> layersPerPiece(const Job& job)
         return spreadEvenly(layers, pieces);
     }
 
-    const double head = headCostInLayers(job.model);
-    const int besideHead =
-        std::clamp(static_cast<int>(std::lround((layers + head) / pieces - head)), 0, layers - (pieces - 1));
-    std::vector<int> counts = spreadEvenly(layers - besideHead, pieces - 1);
-    counts.push_back(besideHead);
+    const double share = (layers + headCostInLayers(job.model)) / pieces;
+    std::vector<int> counts;
+    int placed = 0;
+    for (int piece = 1; piece < pieces; ++piece) {
+        // Only the last piece may go without a layer.
+        const int most = layers - (pieces - 1 - piece);
+        const int end = std::max(placed, std::min(std::max(placed, static_cast<int>(share * piece)) + 1, most));
+        counts.push_back(end - placed);
+        placed = end;
+    }
+    counts.push_back(layers - placed);
     return counts;
 }
 

@@ -57,6 +57,8 @@ struct Tensor {
     Placement dataPlacement = Placement::Replicated;
     /// What the tensor-parallel ranks split is the vocabulary, which is padded as needed.
     bool splitsVocabulary = false;
+    /// Of a mixture of experts: the expert-parallel ranks each have some, stacked by rows.
+    bool holdsExperts = false;
     /// Where this rank's part starts, along the split.
     std::int64_t splitStart = 0;
 

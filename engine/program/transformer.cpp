@@ -51,15 +51,33 @@ private:
         m_repeatedFrom = Recompute::Full;
         const TensorId attended =
             emit(OpKind::Add, {attention(norm(x, "attention_norm")), x}, "attended", m_model.hidden);
-        const TensorId up = linear(norm(attended, "mlp_norm"), "up",
-                                   (m_isGpt ? 1 : 2) * std::int64_t{m_model.intermediate}, Placement::Rows);
-        const TensorId activated =
-            emit(m_isGpt ? OpKind::Gelu : OpKind::SwiGlu, {up}, "activated", m_model.intermediate);
+        const TensorId normed = norm(attended, "mlp_norm");
         const TensorId out =
-            emit(OpKind::Add, {linear(activated, "down", m_model.hidden, Placement::Columns), attended}, "out",
+            emit(OpKind::Add, {m_model.hasExperts() ? mixtureOfExperts(normed) : mlp(normed), attended}, "out",
                  m_model.hidden);
         m_repeatedFrom = Recompute::None;
         return out;
+    }
+
+    TensorId mlp(TensorId x)
+    {
+        const TensorId up = linear(x, "up", (m_isGpt ? 1 : 2) * std::int64_t{m_model.intermediate}, Placement::Rows);
+        const TensorId activated =
+            emit(m_isGpt ? OpKind::Gelu : OpKind::SwiGlu, {up}, "activated", m_model.intermediate);
+        return linear(activated, "down", m_model.hidden, Placement::Columns);
+    }
+
+    /// The router is taken to load all experts equally.
+    TensorId mixtureOfExperts(TensorId x)
+    {
+        const TensorId router = weight("router", m_model.experts, m_model.hidden);
+        const TensorId gates = activation("gates", m_model.experts, Role::Statistic);
+        m_amongExperts = true;
+        const TensorId routed = emit(OpKind::Route, {x, router}, "routed", m_model.hidden);
+        m_program.ops.back().outputs.push_back(gates);
+        const TensorId answers = mlp(routed);
+        m_amongExperts = false;
+        return emit(OpKind::Combine, {answers, gates}, "combined", m_model.hidden);
     }
 
     TensorId attention(TensorId x)
@@ -70,10 +88,13 @@ private:
         if (!m_isGpt) {
             qkv = emit(OpKind::Rotary, {qkv}, "rotated", width);
         }
-        const TensorId context = emit(OpKind::Attention, {qkv}, "context", m_model.hidden);
+        const TensorId context =
+            emit(OpKind::Attention, {qkv}, "context", std::int64_t{m_model.heads} * m_model.headSize());
         // As many figures per token as heads times positions, so it splits by tokens and heads like any activation.
         m_program.ops.back().outputs.push_back(
-            activation("probabilities", std::int64_t{m_model.heads} * m_model.sequence, Role::Activation));
+            m_program.job.options.flashAttention
+                ? activation("log_sums", m_model.heads, Role::Statistic)
+                : activation("probabilities", std::int64_t{m_model.heads} * m_model.sequence, Role::Activation));
         m_program.ops.back().repeatedFrom = Recompute::CoreAttention;
         const TensorId projected = linear(context, "projection", m_model.hidden, Placement::Columns);
         m_repeatedFrom = Recompute::Full;
@@ -141,11 +162,12 @@ private:
                     Placement split = Placement::Replicated, std::optional<double> constant = std::nullopt)
     {
         const TensorId id = m_program.add({.name = qualified(name),
-                                           .rows = rows,
+                                           .rows = m_amongExperts ? rows * m_model.experts : rows,
                                            .columns = columns,
                                            .role = Role::Weight,
                                            .persistent = true,
-                                           .placement = split});
+                                           .placement = split,
+                                           .holdsExperts = m_amongExperts});
         m_program.parameters.push_back({.weight = id, .layer = m_layer});
         m_startup.push_back(constant ? fill(id, *constant) : Op{.kind = OpKind::Randomize, .outputs = {id}});
         return id;
@@ -154,7 +176,7 @@ private:
     TensorId activation(const std::string& name, std::int64_t columns, Role role)
     {
         return m_program.add({.name = qualified(name),
-                              .rows = m_tokens,
+                              .rows = m_amongExperts ? m_tokens * m_model.expertsPerToken : m_tokens,
                               .columns = columns,
                               .role = role,
                               .type = role == Role::Input ? DataType::Int32 : DataType::Float32,
@@ -180,6 +202,7 @@ private:
     bool m_isGpt;
     std::int64_t m_tokens;
     int m_layer = 0;
+    bool m_amongExperts = false;
     Recompute m_repeatedFrom = Recompute::None;
     std::vector<Op> m_startup;
 };

@@ -5,6 +5,7 @@
 #include "engine/core/units.h"
 #include "engine/core/version.h"
 #include "engine/runtime/benchmark_loop.h"
+#include "engine/runtime/probe_loop.h"
 #include "engine/runtime/rendezvous.h"
 #include "engine/runtime/self_test.h"
 #include "engine/runtime/trainer.h"
@@ -23,6 +24,7 @@ constexpr std::string_view kUsage =
   train NAME=VALUE...   Train. The names are those of model_cfg, the dimensions and the parallelizer's
                         options, and steps, memory_limit_mib and timeout_s.
   bench NAME=VALUE...   Measure the network, as `shardtune-cli comm bench` directs.
+  probe                 Measure the speed of products, memory and an all-reduce, for the cost model.
   --self-test           Check this worker against reference values.
   --version
 
@@ -110,6 +112,9 @@ int trainAsTold(std::vector<std::string> words, const WorkerPlace& place, Backen
         plan.memoryLimitBytes = std::llround(*mib * kBytesPerMib);
     }
     plan.job = decodeJob(words);
+    if (const auto setting = settingBeyondTheTrainer(plan.job)) {
+        throw InputError("the built-in trainer cannot run " + *setting);
+    }
     if (const auto fault = faultOfJob(plan.job)) {
         throw InputError(*fault);
     }
@@ -144,6 +149,14 @@ int benchAsTold(const std::vector<std::string>& words, const WorkerPlace& place,
                 std::cout << resultLine(row) + '\n' << std::flush;
             }
         });
+    });
+}
+
+int probe(const WorkerPlace& place, BackendFactory makeBackend)
+{
+    return runRank(place, makeBackend, [&](Backend& backend, Rendezvous&) {
+        introduce(place, backend);
+        std::cout << probeLine(runProbe(backend, place)) + '\n' << std::flush;
     });
 }
 
@@ -188,6 +201,9 @@ int workerMain(std::span<const std::string> arguments, BackendFactory makeBacken
             WorkerPlace place = placeFromEnvironment();
             place.timeoutSeconds = takeNumber(words, "timeout_s").value_or(place.timeoutSeconds);
             return verb == "train" ? trainAsTold(words, place, makeBackend) : benchAsTold(words, place, makeBackend);
+        }
+        if (verb == "probe") {
+            return probe(placeFromEnvironment(), makeBackend);
         }
         if (verb == "--self-test") {
             return selfTest(placeFromEnvironment(), makeBackend);

@@ -1,11 +1,15 @@
 #include "engine/search/search.h"
 
 #include "engine/search/grid_search.h"
+#include "engine/search/guided_search.h"
 
 namespace shardtune {
 
-std::unique_ptr<Search> makeSearch(const Config& config, std::vector<Strategy> candidates)
+std::unique_ptr<Search> makeSearch(const Config& config, std::vector<Strategy> candidates, const Knowledge& knowledge)
 {
+    if (config.search.algorithm == Algorithm::Guided) {
+        return makeGuidedSearch(config, std::move(candidates), knowledge);
+    }
     return std::make_unique<GridSearch>(config, std::move(candidates));
 }
 

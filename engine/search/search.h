@@ -2,6 +2,8 @@
 
 #include "engine/config/config.h"
 #include "engine/core/trial_status.h"
+#include "engine/cost/setting.h"
+#include "engine/search/forecast.h"
 
 #include <memory>
 
@@ -14,6 +16,8 @@ struct Observation {
     TrialStatus status = TrialStatus::Ok;
     std::optional<double> metric;
     std::optional<double> peakMemoryMib;
+    /// The metric's standard error, as a fraction of it.
+    double metricError = 0;
 };
 
 /// A candidate that was passed over because of an earlier trial.
@@ -29,8 +33,24 @@ struct Suggestion {
     std::optional<Strategy> strategy;
     /// Why this strategy, or why none.
     std::string reason;
+    /// What the search expects of it, if it has learned more than the cost model knows.
+    std::optional<Forecast> forecast;
     /// The candidates passed over on the way.
     std::vector<Skip> skips;
+};
+
+/// A running trial's readings so far, after warm-up.
+struct Interim {
+    Strategy strategy;
+    double metric = 0;
+    double metricError = 0;
+    int readings = 0;
+};
+
+struct EarlyEnd {
+    /// Ok for a trial whose speed is known, and StoppedEarly for one that cannot win.
+    TrialStatus status = TrialStatus::Ok;
+    std::string reason;
 };
 
 /// Decides which strategy to try next. It launches nothing and knows no clock, so it can be replayed.
@@ -41,9 +61,19 @@ public:
 
     virtual Suggestion ask() = 0;
     virtual void tell(const Observation& observation) = 0;
+    /// Whether the trial need not go on.
+    virtual std::optional<EarlyEnd> judge(const Interim&) const { return std::nullopt; }
+};
+
+/// What is known before the first trial.
+struct Knowledge {
+    Survey survey;
+    /// Of earlier runs of the same job on the same hardware.
+    std::vector<Observation> earlier;
 };
 
 /// The search that `search_algo.name` asks for.
-std::unique_ptr<Search> makeSearch(const Config& config, std::vector<Strategy> candidates);
+std::unique_ptr<Search> makeSearch(const Config& config, std::vector<Strategy> candidates,
+                                   const Knowledge& knowledge = {});
 
 } // namespace shardtune

@@ -49,14 +49,14 @@ Range rangeOf(const Config& config, DimensionId id)
     return range;
 }
 
-Axis layoutAxis(const Config& config)
+/// Adds the layouts of the GPUs that one context rank stands for.
+void addLayouts(Axis& axis, const Config& config, int cp)
 {
-    Axis axis{{DimensionId::Mp, DimensionId::Sharding, DimensionId::Pp, DimensionId::Dp}};
     const std::vector<int> shardings = allowedCodes(config, DimensionId::Sharding);
     const std::vector<int> pps = allowedCodes(config, DimensionId::Pp);
     const std::vector<int> dps = allowedCodes(config, DimensionId::Dp);
     const std::set<int> allowedDp(dps.begin(), dps.end());
-    const int gpus = config.cluster.gpus();
+    const int gpus = config.cluster.gpus() / cp;
     for (const int mp : allowedCodes(config, DimensionId::Mp)) {
         for (const int sharding : shardings) {
             if (gpus % mp != 0 || gpus / mp % sharding != 0) {
@@ -65,9 +65,19 @@ Axis layoutAxis(const Config& config)
             const int left = gpus / mp / sharding;
             for (const int pp : pps) {
                 if (left % pp == 0 && allowedDp.contains(left / pp)) {
-                    axis.options.push_back({mp, sharding, pp, left / pp});
+                    axis.options.push_back({mp, sharding, pp, left / pp, cp});
                 }
             }
+        }
+    }
+}
+
+Axis layoutAxis(const Config& config)
+{
+    Axis axis{{DimensionId::Mp, DimensionId::Sharding, DimensionId::Pp, DimensionId::Dp, DimensionId::Cp}};
+    for (const int cp : allowedCodes(config, DimensionId::Cp)) {
+        if (config.cluster.gpus() % cp == 0) {
+            addLayouts(axis, config, cp);
         }
     }
     return axis;
@@ -130,7 +140,7 @@ std::vector<Axis> axesOf(const Config& config)
                               singleAxis(config, DimensionId::MicroBatch), singleAxis(config, DimensionId::Vpp),
                               recomputeAxis(config)};
     for (const Dimension& dimension : dimensions()) {
-        if (dimension.isExtra) {
+        if (dimension.isExtra && dimension.id != DimensionId::Cp) {
             axes.push_back(singleAxis(config, dimension.id));
         }
     }

@@ -19,9 +19,7 @@ void addLayoutRules(std::vector<Rule>& rules, const Config& config)
     requireMpToDivide("mp_divides_heads", model.attentionHeads, "attention heads");
     requireMpToDivide("mp_divides_hidden", model.hiddenSize, "hidden size");
     requireMpToDivide("mp_divides_vocabulary", model.vocabularySize, "vocabulary");
-    if (config.options.sequenceParallel) {
-        requireMpToDivide("mp_divides_sequence", model.sequenceLength, "length of a parallel sequence");
-    }
+
     if (config.trainer) {
         const ModelShape shape = jobOf(config, {}).model;
         requireMpToDivide("mp_divides_kv_heads", shape.keyValueHeads, "key-value heads, as the built-in trainer needs");
@@ -67,6 +65,30 @@ void addScheduleRules(std::vector<Rule>& rules, const ModelSettings& model)
                      [batch](const Strategy& s) { return s.vpp > 1 && s.accumulationSteps(batch) % s.pp != 0; }});
 }
 
+void addTokenRules(std::vector<Rule>& rules, const Config& config)
+{
+    if (const auto length = config.model.sequenceLength) {
+        rules.push_back({"cp_divides_sequence",
+                         fmt::format("twice cp does not divide the sequence length ({})", *length), DimensionId::Cp,
+                         [length = *length](const Strategy& s) { return s.cp > 1 && length % (2 * s.cp) != 0; }});
+        rules.push_back({"mp_divides_sequence",
+                         fmt::format("mp x cp does not divide the length of a parallel sequence ({})", *length),
+                         DimensionId::SequenceParallel,
+                         [length = *length, byDefault = config.options.sequenceParallel](const Strategy& s) {
+                             return s.sequenceParallel.value_or(byDefault) && length % (s.mp * s.cp) != 0;
+                         }});
+    }
+    const int experts = config.model.experts.value_or(1);
+    rules.push_back({"ep_divides_experts",
+                     experts > 1 ? fmt::format("ep does not divide the {} experts", experts)
+                                 : "model_cfg has no num_experts to spread",
+                     DimensionId::Ep, [experts](const Strategy& s) { return experts % s.ep != 0; }});
+    rules.push_back({"ep_divides_data", "ep does not divide sharding x cp, or where that is 1, dp", DimensionId::Ep,
+                     [](const Strategy& s) { return (s.shards() > 1 ? s.shards() : s.dp) % s.ep != 0; }});
+    rules.push_back({"ep_gradient_sync", "experts on different ranks need their gradients summed", DimensionId::Ep,
+                     [](const Strategy& s) { return s.ep > 1 && changesMathematics(s); }});
+}
+
 } // namespace
 
 std::vector<Rule> rulesOf(const Config& config)
@@ -74,6 +96,7 @@ std::vector<Rule> rulesOf(const Config& config)
     std::vector<Rule> rules;
     addLayoutRules(rules, config);
     addScheduleRules(rules, config.model);
+    addTokenRules(rules, config);
     for (const Pattern& pattern : config.space.invalid) {
         rules.push_back({"invalid_strategy:" + pattern.text(), "invalid_strategy lists " + pattern.text(),
                          dimensions().back().id, [pattern](const Strategy& s) { return pattern.matches(s); }});

@@ -135,8 +135,12 @@ std::string explainNoCombination(const Config& config)
         }
     }
     std::vector<std::string> factors;
-    for (const DimensionId id : {DimensionId::Dp, DimensionId::Mp, DimensionId::Pp, DimensionId::Sharding}) {
-        factors.push_back(fmt::format("{} [{}]", dimensionOf(id).key, join(allowedCodes(config, id), ", ")));
+    for (const DimensionId id :
+         {DimensionId::Dp, DimensionId::Mp, DimensionId::Pp, DimensionId::Sharding, DimensionId::Cp}) {
+        if (const std::vector<int> codes = allowedCodes(config, id);
+            !dimensionOf(id).isExtra || codes != std::vector{1}) {
+            factors.push_back(fmt::format("{} [{}]", dimensionOf(id).key, join(codes, ", ")));
+        }
     }
     return fmt::format("gpu_count: no product of {} equals the {} (an absent degree is 1)", join(factors, " x "),
                        counted(config.cluster.gpus(), "GPU"));

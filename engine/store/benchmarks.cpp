@@ -214,13 +214,4 @@ std::vector<LinkFit> loadLinkFits(Database& database, int benchmark)
     return database.select("SELECT * FROM link_fits WHERE benchmark = ? ORDER BY rowid", {benchmark}, fitIn);
 }
 
-std::vector<LinkFit> latestLinkFits(Database& database, const std::string& fingerprint)
-{
-    // SQLite takes a group's other columns from the row that has the maximum.
-    return database.select("SELECT link_fits.*, max(benchmark) FROM link_fits JOIN benchmarks ON benchmark = id "
-                           "WHERE fingerprint = ? AND settings = '' AND state = 'finished' AND kind = 'collectives' "
-                           "GROUP BY collective, type, ranks, nodes",
-                           {fingerprint}, fitIn);
-}
-
 } // namespace shardtune

@@ -52,7 +52,4 @@ BenchmarkRecord loadBenchmark(Database& database, int benchmark);
 std::vector<Measurement> loadMeasurements(Database& database, int benchmark);
 std::vector<LinkFit> loadLinkFits(Database& database, int benchmark);
 
-/// For the cost model: the newest model of each curve that was measured in this environment, under its defaults.
-std::vector<LinkFit> latestLinkFits(Database& database, const std::string& fingerprint);
-
 } // namespace shardtune

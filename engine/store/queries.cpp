@@ -32,10 +32,13 @@ RunRecord runIn(const Row& row, const Database& database)
         .nodes = row.get<int>("nodes"),
         .gpusPerNode = row.get<int>("gpus_per_node"),
         .memoryLimitMib = row.maybe<double>("memory_limit_mib"),
+        .allowedMemoryMib = row.maybe<double>("allowed_memory_mib"),
         .environment = Json::parse(row.get<std::string>("environment")).get<Environment>(),
         .fingerprint = row.get<std::string>("fingerprint"),
+        .jobFingerprint = row.get<std::string>("job_fingerprint"),
         .hosts = Json::parse(row.get<std::string>("hosts")).get<std::vector<std::string>>(),
         .candidates = row.get<int>("candidates"),
+        .algorithm = kAlgorithmNames.find(row.get<std::string>("algorithm")).value_or(Algorithm::Grid),
         .taskLimit = row.get<int>("task_limit"),
     };
 }
@@ -59,6 +62,16 @@ TrialResult resultIn(const Row& row)
     return result;
 }
 
+std::optional<Forecast> forecastIn(const Row& row)
+{
+    const auto memory = row.maybe<double>("predicted_memory_mib");
+    if (!memory) {
+        return std::nullopt;
+    }
+    return Forecast{row.maybe<double>("predicted_metric"), *memory, row.get<double>("fit_chance"),
+                    row.get<std::string>("caveats")};
+}
+
 std::vector<TrialRecord> selectTrials(Database& database, const std::string& condition,
                                       const Database::Parameters& parameters)
 {
@@ -67,6 +80,8 @@ std::vector<TrialRecord> selectTrials(Database& database, const std::string& con
             .number = row.get<int>("number"),
             .strategy = decodeStrategy(row.get<std::string>("strategy")),
             .reason = row.get<std::string>("reason"),
+            .forecast = forecastIn(row),
+            .surprise = row.get<std::string>("surprise"),
             .folder = folderIn(row, database),
             .commandLine = row.get<std::string>("command"),
             .startedAt = row.get<double>("started_at"),
@@ -84,10 +99,8 @@ std::vector<RunSummary> listRuns(Database& database)
         database.select("SELECT *, (SELECT count(*) FROM trials WHERE run = id) AS trials FROM runs ORDER BY id", {},
                         [&](const Row& row) { return RunSummary{runIn(row, database), row.get<int>("trials")}; });
     for (RunSummary& summary : summaries) {
-        const auto best = selectTrials(database,
-                                       fmt::format("run = ? AND status = 'ok' ORDER BY metric {}, number LIMIT 1",
-                                                   summary.run.metric.maximize ? "DESC" : "ASC"),
-                                       {summary.run.id});
+        const auto best =
+            selectTrials(database, "run = ?1 AND number = (SELECT winner FROM runs WHERE id = ?1)", {summary.run.id});
         if (!best.empty()) {
             summary.best = best.front();
         }
@@ -110,6 +123,15 @@ RunRecord loadRun(Database& database, int run)
 std::vector<TrialRecord> loadTrials(Database& database, int run)
 {
     return selectTrials(database, "run = ? ORDER BY number", {run});
+}
+
+std::vector<TrialRecord> loadTrialsLike(Database& database, const RunRecord& run)
+{
+    constexpr int kMostTrials = 100;
+    return selectTrials(database,
+                        "run IN (SELECT id FROM runs WHERE fingerprint = ? AND job_fingerprint = ? AND id != ?) "
+                        "AND status IN ('ok', 'stopped_early', 'oom') ORDER BY run DESC, number LIMIT ?",
+                        {run.fingerprint, run.jobFingerprint, run.id, kMostTrials});
 }
 
 TrialRecord loadTrial(Database& database, int run, int trial)

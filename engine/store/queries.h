@@ -19,6 +19,8 @@ std::vector<RunSummary> listRuns(Database& database);
 /// Throws InputError if there is no such run.
 RunRecord loadRun(Database& database, int run);
 std::vector<TrialRecord> loadTrials(Database& database, int run);
+/// The latest results of other runs with both its fingerprints.
+std::vector<TrialRecord> loadTrialsLike(Database& database, const RunRecord& run);
 /// Throws InputError if there is no such trial.
 TrialRecord loadTrial(Database& database, int run, int trial);
 

@@ -1,7 +1,10 @@
 #pragma once
 
 #include "engine/config/config.h"
+#include "engine/search/forecast.h"
 #include "engine/trial/trial_result.h"
+
+#include <algorithm>
 
 // What the database holds, as plain values. Times are seconds since 1970.
 namespace shardtune {
@@ -37,12 +40,23 @@ struct RunRecord {
     int nodes = 1;
     int gpusPerNode = 1;
     std::optional<double> memoryLimitMib;
+    /// The limit less the headroom that is wanted of the winner, if any is.
+    std::optional<double> allowedMemoryMib;
     Environment environment;
     std::string fingerprint;
+    /// The same for what is trained and how it is measured.
+    std::string jobFingerprint;
     std::vector<std::string> hosts;
 
     int candidates = 0;
+    Algorithm algorithm = Algorithm::Grid;
     int taskLimit = 0;
+
+    /// Unknown for a search that decides by itself when to end.
+    std::optional<int> mostTrials(int skipped) const
+    {
+        return algorithm == Algorithm::Guided ? std::nullopt : std::optional(std::min(taskLimit, candidates - skipped));
+    }
 };
 
 struct TrialRecord {
@@ -51,6 +65,10 @@ struct TrialRecord {
     Strategy strategy;
     /// Why the search chose it.
     std::string reason;
+    /// What was predicted of it then.
+    std::optional<Forecast> forecast;
+    /// Set if it is the first result of its run and far from that.
+    std::string surprise;
     std::filesystem::path folder;
     std::string commandLine;
     double startedAt = 0;

@@ -6,8 +6,10 @@
 #include "engine/core/text.h"
 #include "engine/core/units.h"
 #include "engine/core/version.h"
+#include "engine/store/queries.h"
 #include "engine/store/runner_liveness.h"
 #include "engine/store/schema.h"
+#include "engine/store/standings.h"
 
 #include <nlohmann/json.hpp>
 
@@ -46,10 +48,13 @@ RunRecord createRun(Database& database, RunRecord run)
                                         {"nodes", run.nodes},
                                         {"gpus_per_node", run.gpusPerNode},
                                         {"memory_limit_mib", valueOf(run.memoryLimitMib)},
+                                        {"allowed_memory_mib", valueOf(run.allowedMemoryMib)},
+                                        {"job_fingerprint", run.jobFingerprint},
                                         {"environment", compactJson(run.environment)},
                                         {"fingerprint", run.fingerprint},
                                         {"hosts", compactJson(run.hosts)},
                                         {"candidates", run.candidates},
+                                        {"algorithm", std::string(kAlgorithmNames[run.algorithm])},
                                         {"task_limit", run.taskLimit},
                                         {"runner", identityOfThisProcess()},
                                         {"version", std::string(version())},
@@ -63,14 +68,21 @@ RunRecord createRun(Database& database, RunRecord run)
 
 void RunWriter::startTrial(const TrialRecord& trial)
 {
+    Database::Columns columns = {{"run", m_run},
+                                 {"number", trial.number},
+                                 {"strategy", encodeStrategy(trial.strategy)},
+                                 {"reason", trial.reason},
+                                 {"folder", storedPath(m_database, trial.folder)},
+                                 {"started_at", trial.startedAt},
+                                 {"status", std::string(kTrialStatusNames[TrialStatus::Running])}};
+    if (const auto& forecast = trial.forecast) {
+        columns.insert(columns.end(), {{"predicted_metric", valueOf(forecast->metric)},
+                                       {"predicted_memory_mib", forecast->memoryMib},
+                                       {"fit_chance", forecast->fitChance},
+                                       {"caveats", forecast->caveats}});
+    }
     m_database.write([&] {
-        m_database.insert("trials", {{"run", m_run},
-                                     {"number", trial.number},
-                                     {"strategy", encodeStrategy(trial.strategy)},
-                                     {"reason", trial.reason},
-                                     {"folder", storedPath(m_database, trial.folder)},
-                                     {"started_at", trial.startedAt},
-                                     {"status", std::string(kTrialStatusNames[TrialStatus::Running])}});
+        m_database.insert("trials", columns);
         addEvent(m_database, m_run, EventKind::TrialStarted, trial.number);
     });
 }
@@ -119,6 +131,7 @@ void RunWriter::finishTrial(const TrialRecord& trial)
         {"evidence", result.verdict.evidence},
         {"evidence_process", valueOf(result.verdict.process)},
         {"evidence_offset", valueOf(result.verdict.logOffset)},
+        {"surprise", trial.surprise},
     };
     if (const auto& metric = result.metric) {
         columns.insert(columns.end(), {{"metric", metric->value},
@@ -128,6 +141,10 @@ void RunWriter::finishTrial(const TrialRecord& trial)
     }
     m_database.write([&] {
         m_database.update("trials", columns, {{"run", m_run}, {"number", trial.number}});
+        // So that a list of runs need not rank each one's trials.
+        const std::vector<TrialRecord> trials = loadTrials(m_database, m_run);
+        const TrialRecord* winner = standingsOf(trials, loadRun(m_database, m_run)).winner;
+        m_database.update("runs", {{"winner", winner != nullptr ? Value(winner->number) : Value()}}, {{"id", m_run}});
         addEvent(m_database, m_run, EventKind::TrialFinished, trial.number);
     });
 }

@@ -38,10 +38,14 @@ CREATE TABLE runs (
     nodes INTEGER NOT NULL,
     gpus_per_node INTEGER NOT NULL,
     memory_limit_mib REAL,
+    allowed_memory_mib REAL,
+    job_fingerprint TEXT NOT NULL,
+    winner INTEGER,
     environment TEXT NOT NULL,
     fingerprint TEXT NOT NULL,
     hosts TEXT NOT NULL,
     candidates INTEGER NOT NULL,
+    algorithm TEXT NOT NULL,
     task_limit INTEGER NOT NULL,
     runner TEXT NOT NULL,
     version TEXT NOT NULL
@@ -68,6 +72,11 @@ CREATE TABLE trials (
     evidence TEXT NOT NULL DEFAULT '',
     evidence_process INTEGER,
     evidence_offset INTEGER,
+    predicted_metric REAL,
+    predicted_memory_mib REAL,
+    fit_chance REAL,
+    caveats TEXT NOT NULL DEFAULT '',
+    surprise TEXT NOT NULL DEFAULT '',
     PRIMARY KEY (run, number)
 );
 CREATE TABLE events (
@@ -165,6 +174,14 @@ CREATE TABLE link_fits (
     nodes INTEGER NOT NULL,
     knots TEXT NOT NULL,
     error REAL
+);
+CREATE TABLE probes (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    fingerprint TEXT NOT NULL,
+    gpu TEXT NOT NULL,
+    ranks INTEGER NOT NULL,
+    measured_at REAL NOT NULL,
+    figures TEXT NOT NULL
 );
 )sql"};
 

@@ -1,46 +1,62 @@
 #include "engine/store/standings.h"
 
-#include <cmath>
-#include <utility>
+#include "engine/search/ranking.h"
+
+#include <unordered_set>
 
 namespace shardtune {
 namespace {
 
-double standardErrorOf(const MetricSummary& summary)
+/// A strategy that ran out of memory once will do so again in a long training, however its other launches went.
+std::vector<Launch> soundLaunchesOf(std::span<const TrialRecord> trials)
 {
-    // A median is this much less certain than a mean.
-    constexpr double kMedianFactor = 1.253;
-    return kMedianFactor * summary.spread.value_or(0) / std::sqrt(summary.count);
+    std::unordered_set<Strategy, StrategyHash> ranOut;
+    for (const TrialRecord& trial : trials) {
+        if (trial.status() == TrialStatus::Oom) {
+            ranOut.insert(trial.strategy);
+        }
+    }
+    std::vector<Launch> launches;
+    for (const TrialRecord& trial : trials) {
+        if (const auto& metric = trial.result.metric;
+            trial.status() == TrialStatus::Ok && metric && !ranOut.contains(trial.strategy)) {
+            launches.push_back(
+                {trial.number, trial.strategy, metric->value, metric->relativeError(), trial.result.peakMemoryMib});
+        }
+    }
+    return launches;
 }
 
 } // namespace
 
-Standings standingsOf(std::span<const TrialRecord> trials, const Metric& metric)
+Standings standingsOf(std::span<const TrialRecord> trials, const RunRecord& run)
 {
-    Standings standings;
-    for (const TrialRecord& trial : trials) {
-        if (trial.status() != TrialStatus::Ok || !trial.result.metric) {
-            continue;
-        }
-        const auto beats = [&](const TrialRecord* other) {
-            return other == nullptr || metric.isBetter(trial.result.metric->value, other->result.metric->value);
-        };
-        if (standings.baseline == nullptr) {
-            standings.baseline = &trial;
-        }
-        if (beats(standings.winner)) {
-            standings.runnerUp = std::exchange(standings.winner, &trial);
-        } else if (beats(standings.runnerUp)) {
-            standings.runnerUp = &trial;
-        }
+    const std::vector<Launch> launches = soundLaunchesOf(trials);
+    if (launches.empty()) {
+        return {};
     }
-    if (standings.runnerUp != nullptr) {
-        const MetricSummary& first = *standings.winner->result.metric;
-        const MetricSummary& second = *standings.runnerUp->result.metric;
-        standings.gainOverRunnerUp = metric.gain(first.value, second.value);
-        standings.gainOverBaseline = metric.gain(first.value, standings.baseline->result.metric->value);
-        standings.leadIsWithinNoise =
-            std::abs(first.value - second.value) <= 2 * std::hypot(standardErrorOf(first), standardErrorOf(second));
+    const Ranking ranking = rankLaunches(launches, run.metric, run.allowedMemoryMib);
+    const auto trialOf = [&](const Contender& contender) {
+        return &*std::ranges::find(trials, contender.typicalTrial, &TrialRecord::number);
+    };
+    const Contender& leader = ranking.contenders.front();
+    const Contender& first = *std::ranges::find(ranking.contenders, launches.front().strategy, &Contender::strategy);
+    Standings standings{.winner = trialOf(leader),
+                        .baseline = trialOf(first),
+                        .winnerLaunches = leader.launches,
+                        .winnerMetric = leader.metric,
+                        .launchSpread = ranking.launchSpread,
+                        .lacksHeadroom = !leader.leavesHeadroom};
+    if (ranking.contenders.size() > 1) {
+        standings.runnerUp = trialOf(ranking.contenders[1]);
+        standings.gainOverRunnerUp = run.metric.gain(leader.metric, ranking.contenders[1].metric);
+        standings.gainOverBaseline = run.metric.gain(leader.metric, first.metric);
+    }
+    for (const Contender& other : std::span(ranking.contenders).subspan(1)) {
+        if (!ranking.tiesWithLeader(other)) {
+            break;
+        }
+        standings.tied.push_back(trialOf(other));
     }
     return standings;
 }

@@ -4,19 +4,27 @@
 
 namespace shardtune {
 
-/// Who leads a run. The pointers are into the trials that were ranked, and null where there is no such trial.
+/// Who leads a run. A strategy that was launched several times is judged by their mean, and its most typical trial
+/// stands for it. The pointers are into the trials that were ranked, and null where there is no such trial.
 struct Standings {
     const TrialRecord* winner = nullptr;
     const TrialRecord* runnerUp = nullptr;
-    /// The first trial that completed.
+    /// Of the first strategy that completed.
     const TrialRecord* baseline = nullptr;
     /// As fractions: 0.25 is 25% faster.
     std::optional<double> gainOverRunnerUp;
     std::optional<double> gainOverBaseline;
-    /// The lead is smaller than the variation from step to step explains, so another launch might reverse it.
-    bool leadIsWithinNoise = false;
+    /// The winner's lead over these is within the noise, so another launch might reverse it.
+    std::vector<const TrialRecord*> tied;
+
+    int winnerLaunches = 0;
+    double winnerMetric = 0;
+    /// Relative, between launches of one strategy.
+    std::optional<double> launchSpread;
+    /// No strategy left the wanted headroom, so the leanest wins.
+    bool lacksHeadroom = false;
 };
 
-Standings standingsOf(std::span<const TrialRecord> trials, const Metric& metric);
+Standings standingsOf(std::span<const TrialRecord> trials, const RunRecord& run);
 
 } // namespace shardtune

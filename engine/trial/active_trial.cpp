@@ -200,7 +200,7 @@ void ActiveTrial::enforceLimits()
     if (now - m_startedAt >= m_order.limitSeconds) {
         intervene(TimeLimit, "reached its time limit of " + formatDuration(m_order.limitSeconds));
     } else if (m_order.searchDeadline && now >= *m_order.searchDeadline) {
-        intervene(SearchDeadline, "max_search_time ran out");
+        intervene(SearchDeadline, "the search's budget ran out");
     } else if (m_lastReadingAt && now - *m_lastReadingAt >= limits.stallSeconds) {
         intervene(Stall, fmt::format("no new reading for {} (stall_timeout)", formatDuration(limits.stallSeconds)));
     } else if (!m_lastReadingAt && limits.startupSeconds && now - m_startedAt >= *limits.startupSeconds) {
@@ -212,6 +212,17 @@ void ActiveTrial::enforceLimits()
 void ActiveTrial::cancel(const std::string& why)
 {
     intervene(Intervention::Kind::Cancel, why);
+}
+
+void ActiveTrial::endEarly(const EarlyEnd& end)
+{
+    intervene(end.status == TrialStatus::Ok ? Intervention::Kind::KnownWellEnough : Intervention::Kind::CannotWin,
+              end.reason);
+}
+
+std::optional<MetricSummary> ActiveTrial::interimMetric() const
+{
+    return summariseReadings(m_logs.readings());
 }
 
 void ActiveTrial::intervene(Intervention::Kind kind, const std::string& explanation)
@@ -248,8 +259,8 @@ TrialResult ActiveTrial::result() const
 {
     const Config& config = m_context.config;
     TrialResult result{.verdict = judgeTrial(m_ending, m_logs, config.metric->name), .peakMemoryMib = m_peakMemoryMib};
-    if (result.verdict.status == TrialStatus::Ok) {
-        result.metric = summariseReadings(m_logs.readings());
+    if (result.verdict.status == TrialStatus::Ok || result.verdict.status == TrialStatus::StoppedEarly) {
+        result.metric = interimMetric();
     }
     if (result.metric && config.metric->unit) {
         const StepSize step{config.model.globalBatch, config.model.sequenceLength, config.cluster.gpus()};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/search/search.h"
 #include "engine/trial/launcher.h"
 #include "engine/trial/rank_plan.h"
 #include "engine/trial/verdict.h"
@@ -48,6 +49,9 @@ public:
     /// Takes in the nodes' messages and enforces the time limits. Throws Error if a log cannot be written.
     void advance();
     void cancel(const std::string& why);
+    void endEarly(const EarlyEnd& end);
+    /// Of the readings so far.
+    std::optional<MetricSummary> interimMetric() const;
     TrialNews takeNews();
 
     /// No process of the trial is left.

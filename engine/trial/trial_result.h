@@ -23,7 +23,7 @@ struct Verdict {
 
 struct TrialResult {
     Verdict verdict;
-    /// Only for a trial that is `ok`.
+    /// Only for a trial that is `ok` or `stopped_early`.
     std::optional<MetricSummary> metric;
     Throughput throughput;
     /// Of the fullest rank.

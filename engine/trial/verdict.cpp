@@ -59,7 +59,8 @@ public:
             return withAnyEvidence(TrialStatus::Stalled, intervention.explanation);
         }
         if (!m_logs.readings().empty()) {
-            return {TrialStatus::Ok, intervention.explanation};
+            const bool cannotWin = intervention.kind == Intervention::Kind::CannotWin;
+            return {cannotWin ? TrialStatus::StoppedEarly : TrialStatus::Ok, intervention.explanation};
         }
         const bool itsOwnLimit = intervention.kind == Intervention::Kind::TimeLimit;
         return withAnyEvidence(itsOwnLimit ? TrialStatus::Timeout : TrialStatus::Cancelled,

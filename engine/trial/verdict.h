@@ -8,7 +8,7 @@ namespace shardtune {
 
 /// The tuner's reason for ending a trial.
 struct Intervention {
-    enum class Kind { TimeLimit, SearchDeadline, Stall, Cancel };
+    enum class Kind { TimeLimit, SearchDeadline, Stall, Cancel, KnownWellEnough, CannotWin };
 
     Kind kind;
     std::string explanation;

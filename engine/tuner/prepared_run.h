@@ -4,6 +4,7 @@
 #include "engine/config/json.h"
 #include "engine/store/records.h"
 #include "engine/trial/active_trial.h"
+#include "engine/trial/hardware.h"
 
 namespace shardtune {
 
@@ -20,6 +21,7 @@ struct RunRequest {
 /// A run that has passed every check and can start.
 struct PreparedRun {
     TrialContext context;
+    Hardware hardware;
     std::vector<Strategy> candidates;
     /// Not yet stored.
     RunRecord record;

@@ -3,8 +3,11 @@
 #include "engine/core/files.h"
 #include "engine/core/text.h"
 #include "engine/core/units.h"
+#include "engine/search/forecaster.h"
+#include "engine/store/queries.h"
 #include "engine/store/requests.h"
 #include "engine/store/run_writer.h"
+#include "engine/tuner/survey.h"
 
 #include <fmt/format.h>
 
@@ -18,20 +21,64 @@ constexpr double kTickSeconds = 0.1;
 /// A trial takes the whole cluster.
 constexpr std::size_t kTrialsAtOnce = 1;
 
+struct Deadline {
+    /// On the steady clock.
+    double time = 0;
+    std::string reason;
+};
+
+/// The search holds the whole cluster, so GPU-hours are a span of time too.
+std::optional<Deadline> deadlineOf(const Config& config)
+{
+    const SearchSettings& search = config.search;
+    std::optional<Deadline> deadline;
+    if (search.searchSeconds) {
+        deadline = {steadySeconds() + *search.searchSeconds,
+                    fmt::format("max_search_time ({}) ran out", formatDuration(*search.searchSeconds))};
+    }
+    if (search.gpuHours) {
+        const double time = steadySeconds() + *search.gpuHours * 3600 / config.cluster.gpus();
+        if (!deadline || time < deadline->time) {
+            deadline = {time, fmt::format("max_gpu_hours ({}) ran out", *search.gpuHours)};
+        }
+    }
+    return deadline;
+}
+
+Observation observationOf(const TrialRecord& trial)
+{
+    const auto& metric = trial.result.metric;
+    return {trial.number,
+            trial.strategy,
+            trial.status(),
+            metric ? std::optional(metric->value) : std::nullopt,
+            trial.result.peakMemoryMib,
+            metric ? metric->relativeError() : 0};
+}
+
+Knowledge knowledgeFor(Database& database, const PreparedRun& run)
+{
+    const SearchSettings& search = run.context.config.search;
+    Knowledge knowledge{surveyForRun(database, run.context, run.hardware)};
+    if (search.algorithm == Algorithm::Guided && search.usesEarlierRuns) {
+        std::ranges::transform(loadTrialsLike(database, run.record), std::back_inserter(knowledge.earlier),
+                               observationOf);
+    }
+    return knowledge;
+}
+
 class Tuner {
 public:
-    Tuner(Database& database, const PreparedRun& run, RunObserver& observer)
+    Tuner(Database& database, const PreparedRun& run, const Knowledge& knowledge, RunObserver& observer)
         : m_database(database),
           m_context(run.context),
           m_observer(observer),
+          m_search(makeSearch(run.context.config, run.candidates, knowledge)),
+          m_forecaster(run.context.config, knowledge.survey),
           m_run(createRun(database, run.record)),
           m_writer(database, m_run.id),
-          m_search(makeSearch(run.context.config, run.candidates))
-    {
-        if (const auto seconds = m_context.config.search.searchSeconds) {
-            m_deadline = steadySeconds() + *seconds;
-        }
-    }
+          m_deadline(deadlineOf(run.context.config))
+    {}
 
     int run()
     {
@@ -63,38 +110,43 @@ private:
     {
         const SearchSettings& settings = m_context.config.search;
         while (!m_stopped && m_flights.size() < kTrialsAtOnce) {
-            if (m_deadline && steadySeconds() >= *m_deadline) {
-                m_endReason = fmt::format("max_search_time ({}) ran out", formatDuration(*settings.searchSeconds));
-                return;
-            }
-            if (m_launched >= settings.taskLimit && m_launched < m_run.candidates) {
-                m_endReason = fmt::format("task_limit ({}) was reached", settings.taskLimit);
+            if (m_deadline && steadySeconds() >= m_deadline->time) {
+                m_endReason = m_deadline->reason;
                 return;
             }
             const Suggestion suggestion = m_search->ask();
+            // A search that has come to its own end says so, even if that is at the limit.
+            if (suggestion.strategy && m_launched >= settings.taskLimit) {
+                m_endReason = fmt::format("task_limit ({}) was reached", settings.taskLimit);
+                return;
+            }
             m_writer.addSkips(suggestion.skips);
             m_observer.candidatesSkipped(suggestion.skips);
             if (!suggestion.strategy) {
                 m_endReason = suggestion.reason;
                 return;
             }
-            launch(*suggestion.strategy, suggestion.reason);
+            launch(suggestion);
         }
     }
 
-    void launch(const Strategy& strategy, const std::string& reason)
+    void launch(const Suggestion& suggestion)
     {
+        const Strategy& strategy = *suggestion.strategy;
         const int number = ++m_launched;
         const TrialRecord record{.number = number,
                                  .strategy = strategy,
-                                 .reason = reason,
+                                 .reason = suggestion.reason,
+                                 .forecast =
+                                     suggestion.forecast ? suggestion.forecast : m_forecaster.forecastOf(strategy),
                                  .folder = createFreshFolder(m_run.folder / concat("trial-", number)),
                                  .startedAt = unixSeconds()};
         m_writer.startTrial(record);
         m_observer.trialStarted(record);
         const TrialLimits& limits = m_context.config.limits;
         const double seconds = number == 1 ? limits.firstTrialSeconds.value_or(limits.seconds) : limits.seconds;
-        m_flights.emplace_back(record, m_context, TrialOrder{strategy, record.folder, seconds, m_deadline});
+        const auto deadline = m_deadline ? std::optional(m_deadline->time) : std::nullopt;
+        m_flights.emplace_back(record, m_context, TrialOrder{strategy, record.folder, seconds, deadline});
     }
 
     void driveTrials()
@@ -134,6 +186,12 @@ private:
         }
         m_writer.addMeasurements(flight.record.number, news.readings, news.samples);
         m_observer.trialProgressed(flight.record, news);
+        if (const auto metric = news.readings.empty() ? std::nullopt : flight.trial.interimMetric()) {
+            if (const auto end =
+                    m_search->judge({flight.record.strategy, metric->value, metric->relativeError(), metric->count})) {
+                flight.trial.endEarly(*end);
+            }
+        }
     }
 
     void finish(Flight& flight)
@@ -141,10 +199,13 @@ private:
         TrialRecord& record = flight.record;
         record.result = flight.trial.result();
         record.finishedAt = unixSeconds();
+        const Observation observation = observationOf(record);
+        if (record.forecast && (observation.metric || observation.status == TrialStatus::Oom) &&
+            !std::exchange(m_hasResult, true)) {
+            record.surprise = m_forecaster.surpriseOf(*record.forecast, observation.metric, observation.peakMemoryMib);
+        }
         m_writer.finishTrial(record);
-        const auto& metric = record.result.metric;
-        m_search->tell({record.number, record.strategy, record.status(),
-                        metric ? std::optional(metric->value) : std::nullopt, record.result.peakMemoryMib});
+        m_search->tell(observation);
         m_observer.trialFinished(record);
     }
 
@@ -178,12 +239,14 @@ private:
     Database& m_database;
     const TrialContext& m_context;
     RunObserver& m_observer;
+    std::unique_ptr<Search> m_search;
+    Forecaster m_forecaster;
     RunRecord m_run;
     RunWriter m_writer;
-    std::unique_ptr<Search> m_search;
     std::list<Flight> m_flights;
     int m_launched = 0;
-    std::optional<double> m_deadline;
+    bool m_hasResult = false;
+    std::optional<Deadline> m_deadline;
     double m_nextTickAt = 0;
     bool m_stopped = false;
     std::string m_endReason;
@@ -193,7 +256,7 @@ private:
 
 int tune(Database& database, const PreparedRun& run, RunObserver& observer)
 {
-    return Tuner(database, run, observer).run();
+    return Tuner(database, run, knowledgeFor(database, run), observer).run();
 }
 
 } // namespace shardtune

@@ -1,6 +1,7 @@
 #include "engine/core/files.h"
 #include "engine/store/benchmarks.h"
 #include "engine/store/schema.h"
+#include "engine/store/surveys.h"
 #include "engine/trial/node/processes.h"
 #include "tests/support/workbench.h"
 
@@ -57,15 +58,17 @@ private slots:
     void theNewestFitsAreFoundByARunsFingerprint()
     {
         const Workbench workbench;
-        for (const char* largest : {"4K", "16K"}) {
+        for (const char* largest : {"1M", "4M", "16K"}) {
             workbench.cli(bench(concat("--collectives all_reduce --max-bytes ", largest)));
         }
         workbench.cli({"run", workbench.writeFakeJob({"1"})});
         Database database = openDatabase(workbench.database());
-        const std::vector<LinkFit> fits = latestLinkFits(database, workbench.rows({"runs"}).at(0)["fingerprint"]);
+        const std::vector<LinkFit> fits =
+            latestLinkFits(database, {"CPU", workbench.rows({"runs"}).at(0)["fingerprint"]});
         QCOMPARE(fits.size(), 1U);
-        QCOMPARE(fits[0].model.knots().back().bytes, 16384.0);
-        QVERIFY(latestLinkFits(database, "another").empty());
+        // The last has only small messages.
+        QCOMPARE(fits[0].model.knots().back().bytes, 4.0 * (1 << 20));
+        QVERIFY(latestLinkFits(database, {"CPU", "another"}).empty());
     }
 
     void aStrategysTrafficLinksAndSynchronisationModes()

@@ -37,6 +37,28 @@ private slots:
         }
     }
 
+    // On the runs that the constants were fitted to, so this guards against regressions and validates nothing.
+    void predictionsAndSearchHoldOnThePublishedRuns()
+    {
+        REQUIRE_REFERENCE_DATA();
+        const Workbench bench;
+        const auto figureAfter = [](const std::string& text, const std::string& words) {
+            return std::stod(text.substr(text.find(words) + words.size()));
+        };
+        for (const std::string name : {"aleph_alpha", "llm_foundry", "megatron_recompute", "simumax_b200",
+                                       "vtrain_multi_node", "vtrain_single_node"}) {
+            const std::string summary =
+                bench.cli({"predict", *referenceData() / "measurements" / (name + ".csv")}).errors;
+            QVERIFY2(figureAfter(summary, "step-time error ") <= 8, summary.c_str());
+        }
+        const std::string summary = bench.cli({"predict", *referenceData() / "measurements/nanotron.csv"}).errors;
+        QVERIFY2(figureAfter(summary, "memory error ") <= 6 && figureAfter(summary, "right for ") >= 97.5,
+                 summary.c_str());
+        const std::string search =
+            bench.cli({"replay", *referenceData() / "measurements/vtrain_single_node.csv"}).errors;
+        QVERIFY2(figureAfter(search, "of the best after ") <= 1.9, search.c_str());
+    }
+
     void readLogGivesTheExpectedReadings()
     {
         REQUIRE_REFERENCE_DATA();

@@ -9,12 +9,13 @@ namespace shardtune::test {
 class PyTorchExampleTest : public QObject {
     Q_OBJECT
 
-    /// The example's config, with a smaller model and a patch.
+    /// The example's config, with a smaller model, a grid so that every strategy runs, and a patch.
     static std::filesystem::path writeExample(const Workbench& bench, const std::string& patch)
     {
         std::filesystem::copy(sourceFolder() / "resources/examples/pytorch", bench.folder());
         const Json smaller = patched(readTextFile(bench.folder() / "tune.json"),
-                                     "'model_cfg': {'hidden_size': 64, 'seq_length': 32, 'vocab_size': 128}");
+                                     "'search_algo': null, 'model_cfg': {'hidden_size': 64, 'intermediate_size': 256, "
+                                     "'seq_length': 32, 'vocab_size': 128}");
         return bench.write("tune.json", indentedJson(patched(compactJson(smaller), patch)));
     }
 
@@ -45,6 +46,15 @@ private slots:
         const Outcome outcome = bench.cli({"run", writeExample(bench, "")});
         VERIFY_CONTAINS(outcome.output, "Winner");
         checkTrials(bench, 8);
+    }
+
+    void theGuidedSearchTunesIt()
+    {
+        const Workbench bench;
+        const Outcome outcome =
+            bench.cli({"run", writeExample(bench, "'search_algo': {'name': 'guided'}, 'task_limit': 3")});
+        VERIFY_CONTAINS(outcome.output, "Winner");
+        QVERIFY(bench.rows({"trials", "1"}).at(1)["predicted_metric"] > 0);
     }
 
     void theKindsCombineOnFourRanks()

@@ -23,6 +23,30 @@ private slots:
         QCOMPARE(dashboard.rowCount("Candidate list"), 16);
     }
 
+    void thePredictionsFollowTheForm()
+    {
+        const Workbench bench;
+        Dashboard dashboard(bench);
+        dashboard.open(sourceFolder() / "resources/examples/llama-70b/tune.json");
+        const auto pointsOf = [&](const QString& name) {
+            const std::vector<ui::Curve>& curves = dashboard.find<ui::Chart>("Outlook").plot().curves;
+            const auto curve = std::ranges::find(curves, name, &ui::Curve::name);
+            return curve == curves.end() ? QList<QPointF>() : curve->points;
+        };
+        QVERIFY(pointsOf("Fits").size() > 20);
+        QVERIFY(pointsOf("Best").at(0).x() < 1.1 * pointsOf("Usable").at(0).x());
+        const double best = pointsOf("Best").at(0).y();
+
+        dashboard.type("use_recompute", "on");
+        dashboard.type("recompute_granularity", "full");
+        QVERIFY(pointsOf("Best").at(0).y() < 0.9 * best);
+
+        dashboard.type("nodes", "1");
+        QVERIFY(pointsOf("Fits").isEmpty());
+        VERIFY_CONTAINS(dashboard.find<ui::Notice>("Config notice").text().toStdString(),
+                        "The smallest change that should help is using");
+    }
+
     void aMistakeIsMarkedAndBlocksStart()
     {
         const Workbench bench;

@@ -1,3 +1,4 @@
+#include "engine/core/units.h"
 #include "tests/ui/dashboard_driver.h"
 
 #include <QPlainTextEdit>
@@ -56,6 +57,20 @@ private slots:
         QTRY_COMPARE_WITH_TIMEOUT(runner->state(), QProcess::NotRunning, kPatienceMs);
         QCOMPARE(bench.statuses(), (Strings{"cancelled", "cancelled"}));
         QVERIFY(bench.survivors().empty());
+    }
+
+    void aGuidedRunShowsItsPredictionsAndReasons()
+    {
+        const Workbench bench;
+        bench.cli(
+            {"run", bench.writeFakeJob({"100", "100"}, "'search_algo': {'name': 'guided', 'finalist_launches': 2}")});
+        const Json trials = bench.rows({"trials", "1"});
+        const Dashboard dashboard(bench);
+        dashboard.click("Monitor");
+        QCOMPARE(dashboard.cell("Trial list", 1, 4).toStdString(), formatFigure(trials[1]["predicted_metric"]));
+        QVERIFY(dashboard.cell("Trial list", 0, 9).startsWith("predicted fastest"));
+        QCOMPARE(dashboard.cell("Trial list", 1, 1), "Tied");
+        QCOMPARE(dashboard.drawnPoints("Throughput", "Predicted"), 2);
     }
 
     void aFailedTrialOpensAtItsFailure()

@@ -1,38 +1,15 @@
 #pragma once
 
 #include "ui/common/chart_axis.h"
-#include "ui/common/theme.h"
+#include "ui/common/plot.h"
 
 #include <QChartView>
 
 #include <optional>
-#include <variant>
 
 class QLineSeries;
 
 namespace shardtune::ui {
-
-struct Curve {
-    enum class Look { Line, FaintLine, DashedLine, Dots, LineWithDots, Rings };
-
-    QString name;
-    /// An index for seriesColour(), or a tone.
-    std::variant<int, Tone> colour = 0;
-    Look look = Look::Line;
-    QList<QPointF> points;
-    /// For the tooltip, one for each point. May be empty.
-    QStringList notes;
-    bool inLegend = true;
-};
-
-struct Plot {
-    QString xTitle;
-    QString yTitle;
-    bool wholeX = false;
-    std::vector<Curve> curves;
-    /// Shown while no curve has a point.
-    QString emptyText;
-};
 
 /// A line and scatter chart with round ticks and tooltips.
 class Chart : public QChartView {

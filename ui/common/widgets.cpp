@@ -157,6 +157,8 @@ Notice::Notice()
     setTextFormat(Qt::PlainText);
     setTextInteractionFlags(Qt::TextSelectableByMouse);
     setWordWrap(true);
+    // A style sheet's padding would be ignored where the role is set after the label has been shown.
+    setMargin(kGap);
     // A long path must not widen the window.
     QSizePolicy policy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     policy.setHeightForWidth(true);

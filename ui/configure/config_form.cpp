@@ -11,6 +11,8 @@
 #include <QLineEdit>
 #include <QWheelEvent>
 
+#include <map>
+
 namespace shardtune::ui {
 namespace {
 
@@ -102,7 +104,7 @@ void ConfigForm::addSection(QGridLayout& grid, const FormSection& section)
 
     int column = kGridColumns;
     for (const FormField& field : section.fields) {
-        const bool wide = field.syntax == FieldSyntax::Command || field.path == "metric_cfg.name";
+        const bool wide = field.isWide;
         if (wide || column == kGridColumns) {
             ++row;
             column = 0;
@@ -153,6 +155,21 @@ void ConfigForm::load()
         }
     }
     m_workingFolder->setText(qtPath(m_draft.workingFolder()));
+}
+
+void ConfigForm::showInheritedSizes(const ModelSettings& model)
+{
+    const std::map<std::string, std::optional<int>> sizes = {{"model_cfg.num_layers", model.layers},
+                                                             {"model_cfg.hidden_size", model.hiddenSize},
+                                                             {"model_cfg.num_attention_heads", model.attentionHeads},
+                                                             {"model_cfg.vocab_size", model.vocabularySize}};
+    for (const auto& [field, widget] : m_editors) {
+        if (const auto size = sizes.find(field.path); size != sizes.end()) {
+            auto& line = *qobject_cast<QLineEdit*>(widget);
+            line.setPlaceholderText(size->second && line.text().isEmpty() ? QString::number(*size->second)
+                                                                          : field.fallback);
+        }
+    }
 }
 
 void ConfigForm::markMistake(const std::string& key)

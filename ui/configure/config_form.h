@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/config/config.h"
 #include "ui/configure/form_fields.h"
 
 #include <QScrollArea>
@@ -18,6 +19,9 @@ public:
 
     /// Marks the field that holds this key, and no other.
     void markMistake(const std::string& key);
+
+    /// As the grey text of the fields that a preset or a Hugging Face file fills.
+    void showInheritedSizes(const ModelSettings& model);
 
 private:
     struct Editor {

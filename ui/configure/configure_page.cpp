@@ -27,7 +27,8 @@ std::filesystem::path exampleConfig()
 } // namespace
 
 ConfigurePage::ConfigurePage(const std::filesystem::path& database)
-    : m_starter(database),
+    : m_previewer(database),
+      m_starter(database),
       m_form(new ConfigForm(m_draft)),
       m_text(makeTextView("Config text")),
       m_preview(new PreviewPanel),
@@ -204,6 +205,9 @@ void ConfigurePage::showPreview(const Preview& preview)
     }
     m_preview->showPreview(preview);
     m_form->markMistake(preview.errorKey);
+    if (preview.config) {
+        m_form->showInheritedSizes(preview.config->model);
+    }
     m_start->setEnabled(preview.error.empty() && !m_starter.isBusy());
 }
 

@@ -17,6 +17,8 @@ struct FormField {
     FieldSyntax syntax = FieldSyntax::Scalar;
     /// If any, the field is a list to choose from.
     QStringList choices;
+    /// It takes a whole row.
+    bool isWide = false;
 };
 
 struct FormSection {

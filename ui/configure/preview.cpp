@@ -4,6 +4,8 @@
 #include "engine/trial/hardware.h"
 #include "engine/trial/launch_check.h"
 #include "engine/trial/node/node_description.h"
+#include "engine/tuner/survey.h"
+#include "ui/configure/outlook_plot.h"
 
 #include <nlohmann/json.hpp>
 
@@ -25,7 +27,8 @@ std::string withoutFileName(const std::string& message, const std::filesystem::p
 
 } // namespace
 
-Preview previewOf(const Json& document, const std::filesystem::path& file, const std::filesystem::path& workingFolder)
+Preview previewOf(const Json& document, const std::filesystem::path& file, const std::filesystem::path& workingFolder,
+                  const std::filesystem::path& database)
 {
     Preview preview;
     try {
@@ -33,6 +36,14 @@ Preview previewOf(const Json& document, const std::filesystem::path& file, const
         preview.space = buildSpace(config);
         requireCandidates(preview.space, config);
         warnOfUnusedValues(preview.space, config, preview.warnings);
+        if (const auto survey = surveyForPlan(config, database)) {
+            preview.outlook = outlookOf(config, *survey, preview.space.candidates);
+            preview.space.candidates = preview.outlook->candidates;
+            preview.plot = outlookPlot(*preview.outlook);
+            if (!preview.outlook->advice.empty()) {
+                preview.warnings.push_back("No candidate is predicted to fit. " + preview.outlook->advice);
+            }
+        }
         preview.commandLine = commandLineOf(
             checkLaunch(config, preview.space.candidates, readSourceFiles(config, workingFolder), workingFolder,
                         ranksRunOnCpu(config, countLocalGpusOnce() > 0), preview.warnings));
@@ -48,7 +59,7 @@ Preview previewOf(const Json& document, const std::filesystem::path& file, const
     return preview;
 }
 
-Previewer::Previewer()
+Previewer::Previewer(std::filesystem::path database) : m_database(std::move(database))
 {
     m_worker.setMaxThreadCount(1);
 }
@@ -64,7 +75,7 @@ void Previewer::request(const Json& document, const std::filesystem::path& file,
 {
     m_worker.clear();
     m_worker.start([this, number = ++m_requested, document, file, workingFolder] {
-        QMetaObject::invokeMethod(this, [this, number, preview = previewOf(document, file, workingFolder)] {
+        QMetaObject::invokeMethod(this, [this, number, preview = previewOf(document, file, workingFolder, m_database)] {
             if (number == m_requested) {
                 m_delivered = number;
                 emit ready(preview);

@@ -1,7 +1,9 @@
 #pragma once
 
 #include "engine/config/json.h"
+#include "engine/search/outlook.h"
 #include "engine/space/space.h"
+#include "ui/common/plot.h"
 
 #include <QObject>
 #include <QThreadPool>
@@ -13,6 +15,9 @@ struct Preview {
     /// Empty if the config has a mistake.
     std::optional<Config> config;
     Space space;
+    /// Where the GPU is known.
+    std::optional<Outlook> outlook;
+    Plot plot;
     /// Of the first candidate.
     std::string commandLine;
     /// Why it cannot start, and the key at fault if there is one.
@@ -21,14 +26,15 @@ struct Preview {
     Warnings warnings;
 };
 
-Preview previewOf(const Json& document, const std::filesystem::path& file, const std::filesystem::path& workingFolder);
+Preview previewOf(const Json& document, const std::filesystem::path& file, const std::filesystem::path& workingFolder,
+                  const std::filesystem::path& database);
 
 /// Works out previews off the UI thread, and drops each that a newer request has overtaken.
 class Previewer : public QObject {
     Q_OBJECT
 
 public:
-    Previewer();
+    explicit Previewer(std::filesystem::path database);
     ~Previewer() override;
 
     void request(const Json& document, const std::filesystem::path& file, const std::filesystem::path& workingFolder);
@@ -38,6 +44,7 @@ signals:
     void ready(const shardtune::ui::Preview& preview);
 
 private:
+    std::filesystem::path m_database;
     QThreadPool m_worker;
     int m_requested = 0;
     int m_delivered = 0;

@@ -3,6 +3,7 @@
 #include "engine/core/text.h"
 #include "engine/core/units.h"
 #include "ui/common/cells.h"
+#include "ui/common/chart.h"
 #include "ui/common/table.h"
 #include "ui/common/theme.h"
 
@@ -40,16 +41,24 @@ std::vector<Column<RuleTally>> removalColumns(std::int64_t total)
 
 } // namespace
 
-PreviewPanel::PreviewPanel()
+PreviewPanel::PreviewPanel() : m_chart(new Chart("Outlook"))
 {
     auto* tiles = new QHBoxLayout;
-    for (Tile* tile : {m_candidateTile, m_removedTile, m_trialTile}) {
-        tiles->addWidget(tile, 1);
-    }
+    tiles->addWidget(m_candidateTile, 3);
+    tiles->addWidget(m_favouriteTile, 5);
+    tiles->addWidget(m_trialTile, 3);
+
+    auto* chartWithBasis = new QWidget;
+    auto* chartLayout = new QVBoxLayout(chartWithBasis);
+    chartLayout->setContentsMargins(0, 0, 0, 0);
+    chartLayout->addWidget(m_chart, 1);
+    chartLayout->addWidget(m_basis);
+    m_chartCard = new Card(chartWithBasis, "Predicted speed against memory");
+
     auto* tabs = new QTabWidget;
     tabs->addTab(new Table(&m_candidates, "Candidate list"), "Candidates, in search order");
     tabs->addTab(new Table(&m_removals, "Removal list"), "Removed, by rule");
-    m_command->setFixedHeight(80);
+    tabs->addTab(m_command, "First command");
     m_notice->setObjectName("Config notice");
 
     auto* layout = new QVBoxLayout(this);
@@ -57,8 +66,7 @@ PreviewPanel::PreviewPanel()
     layout->setSpacing(kGap);
     layout->addLayout(tiles);
     layout->addWidget(m_notice);
-    layout->addWidget(new Card(tabs), 1);
-    layout->addWidget(new Card(m_command, "Command of the first trial"));
+    layout->addWidget(makeSplitter(Qt::Vertical, {m_chartCard, new Card(tabs)}, {6, 5}), 1);
 }
 
 void PreviewPanel::showPreview(const Preview& preview)
@@ -66,24 +74,36 @@ void PreviewPanel::showPreview(const Preview& preview)
     showTiles(preview);
     if (preview.error.empty()) {
         m_notice->showWarning(qt(join(preview.warnings, "\n")));
+    } else if (preview.errorKey == "command" && preview.config && !preview.config->trainer &&
+               preview.config->launch.command.empty()) {
+        // A config for planning alone is no mistake.
+        m_notice->showWarning(
+            qt(trimmed("To start this plan, give it a command under Launch.\n" + join(preview.warnings, "\n"))));
     } else {
         m_notice->showError(qt(trimmed(preview.error + '\n' + join(preview.warnings, "\n"))));
     }
 
-    std::vector<Column<Strategy>> columns;
-    for (const Dimension* dimension : dimensionsShownFor(preview.space.candidates)) {
-        columns.push_back({{qt(dimension->term), dimension->kind == DimensionKind::Count, qt(dimension->label)},
-                           [dimension](const Strategy& strategy) { return dimensionCell(*dimension, strategy); }});
-    }
-    m_candidates.reset(std::move(columns), preview.space.candidates);
+    showChart(preview);
+    m_candidates.reset(candidateColumns(preview), candidateRows(preview));
     m_removals.reset(removalColumns(totalRemoved(preview.space)), preview.space.removals);
     m_command->setPlainText(qt(preview.commandLine));
+}
+
+void PreviewPanel::showChart(const Preview& preview)
+{
+    m_chart->setPlot(preview.outlook ? preview.plot
+                                     : Plot{.emptyText = preview.space.candidates.empty()
+                                                             ? "Shown once the config is valid"
+                                                             : "Name a GPU and the model's sizes to see predictions"});
+    m_chartCard->setSubtitle(preview.outlook ? qt(preview.outlook->model->setting().machine.gpuName) : QString());
+    m_basis->setLine(preview.outlook ? qt(guessworkOf(preview.outlook->model->setting())) : QString());
+    m_basis->setVisible(!m_basis->line().isEmpty());
 }
 
 void PreviewPanel::showTiles(const Preview& preview)
 {
     if (!preview.config) {
-        for (Tile* tile : {m_candidateTile, m_removedTile, m_trialTile}) {
+        for (Tile* tile : {m_candidateTile, m_favouriteTile, m_trialTile}) {
             tile->setFigure(kUnknown, "once the config is valid");
         }
         return;
@@ -93,10 +113,23 @@ void PreviewPanel::showTiles(const Preview& preview)
     const std::int64_t trials = std::min<std::int64_t>(candidates, config.search.taskLimit);
     const double longest =
         std::min(static_cast<double>(trials) * config.limits.seconds, config.search.searchSeconds.value_or(INFINITY));
-    m_candidateTile->setFigure(qt(formatCount(candidates)), qt("on " + counted(config.cluster.gpus(), "rank")));
-    m_removedTile->setFigure(qt(formatCount(totalRemoved(preview.space))),
-                             qt("by " + counted(std::ssize(preview.space.removals), "rule")));
-    m_trialTile->setFigure(qt("at most " + formatCount(trials)), qt("limited to " + formatDuration(longest)));
+    const std::optional<Outlook>& outlook = preview.outlook;
+    const std::string fitting =
+        outlook ? formatCount(std::ranges::count_if(outlook->estimates, &Estimate::fits)) + " fit, " : "";
+    m_candidateTile->setFigure(qt(formatCount(candidates)),
+                               qt(concat(fitting, formatCount(totalRemoved(preview.space)), " removed")));
+    if (outlook && outlook->favourite) {
+        const double seconds = outlook->estimates[*outlook->favourite].stepSeconds;
+        m_favouriteTile->setFigure(qt(formatFigure(outlook->model->tokensPerSecond(seconds)) + " tokens/s"),
+                                   qt(describe(outlook->candidates[*outlook->favourite])));
+    } else {
+        m_favouriteTile->setFigure(kUnknown, outlook ? "none is likely to fit" : "needs a GPU and the model's sizes");
+    }
+    if (config.search.algorithm == Algorithm::Guided) {
+        m_trialTile->setFigure("guided", qt(concat("ends by itself, or at ", config.search.taskLimit)));
+    } else {
+        m_trialTile->setFigure(qt("at most " + formatCount(trials)), qt("limited to " + formatDuration(longest)));
+    }
 }
 
 } // namespace shardtune::ui

@@ -98,7 +98,7 @@ void RunFollower::readEvents(Database& database)
 
 int RunFollower::trialToFocus() const
 {
-    const TrialRecord* winner = m_view->isRunning() ? nullptr : standingsOf(m_view->trials, m_view->run.metric).winner;
+    const TrialRecord* winner = m_view->isRunning() ? nullptr : standingsOf(m_view->trials, m_view->run).winner;
     return m_pinnedTrial.value_or(winner != nullptr ? winner->number : static_cast<int>(m_view->trials.size()));
 }
 

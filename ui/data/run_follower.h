@@ -22,7 +22,7 @@ struct RunView {
     bool isRunning() const { return run.state == RunState::Running; }
     const TrialRecord* focused() const { return focusedTrial > 0 ? &trials.at(focusedTrial - 1) : nullptr; }
     /// The most trials that the run can still come to.
-    int mostTrials() const { return std::min(run.taskLimit, run.candidates - static_cast<int>(skips.size())); }
+    std::optional<int> mostTrials() const { return run.mostTrials(static_cast<int>(skips.size())); }
 };
 
 /// Follows a run through its events, whoever started it and whenever.

@@ -16,7 +16,30 @@
 #include <QSplitter>
 #include <QTabWidget>
 
+#include <algorithm>
+
 namespace shardtune::ui {
+
+namespace {
+
+void showNotice(Notice& notice, const RunView& view)
+{
+    const auto surprising =
+        std::ranges::find_if(view.trials, [](const TrialRecord& trial) { return !trial.surprise.empty(); });
+    if (view.run.state == RunState::Failed || view.run.state == RunState::Interrupted) {
+        notice.showError(qt("This run did not finish: " + view.run.endReason));
+    } else if (view.run.state == RunState::Finished &&
+               std::ranges::count(view.trials, TrialStatus::Ok, &TrialRecord::status) == 0) {
+        notice.showWarning(qt("No trial completed: " + view.run.endReason));
+    } else {
+        notice.showWarning(
+            surprising != view.trials.end()
+                ? qt(concat("Trial ", surprising->number, " is far from its prediction: ", surprising->surprise))
+                : QString());
+    }
+}
+
+} // namespace
 
 MonitorPage::MonitorPage(History& history, RunFollower& follower)
     : m_history(history),
@@ -32,6 +55,7 @@ MonitorPage::MonitorPage(History& history, RunFollower& follower)
       m_throughputCard(new Card(m_throughput, "Throughput")),
       m_memoryCard(new Card(m_memory, "Memory per rank")),
       m_lists(new QTabWidget),
+      m_reason(new ElidedLabel("muted")),
       m_trialTable(new Table(&m_trials, "Trial list")),
       m_log(new LogView)
 {
@@ -60,6 +84,9 @@ QWidget* MonitorPage::makeRunPage()
 {
     m_lists->addTab(m_trialTable, "Trials");
     m_lists->addTab(new Table(&m_skips, "Skip list"), "Skipped");
+    m_reason->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
+    m_reason->setFixedSize(720, 28);
+    m_lists->setCornerWidget(m_reason);
     QSplitter* charts = makeSplitter(Qt::Horizontal, {m_throughputCard, m_memoryCard}, {1, 1});
 
     auto* page = new QWidget;
@@ -137,8 +164,7 @@ void MonitorPage::showRun()
     m_stop->setText(view.isRunning() && view.stopRequested ? "Stopping…" : "Stop");
     m_skip->setEnabled(m_stop->isEnabled() && !view.trials.empty());
     m_copy->setEnabled(focused != nullptr && !focused->commandLine.empty());
-    const bool endedBadly = view.run.state == RunState::Failed || view.run.state == RunState::Interrupted;
-    m_notice->showError(endedBadly ? qt("This run did not finish: " + view.run.endReason) : QString());
+    showNotice(*m_notice, view);
     m_tiles->showRun(view);
 
     m_throughput->setPlot(throughputPlot(view));
@@ -147,6 +173,8 @@ void MonitorPage::showRun()
         focused != nullptr ? qt(concat("trial ", focused->number, ": ", describe(focused->strategy))) : QString());
     m_memoryCard->setSubtitle(healthSummary(view.samples));
 
+    m_reason->setLine(focused != nullptr ? qt(concat("Why trial ", focused->number, ": ", focused->reason))
+                                         : QString());
     m_trials.update(trialRows(view));
     if (std::ssize(view.skips) != m_skips.rowCount()) {
         m_skips.update(view.skips);

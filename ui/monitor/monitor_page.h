@@ -12,6 +12,7 @@ namespace shardtune::ui {
 
 class Card;
 class Chart;
+class ElidedLabel;
 class LogView;
 class Notice;
 class RunTiles;
@@ -53,6 +54,7 @@ private:
     Card* m_throughputCard;
     Card* m_memoryCard;
     QTabWidget* m_lists;
+    ElidedLabel* m_reason;
     Table* m_trialTable;
     LogView* m_log;
     bool m_updating = false;

@@ -44,7 +44,7 @@ Plot throughputPlot(const RunView& view)
                                                     : "No log had a figure for \"%1\"")
                                .arg(qt(view.run.metric.name))};
     const TrialRecord* focused = view.focused();
-    const TrialRecord* best = standingsOf(view.trials, view.run.metric).winner;
+    const TrialRecord* best = standingsOf(view.trials, view.run).winner;
     for (const TrialRecord& trial :
          std::span(view.trials).last(std::min<std::size_t>(view.trials.size(), kMostFaintTrials))) {
         if (&trial != focused && &trial != best) {
@@ -58,6 +58,14 @@ Plot throughputPlot(const RunView& view)
     }
     if (focused != nullptr && focused != best) {
         plot.curves.push_back(trialCurve(view, *focused, &Theme::accent, Curve::Look::LineWithDots));
+    }
+    if (const auto predicted = focused != nullptr && focused->forecast ? focused->forecast->metric : std::nullopt;
+        predicted && !plot.curves.back().points.isEmpty()) {
+        const double end = std::max(2.0, plot.curves.back().points.back().x());
+        plot.curves.push_back({.name = "Predicted",
+                               .colour = &Theme::muted,
+                               .look = Curve::Look::DashedLine,
+                               .points = {{1, *predicted}, {end, *predicted}}});
     }
     return plot;
 }

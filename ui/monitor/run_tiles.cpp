@@ -32,7 +32,7 @@ void RunTiles::showRun(const RunView& view)
 
 void RunTiles::showBest(const RunView& view)
 {
-    const Standings standings = standingsOf(view.trials, view.run.metric);
+    const Standings standings = standingsOf(view.trials, view.run);
     if (standings.gainOverBaseline) {
         m_gain->setFigure(qt(formatGain(*standings.gainOverBaseline)),
                           QString("over trial %1, the first result").arg(standings.baseline->number));
@@ -46,8 +46,11 @@ void RunTiles::showBest(const RunView& view)
         m_memory->setFigure(kUnknown, {});
         return;
     }
-    m_best->setFigure(qt(concat(formatFigure(winner->result.metric->value), ' ', view.run.metric.label())),
-                      qt(concat("trial ", winner->number, ": ", describe(winner->strategy))));
+    m_best->setFigure(qt(concat(formatFigure(standings.winnerMetric), ' ', view.run.metric.label(),
+                                standings.winnerLaunches > 1 ? concat(", mean of ", standings.winnerLaunches) : "")),
+                      qt(concat("trial ", winner->number,
+                                standings.tied.empty() ? "" : concat(", tied with ", standings.tied.front()->number),
+                                ": ", describe(winner->strategy))));
     const auto peak = winner->result.peakMemoryMib;
     const auto limit = view.run.memoryLimitMib;
     m_memory->setFigure(peak ? qt(formatMemory(*peak)) : kUnknown,
@@ -65,16 +68,19 @@ void RunTiles::showProgress(const RunView& view)
     const std::int64_t failed =
         ended - countOf(TrialStatus::Ok) - countOf(TrialStatus::Cancelled) - countOf(TrialStatus::StoppedEarly);
     m_trials->setFigure(
-        qt(view.isRunning() ? concat(launched, " of ", view.mostTrials()) : concat(launched)),
-        qt(concat(countOf(TrialStatus::Ok), " ok, ", failed, " failed, ", view.skips.size(), " skipped")));
+        qt(view.isRunning() && view.mostTrials() ? concat(launched, " of ", *view.mostTrials()) : concat(launched)),
+        qt(concat(countOf(TrialStatus::Ok) + countOf(TrialStatus::StoppedEarly), " ran, ", failed, " failed, ",
+                  formatCount(std::ssize(view.skips)), " skipped")));
 
     const double elapsed = view.run.finishedAt.value_or(unixSeconds()) - view.run.startedAt;
     std::string outlook =
         "started " + formatLocalTime(view.run.startedAt).substr(0, std::string_view("YYYY-MM-DD hh:mm").size());
-    if (view.isRunning() && ended > 0) {
+    if (view.isRunning() && !view.mostTrials()) {
+        outlook = "ends by itself";
+    } else if (view.isRunning() && ended > 0) {
         const double perTrial = (view.trials[ended - 1].finishedAt.value_or(unixSeconds()) - view.run.startedAt) /
                                 static_cast<double>(ended);
-        outlook = "up to about " + formatDuration(std::max(perTrial * view.mostTrials() - elapsed, 1.0)) + " left";
+        outlook = "up to about " + formatDuration(std::max(perTrial * *view.mostTrials() - elapsed, 1.0)) + " left";
     }
     m_time->setFigure(qt(formatDuration(elapsed)), qt(outlook));
 }

@@ -12,6 +12,9 @@ namespace {
 Cell trialStatusCell(const TrialRow& row)
 {
     static const QIcon star = themedIcon("best", &Theme::good);
+    if (row.isTied) {
+        return {.text = "Tied", .icon = statusCell(TrialStatus::Ok).icon, .toolTip = "Within the noise of the best"};
+    }
     return row.isBest ? Cell{.text = "Best", .icon = star} : statusCell(row.trial.status());
 }
 
@@ -43,26 +46,53 @@ Cell durationCell(const TrialRow& row)
     return figureCell(row.trial.finishedAt.value_or(unixSeconds()) - row.trial.startedAt, formatDuration);
 }
 
+/// `shown` is the figure, where there is one.
+Cell forecastCell(const TrialRow& row, Cell shown)
+{
+    if (const auto& forecast = row.trial.forecast) {
+        shown.toolTip =
+            qt(concat("Predicted before the trial, with a ", formatShare(forecast->fitChance), " chance to fit",
+                      forecast->caveats.empty() ? "" : ". Outside what was validated: " + forecast->caveats));
+    }
+    return shown;
+}
+
+Cell predictedMetricCell(const TrialRow& row)
+{
+    return forecastCell(row, figureCell(row.trial.forecast ? row.trial.forecast->metric : std::nullopt, formatFigure));
+}
+
+Cell predictedMemoryCell(const TrialRow& row)
+{
+    return forecastCell(
+        row,
+        figureCell(row.trial.forecast ? std::optional(row.trial.forecast->memoryMib) : std::nullopt, formatMemory));
+}
+
 Cell noteCell(const TrialRow& row)
 {
     const Verdict& verdict = row.trial.result.verdict;
-    if (verdict.cause.empty()) {
-        return textCell(row.trial.reason);
-    }
-    return textCell(verdict.rank ? concat("rank ", *verdict.rank, ": ", verdict.cause) : verdict.cause);
+    const std::string ending = verdict.rank ? concat("rank ", *verdict.rank, ": ", verdict.cause) : verdict.cause;
+    // Of a trial that ran, why it was chosen says more than how it ended.
+    const bool hasRun = row.trial.result.metric || ending.empty();
+    Cell cell = textCell(hasRun ? concat(row.trial.reason, ending.empty() ? "" : "; ", ending) : ending);
+    cell.toolTip = qt(concat("Chosen: ", row.trial.reason, ending.empty() ? "" : "\nEnded: ", ending));
+    return cell;
 }
 
 } // namespace
 
 std::vector<TrialRow> trialRows(const RunView& view)
 {
-    const TrialRecord* best = standingsOf(view.trials, view.run.metric).winner;
+    const Standings standings = standingsOf(view.trials, view.run);
+    const TrialRecord* best = standings.winner;
     std::vector<TrialRow> rows;
     for (const TrialRecord& trial : view.trials) {
         const auto gain = best != nullptr && trial.result.metric
                               ? view.run.metric.gain(trial.result.metric->value, best->result.metric->value)
                               : std::nullopt;
-        rows.push_back({trial, &trial == best, gain ? std::optional(1 + *gain) : std::nullopt});
+        rows.push_back({trial, &trial == best, std::ranges::count(standings.tied, &trial) > 0,
+                        gain ? std::optional(std::min(1.0, 1 + *gain)) : std::nullopt});
     }
     return rows;
 }
@@ -74,11 +104,13 @@ std::vector<Column<TrialRow>> trialColumns(const Metric& metric)
         {{"Status"}, trialStatusCell},
         {{"Strategy"}, [](const TrialRow& row) { return textCell(describe(row.trial.strategy)); }},
         {{qt(metric.label()), true, "Measured: " + qt(metric.name)}, metricCell},
+        {{"Predicted", true, "The figure that was expected when the trial was chosen"}, predictedMetricCell},
         {{"Spread", true, "How much the readings vary"}, spreadCell},
         {{"Memory", true, "Measured peak of the fullest rank"},
          [](const TrialRow& row) { return figureCell(row.trial.result.peakMemoryMib, formatMemory); }},
+        {{"Predicted", true, "The memory that was expected when the trial was chosen"}, predictedMemoryCell},
         {{"Took", true}, durationCell},
-        {{"Note", false, "Why the trial ended as it did, or else why it was chosen"}, noteCell},
+        {{"Why", false, "Why the trial was chosen, or why it failed"}, noteCell},
     };
 }
 

@@ -9,6 +9,7 @@ namespace shardtune::ui {
 struct TrialRow {
     TrialRecord trial;
     bool isBest = false;
+    bool isTied = false;
     /// Its speed as a share of the best trial's.
     std::optional<double> share;
 };

@@ -72,9 +72,16 @@ private:
             passOn({.kind = OpKind::RotaryGrad, .inputs = {dy}}, in[0]);
             break;
         case OpKind::Attention:
-            passOn({.kind = OpKind::AttentionGrad,
-                    .inputs = {dy, in[0], op.outputs[1]},
-                    .outputs = {m_program.addLike(op.outputs[1], ".grad")}},
+            passOn(attentionGradient(op, dy), in[0]);
+            break;
+        case OpKind::Combine:
+            m_gradients[in[1]] = m_program.addLike(in[1], ".grad");
+            passOn({.kind = OpKind::CombineGrad, .inputs = {dy, in[0], in[1]}, .outputs = {m_gradients[in[1]]}}, in[0]);
+            break;
+        case OpKind::Route:
+            passOn({.kind = OpKind::RouteGrad,
+                    .inputs = {dy, in[0], in[1], m_gradients[op.outputs[1]]},
+                    .updates = weightGradientsOf(op)},
                    in[0]);
             break;
         case OpKind::Gelu:
@@ -89,6 +96,18 @@ private:
         default:
             break;
         }
+    }
+
+    /// Flash attention works the scores out again, block by block, from its input and its result.
+    Op attentionGradient(const Op& attention, TensorId dy)
+    {
+        Op gradient{.kind = OpKind::AttentionGrad, .inputs = {dy, attention.inputs[0], attention.outputs[1]}};
+        if (m_program.job.options.flashAttention) {
+            gradient.inputs.push_back(attention.outputs[0]);
+        } else {
+            gradient.outputs.push_back(m_program.addLike(attention.outputs[1], ".grad"));
+        }
+        return gradient;
     }
 
     std::vector<TensorId> weightGradientsOf(const Op& op) const

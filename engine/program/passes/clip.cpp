@@ -13,11 +13,15 @@ void clipGradients(Program& program)
         return;
     }
     const Coordinates place = program.place();
+    const bool replicasDivideExperts = program.job.strategy.ep > 1 && program.job.strategy.shards() == 1;
     // A gradient that several ranks hold counts on the first of them.
     std::set<TensorId> countedElsewhere;
     for (const Parameter& parameter : program.parameters) {
         const bool onEveryTensorRank = program[parameter.weight].placement == Placement::Replicated;
-        if ((onEveryTensorRank && place.tensor > 0) || (parameter.sharedByEnds && place.stage > 0)) {
+        const bool onAnEarlierReplica = replicasDivideExperts && !program[parameter.weight].holdsExperts &&
+                                        place.replica % program.job.strategy.ep > 0;
+        if ((onEveryTensorRank && place.tensor > 0) || onAnEarlierReplica ||
+            (parameter.sharedByEnds && place.stage > 0)) {
             countedElsewhere.insert(parameter.gradient);
         }
     }
@@ -39,6 +43,9 @@ void clipGradients(Program& program)
     }
     if (program.mesh().sizeOf(Group::Model, program.rank) > 1) {
         edits.insertBefore(plan, allReduceInPlace(squares, Group::Model));
+    }
+    if (replicasDivideExperts) {
+        edits.insertBefore(plan, allReduceInPlace(squares, Group::Expert));
     }
     program.ops[plan].inputs = {squares};
     edits.apply();

@@ -11,7 +11,7 @@ namespace {
 
 using Batch = std::vector<TensorId>;
 
-/// Cuts the gradients, in the order given, wherever the type changes or a batch is full.
+/// Cuts the gradients, in the order given, wherever the type or the holders change or a batch is full.
 std::vector<Batch> batchGradients(const Program& program, const std::vector<Parameter>& ordered,
                                   const std::function<bool(std::size_t count, std::int64_t bytes)>& exceedsLimit)
 {
@@ -21,6 +21,8 @@ std::vector<Batch> batchGradients(const Program& program, const std::vector<Para
         const Tensor& gradient = program[parameter.gradient];
         bytes += gradient.bytes();
         if (batches.empty() || program[batches.back().front()].type != gradient.type ||
+            program.holdersOf(batches.back().front(), Group::Data) !=
+                program.holdersOf(parameter.gradient, Group::Data) ||
             exceedsLimit(batches.back().size() + 1, bytes)) {
             batches.emplace_back();
             bytes = gradient.bytes();
@@ -54,9 +56,11 @@ void reduceEachGradient(Program& program)
     const std::vector<int> writers = lastWriters(program);
     Edits edits(program);
     for (const auto& [gradient, ring] : ringsByGradient(program)) {
-        edits.insertAfter(
-            writers[gradient],
-            {.kind = OpKind::AllReduce, .updates = {gradient}, .group = Group::Data, .ring = ring, .overlaps = true});
+        edits.insertAfter(writers[gradient], {.kind = OpKind::AllReduce,
+                                              .updates = {gradient},
+                                              .group = program.holdersOf(gradient, Group::Data),
+                                              .ring = ring,
+                                              .overlaps = true});
     }
     edits.apply();
 }
@@ -72,8 +76,10 @@ void reduceInBuckets(Program& program)
     for (const Batch& batch : batchGradients(program, inGradientOrder(program), isFull)) {
         const TensorId bucket = pack(program, batch, concat("bucket", zeroing.size()));
         zeroing.push_back(fill(bucket, 0));
-        edits.insertAfter(writers[batch.back()],
-                          {.kind = OpKind::AllReduce, .updates = {bucket}, .group = Group::Data, .overlaps = true});
+        edits.insertAfter(writers[batch.back()], {.kind = OpKind::AllReduce,
+                                                  .updates = {bucket},
+                                                  .group = program.holdersOf(bucket, Group::Data),
+                                                  .overlaps = true});
     }
     edits.apply();
     std::erase_if(program.ops, [&](const Op& op) {
@@ -85,7 +91,7 @@ void reduceInBuckets(Program& program)
 /// After the backward pass, gradients are copied into one buffer per segment, reduced, and copied back.
 void reduceInSegments(Program& program)
 {
-    constexpr std::size_t kSegmentTensors = 128;
+
     std::vector<Op> ops;
     int number = 0;
     const auto isFull = [](std::size_t count, std::int64_t) { return count > kSegmentTensors; };
@@ -100,7 +106,7 @@ void reduceInSegments(Program& program)
         for (std::size_t index = 0; index < batch.size(); ++index) {
             ops.push_back({.kind = OpKind::Copy, .inputs = {batch[index]}, .outputs = {copies[index]}});
         }
-        ops.push_back(allReduceInPlace(segment, Group::Data));
+        ops.push_back(allReduceInPlace(segment, program.holdersOf(segment, Group::Data)));
         for (std::size_t index = 0; index < batch.size(); ++index) {
             ops.push_back({.kind = OpKind::Copy, .inputs = {copies[index]}, .outputs = {batch[index]}});
         }
@@ -182,7 +188,9 @@ void averageWeights(Program& program)
 /// Only the first data rank draws the weights.
 void broadcastAtStartup(Program& program, int rings)
 {
-    const bool isRoot = program.mesh().indexIn(Group::Data, program.rank) == 0;
+    const auto isRootOf = [&](Group group) { return program.mesh().indexIn(group, program.rank) == 0; };
+    const bool drawsAll = isRootOf(Group::Data);
+    const bool drawsExperts = isRootOf(Group::ExpertData);
     Edits edits(program);
     int count = 0;
     for (int position = 0; program.ops[position].site.phase == Phase::Startup; ++position) {
@@ -191,9 +199,11 @@ void broadcastAtStartup(Program& program, int rings)
         if (program[weight].role != Role::Weight) {
             continue;
         }
-        edits.insertAfter(
-            position, {.kind = OpKind::Broadcast, .updates = {weight}, .group = Group::Data, .ring = count++ % rings});
-        if (!isRoot) {
+        edits.insertAfter(position, {.kind = OpKind::Broadcast,
+                                     .updates = {weight},
+                                     .group = program.holdersOf(weight, Group::Data),
+                                     .ring = count++ % rings});
+        if (!(program[weight].holdsExperts ? drawsExperts : drawsAll)) {
             edits.remove(position);
         }
     }
@@ -205,11 +215,12 @@ void broadcastAtStartup(Program& program, int rings)
 void synchronizeGradients(Program& program)
 {
     const Strategy& strategy = program.job.strategy;
-    if (!program.trains() || strategy.dp == 1 || strategy.sharding > 1) {
+    if (!program.trains() || strategy.dp == 1 || strategy.shards() > 1) {
         return;
     }
     std::erase_if(program.ops, [](const Op& op) {
-        return op.site.phase == Phase::Backward && communicates(op.kind) && op.group == Group::Data;
+        return op.site.phase == Phase::Backward && communicates(op.kind) &&
+               (op.group == Group::Data || op.group == Group::ExpertData);
     });
     switch (strategy.gradientSync) {
     case GradientSync::Bucketed:

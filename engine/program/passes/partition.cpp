@@ -61,7 +61,10 @@ void propagatePlacements(Program& program)
 void cutToOwnPart(Tensor& tensor, const Job& job, const Coordinates& place)
 {
     if (tensor.dataPlacement == Placement::Rows) {
-        tensor.rows /= job.strategy.dataRanks();
+        tensor.rows /= job.strategy.tokenRanks();
+    }
+    if (tensor.holdsExperts) {
+        tensor.rows /= job.strategy.ep;
     }
     if (tensor.placement != Placement::Rows && tensor.placement != Placement::Columns) {
         return;

@@ -33,6 +33,8 @@ void reshard(Program& program);
 void applySequenceParallel(Program& program);
 /// Folds biases and GELU into their linear layers. A bias moves ahead of a reduction, on the first rank only.
 void fuseLinear(Program& program);
+/// Brings each head all of a sequence under context parallelism, and each expert its tokens under expert parallelism.
+void exchangeTokens(Program& program);
 /// Keeps gradients in fp32 under o2.
 void keepMasterGradients(Program& program);
 /// Reduces a linear layer's input gradient while its weight gradient is computed.

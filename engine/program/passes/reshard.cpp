@@ -107,14 +107,15 @@ void completePartialTensors(Program& program)
 /// Sums over tokens are partial along the data axis.
 void completeSumsOverData(Program& program)
 {
-    if (program.job.strategy.dataRanks() == 1) {
+    if (program.job.strategy.tokenRanks() == 1) {
         return;
     }
     const std::vector<int> writers = lastWriters(program);
     Edits edits(program);
     for (const Parameter& parameter : program.parameters) {
         if (program.trains() && program[parameter.gradient].dataPlacement == Placement::PartialSum) {
-            edits.insertAfter(writers[parameter.gradient], allReduceInPlace(parameter.gradient, Group::Data));
+            edits.insertAfter(writers[parameter.gradient],
+                              allReduceInPlace(parameter.gradient, program.holdersOf(parameter.gradient, Group::Data)));
         }
     }
     edits.apply();

@@ -92,7 +92,7 @@ private:
 
 void applySequenceParallel(Program& program)
 {
-    if (!program.job.options.sequenceParallel || program.job.strategy.mp == 1) {
+    if (!program.job.splitsSequence()) {
         return;
     }
     SequenceSplitter(program).run();

@@ -18,7 +18,7 @@ struct Stretch {
 class Sharder {
 public:
     explicit Sharder(Program& program)
-        : m_program(program), m_stage(program.job.strategy.stage), m_units(formShardUnits(program))
+        : m_program(program), m_stage(program.job.strategy.effectiveStage()), m_units(formShardUnits(program))
     {}
 
     void run()
@@ -105,7 +105,7 @@ private:
         const Op distribute{.kind = unit.owner ? OpKind::Broadcast : OpKind::AllGather,
                             .inputs = {piece},
                             .outputs = {whole},
-                            .group = Group::Shard,
+                            .group = m_program.holdersOf(whole, Group::Shard),
                             .peer = unit.owner.value_or(0)};
         if (!unit.owner) {
             m_startup.push_back(fill(whole, 0));
@@ -138,12 +138,12 @@ private:
         Op collect{.kind = unit.owner ? OpKind::Reduce : OpKind::ReduceScatter,
                    .inputs = {whole},
                    .outputs = {piece},
-                   .group = Group::Shard,
+                   .group = m_program.holdersOf(whole, Group::Shard),
                    .peer = unit.owner.value_or(0)};
         if (m_stage < 2 && unit.owner) {
             // Paddle's first stage still all-reduces whole gradients.
             m_prepare.push_back(fill(whole, 0));
-            edits.insertAfter(uses.back().last, allReduceInPlace(whole, Group::Data));
+            edits.insertAfter(uses.back().last, allReduceInPlace(whole, m_program.holdersOf(whole, Group::Data)));
             return piece;
         }
         if (m_program.job.strategy.dp > 1 && unit.pieceElements > 0) {
@@ -184,7 +184,7 @@ private:
 
 void shard(Program& program)
 {
-    if (program.job.strategy.sharding > 1) {
+    if (program.job.strategy.shards() > 1) {
         Sharder(program).run();
     }
 }

@@ -7,6 +7,11 @@
 namespace shardtune::passes {
 namespace {
 
+bool movesShards(const Op& op)
+{
+    return op.group == Group::Shard || op.group == Group::ExpertShard;
+}
+
 /// The first position of each stretch of operations at one site, and at the end the number of operations.
 std::vector<int> stretchStarts(const std::vector<Op>& ops)
 {
@@ -30,7 +35,7 @@ public:
     {
         for (int stretch = 0; stretch + 1 < std::ssize(m_starts); ++stretch) {
             for (int position = m_starts[stretch]; position < m_starts[stretch + 1]; ++position) {
-                if (m_ops[position].group == Group::Shard) {
+                if (movesShards(m_ops[position])) {
                     relax(position, stretch);
                 }
             }
@@ -47,7 +52,7 @@ private:
         }
         const auto others = std::span(m_ops).subspan(m_starts[stretch], m_starts[stretch + 1] - m_starts[stretch]);
         const auto sharesTensor = [&](const Op& other) {
-            return other.group == Group::Shard && (other.inputs == op.inputs || other.outputs == op.outputs);
+            return movesShards(other) && (other.inputs == op.inputs || other.outputs == op.outputs);
         };
         return others.front().site.phase == op.site.phase && others.front().site.piece == op.site.piece &&
                std::ranges::none_of(others, sharesTensor);
@@ -63,7 +68,7 @@ private:
         } else if (fetchesWeight && canRunBeside(op, stretch - 1)) {
             // After the earlier layer's own fetches, which are the more urgent.
             int target = m_starts[stretch - 1];
-            while (m_ops[target].group == Group::Shard || m_ops[target].kind == OpKind::Fill) {
+            while (movesShards(m_ops[target]) || m_ops[target].kind == OpKind::Fill) {
                 ++target;
             }
             op.overlaps = true;

@@ -9,18 +9,25 @@ double flopsOf(const Program& program, const Op& op)
 {
     const auto elements = [&](TensorId id) { return static_cast<double>(program[id].elements()); };
     const auto rows = [&](TensorId id) { return static_cast<double>(program[id].rows); };
-    const double headSize = program.job.model.headSize();
+    const Job& job = program.job;
+    // A token meets one of the experts that are stacked in a weight.
+    const auto perToken = [&](TensorId weight) { return elements(weight) / program.matricesIn(weight); };
+    const auto scoreProduct = [&](TensorId context) { return 2 * elements(context) * job.model.sequence; };
     switch (op.kind) {
     case OpKind::Linear:
     case OpKind::LinearInputGrad:
-        return 2 * rows(op.inputs[0]) * elements(op.inputs[1]);
+    case OpKind::Route:
+        return 2 * rows(op.inputs[0]) * perToken(op.inputs[1]);
     case OpKind::LinearWeightGrad:
-        return 2 * rows(op.inputs[0]) * elements(op.updates[0]);
-    // Two products forward and four backward, each over all the scores, masked or not.
+        return 2 * rows(op.inputs[0]) * perToken(op.updates[0]);
+    case OpKind::RouteGrad:
+        return 4 * rows(op.inputs[1]) * perToken(op.inputs[2]);
+    // Two products forward and four backward, over all the scores. Flash attention skips the masked half, and
+    // repeats one product in the backward pass.
     case OpKind::Attention:
-        return 2 * 2 * elements(op.outputs[1]) * headSize;
+        return (job.options.flashAttention ? 2 / 2.0 : 2) * scoreProduct(op.outputs[0]);
     case OpKind::AttentionGrad:
-        return 4 * 2 * elements(op.inputs[2]) * headSize;
+        return (job.options.flashAttention ? 5 / 2.0 : 4) * scoreProduct(op.inputs[0]);
     default:
         return 0;
     }
@@ -47,9 +54,9 @@ std::int64_t bytesMovedBy(const Program& program, const Op& op)
         return 3 * program[op.inputs[0]].bytes();
     // The scores are written, read and rewritten by the softmax, and read by the second product.
     case OpKind::Attention:
-        return total + 3 * program[op.outputs[1]].bytes();
+        return program.job.options.flashAttention ? total : total + 3 * program[op.outputs[1]].bytes();
     case OpKind::AttentionGrad:
-        return total + 5 * program[op.outputs[1]].bytes();
+        return program.job.options.flashAttention ? total : total + 5 * program[op.outputs[1]].bytes();
     default:
         return communicates(op.kind) ? largest : total;
     }

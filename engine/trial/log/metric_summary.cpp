@@ -22,6 +22,13 @@ std::size_t countWarmUp(std::span<const double> readings)
 
 } // namespace
 
+double MetricSummary::relativeError() const
+{
+    // A median is this much less certain than a mean.
+    constexpr double kMedianFactor = 1.253;
+    return value == 0 ? 0 : kMedianFactor * spread.value_or(0) / std::sqrt(count) / std::abs(value);
+}
+
 std::optional<MetricSummary> summariseReadings(std::span<const double> readings)
 {
     if (readings.empty()) {

@@ -12,6 +12,9 @@ struct MetricSummary {
     std::optional<double> spread;
     int count = 0;
     int warmUp = 0;
+
+    /// The standard error of the value, as a fraction of it. 0 where the spread is unknown.
+    double relativeError() const;
 };
 
 /// Warm-up is the first fifth of the readings, at least one, and then whatever still differs clearly from the

@@ -1,3 +1,4 @@
+#include "engine/core/job_rules.h"
 #include "engine/program/listing.h"
 #include "engine/program/parallelizer.h"
 #include "engine/runtime/executor.h"
@@ -137,6 +138,24 @@ private slots:
                 job.options.ampLevel = static_cast<AmpLevel>(random() % 3);
                 job.options.quantize = random() % 4 == 0;
                 QVERIFY2(stuckRank(agendasOf(job)) == -1, describeJob(job).c_str());
+            }
+        }
+    }
+
+    void soDoContextAndExpertRanks()
+    {
+        std::mt19937 random(21);
+        for (int checked = 0; checked < 120;) {
+            Job job = randomJob(random, std::array{2, 4, 8, 12}.at(random() % 4));
+            job.strategy.cp = 1 + static_cast<int>(random() % 3);
+            job.strategy.ep = 1 << random() % 3;
+            job.model.experts = job.strategy.ep * (1 + static_cast<int>(random() % 2));
+            job.model.expertsPerToken = std::min(2, job.model.experts);
+            job.model.sequence *= 2 * job.strategy.cp;
+            job.options.flashAttention = random() % 2 == 0;
+            if (!faultOfJob(job)) {
+                QVERIFY2(stuckRank(agendasOf(job)) == -1, describeJob(job).c_str());
+                ++checked;
             }
         }
     }

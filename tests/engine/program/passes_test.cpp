@@ -1,3 +1,4 @@
+#include "engine/core/job_rules.h"
 #include "engine/program/listing.h"
 #include "engine/program/parallelizer.h"
 #include "engine/program/pipeline_schedule.h"
@@ -124,7 +125,56 @@ private slots:
     {
         QCOMPARE(layersPerPiece(llama("pp3")), (std::vector{3, 3, 2}));
         QCOMPARE(layersPerPiece(llama("pp3", "stage_split=by_cost vocab_size=740")), (std::vector{4, 4, 0}));
+        QCOMPARE(layersPerPiece(llama("pp2", "stage_split=by_cost vocab_size=500")), (std::vector{6, 2}));
         QCOMPARE(summariseLayers(parallelize(llama("pp3"), 1)).begin()->first, 4);
+    }
+
+    void flashAttentionKeepsNoScores()
+    {
+        const auto layer = [](const std::string& settings) {
+            return summariseLayers(parallelize(llama("dp1", settings), 0)).at(1);
+        };
+        const LayerSummary plain = layer("seq_length=512");
+        const LayerSummary flash = layer("seq_length=512 flash_attention=true");
+        // The scores of 8 heads go, and their log sums come.
+        QCOMPARE(plain.forward.leftBytes - flash.forward.leftBytes, 512 * 8 * (512 - 1) * 4);
+        QCOMPARE(plain.forward.flops - flash.forward.flops, 2.0 * 512 * 512 * 32);
+    }
+
+    void contextRanksTradeTokensForHeads()
+    {
+        const Program program = parallelize(llama("cp2"), 1);
+        VERIFY_CONTAINS(labels(program, Phase::Forward, 1), "all_to_all(context) attention all_to_all(context)");
+        VERIFY_CONTAINS(labels(program, Phase::Backward, 1), "all_to_all(context) attention_grad all_to_all(context)");
+        QCOMPARE(tensor(program, "layer1.out").rows, 4);
+        QCOMPARE(summariseMemory(program).optimizerBytes, memory(llama("sharding2")).optimizerBytes);
+        QCOMPARE(2 * summariseLayers(program).at(1).forward.flops,
+                 summariseLayers(parallelize(llama("dp1"), 0)).at(1).forward.flops);
+    }
+
+    void withTooFewHeadsTheyGatherKeysAndValues()
+    {
+        const Program program = parallelize(llama("cp4", "num_key_value_heads=2"), 0);
+        VERIFY_CONTAINS(labels(program, Phase::Forward, 1), "all_gather(context) attention");
+        VERIFY_CONTAINS(labels(program, Phase::Backward, 1), "attention_grad reduce_scatter(context)");
+        QCOMPARE(tensor(program, "layer1.rotated.kv.of_all").elements(), 8 * 2 * 2 * 4);
+    }
+
+    void expertsAreSpreadAndTokensFollowThem()
+    {
+        const std::string experts = "num_experts=8 num_experts_per_tok=2";
+        const Program spread = parallelize(llama("dp8 ep4", experts), 5);
+        QCOMPARE(labels(spread, Phase::Forward, 1),
+                 "norm linear rotary attention linear add norm route all_to_all(expert) linear swiglu linear "
+                 "all_to_all(expert) combine add");
+        QCOMPARE(tensor(spread, "layer1.down.weight").rows, 2 * 32);
+        QCOMPARE(spread.mesh().membersOf(Group::Expert, 5), (std::vector{4, 5, 6, 7}));
+        QCOMPARE(spread.mesh().membersOf(Group::ExpertData, 5), (std::vector{1, 5}));
+        QVERIFY(count(spread, "all_reduce(expert_data, overlapped)") > 0);
+
+        // A token meets a router and two MLPs, however many experts there are and wherever they are.
+        const double dense = summariseLayers(parallelize(llama("dp8"), 0)).at(1).forward.flops;
+        QCOMPARE(summariseLayers(spread).at(1).forward.flops - dense, 2.0 * 8 * 32 * (8 + 3 * 24));
     }
 
     void theOptimizerUpdatesOnlyLocalParameters()
@@ -312,7 +362,9 @@ private slots:
                         "mp_degree 8 does not divide num_key_value_heads");
         VERIFY_CONTAINS(errorOf([] { parallelize(llama("vpp2"), 0); }), "vpp_degree");
         VERIFY_CONTAINS(errorOf([] { parallelize(llama("mbs3"), 0); }), "micro_batch_size");
-        VERIFY_CONTAINS(errorOf([] { llama("mp2", "cp_degree=2"); }), "cannot run cp_degree");
+        VERIFY_CONTAINS(errorOf([] { llama("mp2", "offload=true"); }), "cannot run offload");
+        VERIFY_CONTAINS(errorOf([] { parallelize(llama("dp2 ep2"), 0); }), "ep_degree 2 does not divide num_experts");
+        QVERIFY(settingBeyondTheTrainer(llama("cp2")) == "cp_degree" && !settingBeyondTheTrainer(llama("mp2 sp")));
     }
 };
 

@@ -101,6 +101,11 @@ private slots:
         row("mp_divides_hidden", "'mp_degree': 8, 'model_cfg': {'hidden_size': 12}");
         row("mp_divides_vocabulary", "'mp_degree': 8, 'model_cfg': {'vocab_size': 50257}");
         row("mp_divides_sequence", "'mp_degree': 8, 'use_sequence_parallel': true, 'model_cfg': {'seq_length': 12}");
+        row("cp_divides_sequence", "'cp_degree': 8, 'model_cfg': {'seq_length': 24}");
+        row("ep_divides_experts", "'dp_degree': 8, 'ep_degree': 4, 'model_cfg': {'num_experts': 6}");
+        row("ep_divides_data", "'dp_degree': 4, 'sharding_degree': 2, 'ep_degree': 4, 'model_cfg': {'num_experts': 8}");
+        row("ep_gradient_sync",
+            "'dp_degree': 8, 'ep_degree': 2, 'gradient_sync': 'local_sgd', 'model_cfg': {'num_experts': 8}");
         row("mp_within_node", "'nodes': 2, 'mp_degree': 16");
         row("pp_divides_layers", "'pp_degree': 8, 'model_cfg': {'num_layers': 12}");
         row("pp_cap", "'nodes': 2, 'pp_degree': 4, 'dp_degree': 4");

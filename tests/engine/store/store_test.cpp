@@ -15,6 +15,7 @@ class StoreTest : public QObject {
     static TrialRecord completed(int number, double value, double spread = 0.1)
     {
         return {.number = number,
+                .strategy = {.microBatch = number},
                 .result = {.verdict = {TrialStatus::Ok}, .metric = MetricSummary{value, spread, 9, 1}}};
     }
 
@@ -114,12 +115,12 @@ private slots:
     void standingsFollowTheMetricsDirection()
     {
         const std::vector trials = {TrialRecord{.number = 1}, completed(2, 20), completed(3, 8), completed(4, 10)};
-        const Standings standings = standingsOf(trials, {.maximize = false});
+        const Standings standings = standingsOf(trials, {.metric = {.maximize = false}});
         QCOMPARE(standings.winner->number, 3);
         QCOMPARE(*standings.gainOverRunnerUp, 0.25);
         QCOMPARE(*standings.gainOverBaseline, 1.5);
-        QVERIFY(!standings.leadIsWithinNoise);
-        QVERIFY(standingsOf(std::vector{completed(1, 10, 2), completed(2, 10.5, 2)}, {}).leadIsWithinNoise);
+        QVERIFY(standings.tied.empty());
+        QCOMPARE(standingsOf(std::vector{completed(1, 10, 2), completed(2, 10.5, 2)}, {}).tied.size(), 1U);
     }
 };
 

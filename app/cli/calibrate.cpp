@@ -1,0 +1,31 @@
+#include "app/cli/history.h"
+#include "app/cli/verbs.h"
+#include "engine/core/files.h"
+#include "engine/trial/node/node_description.h"
+#include "engine/tuner/survey.h"
+
+#include <nlohmann/json.hpp>
+
+namespace shardtune::cli {
+
+void calibrateDevice(const ConfigOptions& options, CommonOptions& common)
+{
+    TrialContext context{.config =
+                             readConfig(loadConfigDocument(options), options.file, common.warnings, countLocalGpus),
+                         .workingFolder = std::filesystem::current_path()};
+    context.routes = routesOf(context.config, programFolder() / "shardtune-cli");
+    const Hardware hardware = identifyHardware(context.config, describeNodes(context.routes));
+    context.onCpu = hardware.onCpu;
+    Database database = openHistory(common);
+    const Probe probe = calibrate(database, context, hardware);
+    printTable({{{"ranks", "ranks"},
+                 {"tflops", "16-bit TFLOP/s"},
+                 {"fp32_tflops", "fp32 TFLOP/s"},
+                 {"memory_gb_s", "memory GB/s"},
+                 {"link_gb_s", "all-reduce GB/s"}},
+                {{context.config.cluster.gpusPerNode, probe.tflops, probe.fp32Tflops, probe.memoryGbPerSecond,
+                  probe.linkGbPerSecond > 0 ? Value(probe.linkGbPerSecond) : Value()}}},
+               common.format);
+}
+
+} // namespace shardtune::cli

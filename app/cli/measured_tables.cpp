@@ -1,0 +1,85 @@
+#include "app/cli/predictions.h"
+#include "app/cli/verbs.h"
+#include "engine/core/text.h"
+#include "engine/cost/accuracy.h"
+#include "engine/search/replay.h"
+
+#include <algorithm>
+#include <array>
+#include <iostream>
+#include <numeric>
+
+namespace shardtune::cli {
+namespace {
+
+/// With the file's own columns, less those that the verb is about to add again.
+Table echoOf(const CsvTable& cells, std::span<const std::size_t> rows, const Table& added)
+{
+    constexpr std::array kShown = {"sweep",          "dp_degree",        "mp_degree", "pp_degree",
+                                   "sharding_stage", "micro_batch_size", "recompute", "status",
+                                   "step_time_s",    "peak_memory_gib"};
+    Table table{.rows = std::vector<std::vector<Value>>(rows.size())};
+    for (std::size_t column = 0; column < cells.header().size(); ++column) {
+        const std::string& name = cells.header()[column];
+        if (std::ranges::count(added.columns, name, &Column::name) > 0) {
+            continue;
+        }
+        table.columns.push_back({name, std::ranges::count(kShown, name) > 0 ? name : ""});
+        for (std::size_t row = 0; row < rows.size(); ++row) {
+            table.rows[row].emplace_back(cells.records()[rows[row]].cells[column]);
+        }
+    }
+    table.columns.insert(table.columns.end(), added.columns.begin(), added.columns.end());
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+        table.rows[row].insert(table.rows[row].end(), added.rows[row].begin(), added.rows[row].end());
+    }
+    return table;
+}
+
+} // namespace
+
+void predict(const std::string& tableFile, CommonOptions& common)
+{
+    const MeasuredTable measured = readMeasuredTable(tableFile, common.warnings);
+    std::vector<std::size_t> rows(measured.cells.records().size());
+    std::iota(rows.begin(), rows.end(), 0);
+    Table predictions{predictionColumns(std::nullopt), std::vector<std::vector<Value>>(rows.size())};
+    Accuracy accuracy;
+    for (const Sweep& sweep : measured.sweeps) {
+        CostModel model(sweep.setting);
+        for (const MeasuredRun& run : sweep.runs) {
+            const Estimate estimate = model.estimate(run.strategy);
+            addPrediction(predictions.rows[run.row], model, run.strategy, estimate, std::nullopt);
+            accuracy.add(sweep, run, estimate);
+        }
+    }
+    printTable(echoOf(measured.cells, rows, predictions), common.format);
+    const std::string summary = accuracy.summary();
+    std::cerr << counted(std::ssize(rows), "row") << ": "
+              << (summary.empty() ? "nothing measured to compare with" : summary) << '\n';
+}
+
+void replay(const std::string& tableFile, CommonOptions& common)
+{
+    const MeasuredTable measured = readMeasuredTable(tableFile, common.warnings);
+    std::vector<std::size_t> rows;
+    Table trials{{{"trial", "trial"}, {"stop", "stop"}}};
+    ReplayScore score;
+    for (const Sweep& sweep : measured.sweeps) {
+        CostModel model(sweep.setting);
+        const Replay replayed = replaySweep(sweep, model);
+        for (std::size_t trial = 1; trial <= replayed.order.size(); ++trial) {
+            rows.push_back(sweep.runs[replayed.order[trial - 1]].row);
+            trials.rows.push_back({static_cast<std::int64_t>(trial), trial == replayed.trialsAtStop ? 1 : 0});
+        }
+        score.add(sweep, replayed);
+    }
+    printTable(echoOf(measured.cells, rows, trials), common.format);
+    const std::string summary = score.summary();
+    std::cerr << (summary.empty() ? concat("No sweep has the ", ReplayScore::kLeastCompleted,
+                                           " completed runs that it takes to judge the search")
+                                  : summary)
+              << '\n';
+}
+
+} // namespace shardtune::cli

@@ -1,0 +1,159 @@
+#include "app/cli/predictions.h"
+
+#include "engine/core/dimension.h"
+#include "engine/core/files.h"
+#include "engine/core/text.h"
+#include "engine/core/units.h"
+#include "engine/cost/chrome_trace.h"
+#include "engine/cost/link.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <iostream>
+
+namespace shardtune::cli {
+namespace {
+
+/// To five digits, which is far more than a prediction is good for.
+double rounded(double figure)
+{
+    double scale = 1;
+    while (figure > 0 && figure * scale < 1e4) {
+        scale *= 10;
+    }
+    return std::round(figure * scale) / scale;
+}
+
+double roundedShare(double share)
+{
+    return std::round(share * 1000) / 1000;
+}
+
+std::string formatGib(double gib)
+{
+    return formatMemory(gib * kMibPerGib);
+}
+
+Table stageTimeTable(std::span<const StageEstimate> stages)
+{
+    Table table{{{"stage", "stage"}, {"layers", "layers"}}};
+    for (std::size_t part = 0; part < kTimePartNames.names.size(); ++part) {
+        const std::string name(kTimePartNames.names[part]);
+        const bool occurs =
+            std::ranges::any_of(stages, [&](const StageEstimate& stage) { return stage.time.figures[part] > 0; });
+        table.columns.push_back({name + "_s", occurs ? name : ""});
+    }
+    for (const StageEstimate& stage : stages) {
+        table.rows.push_back({std::ssize(table.rows), stage.layers});
+        std::ranges::transform(stage.time.figures, std::back_inserter(table.rows.back()), rounded);
+    }
+    return table;
+}
+
+Table stageMemoryTable(std::span<const StageEstimate> stages)
+{
+    Table table{{{"stage", "stage"}, {"total_gib", "total", formatGib}, {"fit_chance", "fits", formatShare}}};
+    for (const std::string_view name : kMemoryPartNames.names) {
+        table.columns.push_back({concat(name, "_gib"), std::string(name), formatGib});
+    }
+    for (const StageEstimate& stage : stages) {
+        table.rows.push_back(
+            {std::ssize(table.rows), rounded(stage.memory.total() / kBytesPerGib), roundedShare(stage.fitChance)});
+        for (const double bytes : stage.memory.figures) {
+            table.rows.back().emplace_back(rounded(bytes / kBytesPerGib));
+        }
+    }
+    return table;
+}
+
+Table exposedTable(const Setting& setting, const Strategy& strategy, const Estimate& estimate)
+{
+    constexpr std::array<std::pair<TimePart, Group>, 5> kGroups = {{{TimePart::Tensor, Group::Tensor},
+                                                                    {TimePart::Context, Group::Context},
+                                                                    {TimePart::Expert, Group::Expert},
+                                                                    {TimePart::Pipeline, Group::Pipeline},
+                                                                    {TimePart::Data, Group::Data}}};
+    const Links links = linksOf(setting, strategy);
+    Table table{{{"group", "group"}, {"span", "span"}, {"exposed_s", "seconds"}, {"link", "link"}}};
+    for (const auto& [part, group] : kGroups) {
+        if (const Link& link = linkOf(links, group); link.spread().ranks > 1) {
+            table.rows.push_back({std::string(kGroupNames[group]),
+                                  std::string(kSpanNames[link.crossesNodes() ? Span::AcrossNodes : Span::InsideNode]),
+                                  rounded(estimate.time[part]),
+                                  std::string(link.isMeasured() ? "measured" : "nominal")});
+        }
+    }
+    return table;
+}
+
+} // namespace
+
+std::vector<Column> predictionColumns(std::optional<double> tokenBudget)
+{
+    std::vector<Column> columns = {{"predicted_step_time_s", "predicted s/step"},
+                                   {"predicted_allocated_gib"},
+                                   {"predicted_memory_gib", "memory", formatGib},
+                                   {"predicted_rank0_memory_gib"},
+                                   {"fits"},
+                                   {"fit_chance", "fits", formatShare},
+                                   {"predicted_tokens_per_s", "tokens/s"},
+                                   {"predicted_mfu", "MFU", formatShare},
+                                   {"predicted_time_error", "error", formatShare},
+                                   {"caveats"}};
+    if (tokenBudget) {
+        columns.insert(columns.end(), {{"predicted_days", "days"}, {"predicted_gpu_hours", "GPU-hours"}});
+    }
+    return columns;
+}
+
+void addPrediction(std::vector<Value>& row, const CostModel& model, const Strategy& strategy, const Estimate& estimate,
+                   std::optional<double> tokenBudget)
+{
+    const double tokensPerSecond = model.tokensPerSecond(estimate.stepSeconds);
+    const auto mfu = model.mfu(estimate.stepSeconds);
+    row.insert(row.end(),
+               {rounded(estimate.stepSeconds), rounded(estimate.allocatedBytes / kBytesPerGib),
+                rounded(estimate.memory.total() / kBytesPerGib), rounded(estimate.firstRankBytes / kBytesPerGib),
+                estimate.fits() ? 1 : 0, roundedShare(estimate.fitChance), rounded(tokensPerSecond),
+                mfu ? Value(roundedShare(*mfu)) : Value(), roundedShare(estimate.timeError),
+                join(model.caveatsOf(strategy), "; ")});
+    if (tokenBudget) {
+        const double hours = *tokenBudget / tokensPerSecond / 3600;
+        row.insert(row.end(), {rounded(hours / 24), rounded(hours * strategy.gpus())});
+    }
+}
+
+void warnOfGuesswork(const Setting& setting, const std::string& source, Warnings& warnings)
+{
+    if (const std::string guesswork = guessworkOf(setting); !guesswork.empty()) {
+        warnings.push_back(concat(source, ": the predictions are less sure. ", guesswork));
+    }
+}
+
+std::vector<Section> costSections(CostModel& model, const Strategy& strategy, std::optional<double> tokenBudget)
+{
+    const Estimate estimate = model.estimate(strategy);
+    Table totals{predictionColumns(tokenBudget), {{}}};
+    std::ranges::find(totals.columns, "caveats", &Column::name)->heading =
+        model.caveatsOf(strategy).empty() ? "" : "not validated";
+    addPrediction(totals.rows.front(), model, strategy, estimate, tokenBudget);
+    const std::vector<StageEstimate> stages = model.estimateStages(strategy);
+    return {{"prediction", "Prediction", totals},
+            {"stage_times", "Predicted seconds of a step", stageTimeTable(stages)},
+            {"stage_memory", "Predicted memory at the peak", stageMemoryTable(stages)},
+            {"exposed_communication", "Exposed communication of the busiest stage",
+             exposedTable(model.setting(), strategy, estimate)}};
+}
+
+void saveTrace(CostModel& model, const Strategy& strategy, const std::string& file)
+{
+    const Timeline timeline = simulateStep(model.setting(), strategy);
+    writeFileAtomically(file, chromeTraceOf(timeline, describe(strategy)));
+    std::cerr << fmt::format("The simulated step takes {} s, and the estimate is {} s. Saved {}{}\n",
+                             formatFigure(timeline.stepSeconds), formatFigure(model.estimate(strategy).stepSeconds),
+                             file, timeline.isShortened ? ", with single operations only for the first passes" : "");
+}
+
+} // namespace shardtune::cli

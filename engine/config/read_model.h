@@ -1,0 +1,16 @@
+#pragma once
+
+#include "engine/config/config.h"
+#include "engine/config/field.h"
+
+#include <filesystem>
+
+namespace shardtune {
+
+/// `model_cfg`, over the preset or the Hugging Face file that it names. A relative path starts from `folder`.
+ModelSettings readModel(const Field& root, const std::filesystem::path& folder);
+
+/// A Hugging Face `config.json`, or a folder that has one, as keys of `model_cfg`. Throws InputError.
+Json modelKeysFromHuggingFace(const std::filesystem::path& path, Warnings& warnings);
+
+} // namespace shardtune

@@ -1,0 +1,217 @@
+#include "engine/core/csv.h"
+#include "engine/core/error.h"
+#include "engine/core/text.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+#include <ranges>
+
+namespace shardtune {
+namespace {
+
+std::string plainColumnName(std::string_view name)
+{
+    std::string plain = lowerCase(trimmed(name));
+    std::ranges::replace(plain, ' ', '_');
+    return plain;
+}
+
+/// The one that the header line has most of.
+char separatorNear(std::string_view text, std::string_view landmark)
+{
+    std::string plain = lowerCase(text.substr(0, 1U << 20U));
+    std::ranges::replace(plain, ' ', '_');
+    std::ranges::replace(plain, '\r', '\n');
+    std::pair<std::ptrdiff_t, char> best = {0, ','};
+    for (const std::string& line : split(plain, '\n')) {
+        for (const char separator : {',', ';', '\t'}) {
+            if (const auto count = std::ranges::count(line, separator);
+                count > best.first && contains(line, landmark)) {
+                best = {count, separator};
+            }
+        }
+    }
+    return best.second;
+}
+
+class CsvScanner {
+public:
+    CsvScanner(std::string_view text, char separator, const std::string& source)
+        : m_text(text), m_separator(separator), m_source(source)
+    {}
+
+    std::optional<CsvRecord> next()
+    {
+        if (m_text.empty()) {
+            return std::nullopt;
+        }
+        CsvRecord record{m_line};
+        do {
+            record.cells.push_back(readCell());
+        } while (skip(m_separator));
+        skip('\r');
+        skip('\n');
+        ++m_line;
+        return record;
+    }
+
+private:
+    bool skip(char c)
+    {
+        const bool isNext = m_text.starts_with(c);
+        m_text.remove_prefix(isNext ? 1 : 0);
+        return isNext;
+    }
+
+    std::string_view takeUntil(std::size_t end)
+    {
+        const std::string_view taken = m_text.substr(0, end);
+        m_text.remove_prefix(taken.size());
+        return taken;
+    }
+
+    std::string readCell()
+    {
+        std::string cell;
+        if (const auto start = m_text.find_first_not_of(' '); start != std::string_view::npos && m_text[start] == '"') {
+            m_text.remove_prefix(start);
+        }
+        for (bool isFirstPart = true; skip('"'); isFirstPart = false) {
+            cell += isFirstPart ? "" : "\"";
+            cell += takeUntil(m_text.find('"'));
+            if (!skip('"')) {
+                throw InputError(concat(m_source, ", line ", m_line, ": a quotation mark is never closed"));
+            }
+        }
+        m_line += static_cast<int>(std::ranges::count(cell, '\n'));
+        const std::array ends = {m_separator, '\r', '\n'};
+        return cell += takeUntil(m_text.find_first_of(std::string_view(ends.data(), ends.size())));
+    }
+
+    std::string_view m_text;
+    char m_separator;
+    const std::string& m_source;
+    int m_line = 1;
+};
+
+bool isEmptyCell(const std::string& cell)
+{
+    return trimmed(cell).empty();
+}
+
+} // namespace
+
+CsvTable::CsvTable(std::string_view text, std::string source, std::string_view landmark)
+    : m_source(std::move(source)), m_separator(separatorNear(text, landmark))
+{
+    CsvScanner scanner(text, m_separator, m_source);
+    while (auto record = scanner.next()) {
+        std::vector<std::string>& cells = record->cells;
+        if (m_header.empty()) {
+            if (std::ranges::count(cells, landmark, plainColumnName) > 0) {
+                takeHeader(*record);
+            }
+        } else if (!std::ranges::all_of(cells, isEmptyCell) && cells != m_header) {
+            // Spreadsheets drop or add empty cells at the end of a row.
+            if (!std::ranges::all_of(cells | std::views::drop(m_header.size()), isEmptyCell)) {
+                fail(*record, concat("has ", cells.size(), " cells, and the header ", m_header.size()));
+            }
+            cells.resize(m_header.size());
+            m_records.push_back(std::move(*record));
+        }
+    }
+    if (m_header.empty()) {
+        throw InputError(concat(m_source, " has no header row with the column ", landmark));
+    }
+}
+
+void CsvTable::takeHeader(const CsvRecord& record)
+{
+    m_header = record.cells;
+    while (isEmptyCell(m_header.back())) {
+        m_header.pop_back();
+    }
+    for (std::size_t index = 0; index < m_header.size(); ++index) {
+        if (!isEmptyCell(m_header[index]) && !m_columns.emplace(plainColumnName(m_header[index]), index).second) {
+            fail(record, concat("has the column ", m_header[index], " twice"));
+        }
+    }
+}
+
+std::optional<std::size_t> CsvTable::findColumn(std::string_view name) const
+{
+    const auto found = m_columns.find(name);
+    return found == m_columns.end() ? std::nullopt : std::optional(found->second);
+}
+
+std::optional<std::string> CsvTable::text(const CsvRecord& record, std::string_view column) const
+{
+    const auto index = findColumn(column);
+    return index && !isEmptyCell(record.cells[*index]) ? std::optional(std::string(trimmed(record.cells[*index])))
+                                                       : std::nullopt;
+}
+
+std::optional<double> CsvTable::number(const CsvRecord& record, std::string_view column) const
+{
+    auto cell = text(record, column);
+    if (!cell) {
+        return std::nullopt;
+    }
+    if (m_separator != ',') {
+        std::ranges::replace(*cell, ',', '.');
+    }
+    const auto value = parseNumber(*cell);
+    if (!value || !std::isfinite(*value)) {
+        expected(record, column, "a plain number, such as 2048 or 1.5");
+    }
+    return value;
+}
+
+std::optional<int> CsvTable::integer(const CsvRecord& record, std::string_view column, int least) const
+{
+    const auto value = number(record, column);
+    // Three digits after the mark are more likely thousands than zeros.
+    const std::string cell = text(record, column).value_or("");
+    const bool mayBeThousands = cell.size() > 4 && cell.find_first_of(".,") == cell.size() - 4;
+    if (value && (mayBeThousands || *value < least || *value > std::numeric_limits<int>::max() ||
+                  *value != std::floor(*value))) {
+        expected(record, column, concat("a plain whole number of at least ", least));
+    }
+    return value ? std::optional(static_cast<int>(*value)) : std::nullopt;
+}
+
+std::optional<bool> CsvTable::boolean(const CsvRecord& record, std::string_view column) const
+{
+    const auto cell = text(record, column);
+    if (!cell) {
+        return std::nullopt;
+    }
+    const std::string word = lowerCase(*cell);
+    if (word == "true" || word == "yes" || word == "false" || word == "no") {
+        return word == "true" || word == "yes";
+    }
+    const auto value = isDigit(word.front()) ? number(record, column) : std::nullopt;
+    if (value != 0 && value != 1) {
+        expected(record, column, "0 or 1");
+    }
+    return value == 1;
+}
+
+void CsvTable::expected(const CsvRecord& record, std::string_view column, std::string_view accepted) const
+{
+    if (!findColumn(column)) {
+        throw InputError(concat(m_source, " has no column ", column, "; expected one with ", accepted));
+    }
+    const auto cell = text(record, column);
+    fail(record, concat(column, " is ", cell ? concat('"', printable(shortened(*cell, 60)), '"') : "empty",
+                        "; expected ", accepted));
+}
+
+void CsvTable::fail(const CsvRecord& record, const std::string& problem) const
+{
+    throw InputError(concat(m_source, ", line ", record.line, ": ", problem));
+}
+
+} // namespace shardtune

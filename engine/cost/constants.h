@@ -1,0 +1,105 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace shardtune {
+
+/// What the cost model has to be told about a chip and a framework, beyond the maker's figures.
+/// constants.cpp gives each one's meaning, usual value and plausible range.
+struct Constants {
+    // The chip.
+    double productEfficiency;
+    double productTail;
+    double productDepth;
+    double flashEfficiency;
+    double flashTail;
+    double flashShortSequence;
+    double flashSmallHead;
+    double memoryEfficiency;
+    double kernelUs;
+    double linkEfficiency;
+    double linkSmallGroup;
+    double linkHopUs;
+
+    // The framework's kernels.
+    double productFactor;
+    double flashFactor;
+    double recomputeFactor;
+    double scoreTraffic;
+    double elementwiseTraffic;
+    double hiddenTraffic;
+    double lossTraffic;
+    double wholeLossTraffic;
+    double optimizerTraffic;
+    // Its host code.
+    double launchUs;
+    double backwardLaunchUs;
+    double collectiveLaunchUs;
+    double peerLaunchUs;
+    double pipelinePeerLaunchUs;
+    double runAhead;
+    double launchJitter;
+    double microBatchMs;
+    double stepMs;
+    double layerStepMs;
+    double handoverMs;
+    double straggle;
+    // Its communication.
+    double tensorTraffic;
+    double dataTraffic;
+    double pipelineTraffic;
+    double tensorOverlap;
+    double dataOverlap;
+    double networkEfficiency;
+    double networkHopUs;
+    double congestion;
+    double timeError;
+
+    // Its memory.
+    double activationFactor;
+    double hiddenCopies;
+    double gatheredCopies;
+    double scoreCopies;
+    double passingScoreCopies;
+    double logitCopies;
+    double wholeLogitCopies;
+    double boundaryCopies;
+    double stateBytes;
+    double optimizerBytes;
+    double replicaBytes;
+    double shardBytes;
+    double workspaceGib;
+    double fragmentation;
+    double pendingCopies;
+    double poolGib;
+    double usableMemory;
+    double hiddenCopiesError;
+    double memoryError;
+};
+
+enum class ConstantOf { Chip, FrameworkTime, FrameworkMemory };
+
+struct Constant {
+    /// In the presets.
+    std::string_view name;
+    double Constants::* member;
+    ConstantOf owner;
+    double usual;
+    double least;
+    double most;
+    std::string_view meaning;
+};
+
+std::span<const Constant> allConstants();
+
+/// The usual values, and over them what the presets of the chip and the framework state. Fitting starts from these.
+Constants statedConstants(const std::string& gpuFamily, const std::string& framework);
+/// Those, and over them what was fitted to measurements.
+Constants fittedConstants(const std::string& gpuFamily, const std::string& framework);
+
+bool isFittedGpu(const std::string& gpuFamily);
+bool isFittedFramework(const std::string& framework);
+
+} // namespace shardtune

@@ -1,0 +1,277 @@
+#include "engine/cost/cost_model.h"
+
+#include "engine/core/statistics.h"
+#include "engine/cost/stage_memory.h"
+#include "engine/cost/step_time.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <memory>
+#include <numeric>
+#include <unordered_map>
+
+namespace shardtune {
+namespace {
+
+/// A way to split the work of which the measurements hold few runs or none.
+struct RareChoice {
+    std::string_view name;
+    bool (*isMadeBy)(const Strategy&);
+};
+
+constexpr double kDoubtOfRareChoice = 0.1;
+constexpr std::array kRareChoices = {
+    RareChoice{"virtual stages", [](const Strategy& s) { return s.vpp > 1; }},
+    RareChoice{"context parallelism", [](const Strategy& s) { return s.cp > 1; }},
+    RareChoice{"partial recompute",
+               [](const Strategy& s) {
+                   return s.recompute() == Recompute::CoreAttention || s.recompute() == Recompute::FullAttention;
+               }},
+    RareChoice{
+        "gradient sync mode",
+        [](const Strategy& s) { return s.gradientSync != GradientSync::Bucketed && s.dp > 1 && s.shards() == 1; }},
+};
+
+/// Makes each value when it is first asked for. References to them last until clear().
+template <std::size_t KeySize, typename Cached>
+class Cache {
+public:
+    using Key = std::array<int, KeySize>;
+
+    template <typename Maker>
+    const Cached& at(const Key& key, Maker make)
+    {
+        const auto found = m_values.find(key);
+        return found != m_values.end() ? found->second : m_values.emplace(key, make()).first->second;
+    }
+
+    void clear() { m_values.clear(); }
+
+private:
+    struct Hash {
+        std::size_t operator()(const Key& key) const
+        {
+            return std::accumulate(key.begin(), key.end(), std::size_t{0},
+                                   [](std::size_t hash, int part) { return (hash + part) * 0x9E3779B97F4A7C15; });
+        }
+    };
+
+    std::unordered_map<Key, Cached, Hash> m_values;
+};
+
+} // namespace
+
+/// Holds the caches, and composes a strategy from them.
+class CostModel::Composer {
+public:
+    explicit Composer(Setting given)
+        : setting(std::move(given)),
+          flopsPerSample(modelFlopsPerSample(setting.job.model)),
+          m_job(setting.job),
+          m_prices(setting)
+    {}
+
+    void setConstants(const Constants& constants)
+    {
+        setting.constants = constants;
+        m_prices.emplace(setting);
+        m_layouts.clear();
+        m_times.clear();
+    }
+
+    Estimate estimate(const Strategy& strategy)
+    {
+        const Composition composition = compose(strategy);
+        const Layout& layout = composition.layout;
+        Estimate estimate{.stepSeconds = timeKinds(composition)};
+        std::size_t busiest = 0;
+        for (std::size_t kind = 0; kind < layout.kinds.size(); ++kind) {
+            const auto [memory, kernelErrorBytes] =
+                memoryOfStage(composition, layout.earliestStage[kind], m_updatedWeights[kind]);
+            const double bytes = memory.total();
+            estimate.allocatedBytes = std::max(estimate.allocatedBytes, bytes - memory[MemoryPart::Overhead]);
+            if (kind == 0) {
+                estimate.firstRankBytes = bytes;
+            }
+            if (bytes > estimate.memory.total()) {
+                estimate.memory = memory;
+                estimate.kernelErrorBytes = kernelErrorBytes;
+            }
+            const StageTime& time = m_stageTimes[kind];
+            if (time.forward + time.backward > m_stageTimes[busiest].forward + m_stageTimes[busiest].backward) {
+                busiest = kind;
+            }
+        }
+        estimate.time = partsOfStep(composition, layout.kinds[busiest], m_stageTimes[busiest], estimate.stepSeconds);
+        estimate.timeError = widened(setting.constants.timeError, strategy);
+        estimate.memoryError = memoryErrorOf(strategy);
+        estimate.fitChance = fitChanceOf({estimate.memory, estimate.kernelErrorBytes}, estimate.memoryError);
+        return estimate;
+    }
+
+    std::vector<StageEstimate> estimateStages(const Strategy& strategy)
+    {
+        const Composition composition = compose(strategy);
+        const double stepSeconds = timeKinds(composition);
+        std::vector<StageEstimate> stages;
+        for (int stage = 0; stage < strategy.pp; ++stage) {
+            const int index = composition.layout.kindOfStage[stage];
+            const StageKind& kind = composition.layout.kinds[index];
+            const StageMemory memory = memoryOfStage(composition, stage, m_updatedWeights[index]);
+            stages.push_back({kind.blocks, partsOfStep(composition, kind, m_stageTimes[index], stepSeconds),
+                              memory.parts, fitChanceOf(memory, memoryErrorOf(strategy))});
+        }
+        return stages;
+    }
+
+    std::optional<double> usableBytes() const
+    {
+        const auto& nominal = setting.machine.memoryBytes;
+        return nominal ? std::optional(*nominal * setting.constants.usableMemory) : std::nullopt;
+    }
+
+    Setting setting;
+    double flopsPerSample;
+
+private:
+    Composition compose(const Strategy& strategy)
+    {
+        const Strategy& s = m_job.strategy = strategy;
+        const Layout& layout =
+            m_layouts.at({s.dp, s.mp, s.pp, s.vpp, s.sharding, s.cp, s.ep}, [&] { return layoutOf(setting, s); });
+        const int recompute = static_cast<int>(s.recompute());
+        const int splitsSequence = m_job.splitsSequence() ? 1 : 0;
+        const Sketch& sketch =
+            m_sketches.at({s.mp, s.cp, s.ep, s.microBatch, recompute, splitsSequence}, [&] { return sketchOf(m_job); });
+        const auto perNode = [&](Group group) { return linkOf(layout.links, group).spread().perNode; };
+        const LayerTimes& times = m_times.at({s.mp, s.cp, s.ep, s.microBatch, recompute, splitsSequence,
+                                              perNode(Group::Tensor), perNode(Group::Context), perNode(Group::Expert),
+                                              linkOf(layout.links, Group::Pipeline).crossesNodes() ? 1 : 0},
+                                             [&] { return timeLayers(sketch, *m_prices, layout.links); });
+        return {setting, *m_prices, m_job, sketch, times, layout, std::max(1, s.accumulationSteps(m_job.globalBatch))};
+    }
+
+    double updatedWeightsOf(const Composition& composition, const StageKind& stage)
+    {
+        const Strategy& s = m_job.strategy;
+        if (!composition.hasOwners() || s.shards() == 1) {
+            return composition.pieceOf(weightsOn(stage, composition.sketch));
+        }
+        return m_ownedWeights.at({s.mp, s.ep, s.shards(), stage.blocks, stage.isFirst ? 1 : 0, stage.isLast ? 1 : 0},
+                                 [&] { return mostOwnedWeights(composition, stage); });
+    }
+
+    /// Leaves the figures of each kind of stage in the members, and gives the step's length.
+    double timeKinds(const Composition& composition)
+    {
+        const DataTraffic traffic(composition);
+        m_updatedWeights.clear();
+        m_stageTimes.clear();
+        for (const StageKind& kind : composition.layout.kinds) {
+            m_updatedWeights.push_back(updatedWeightsOf(composition, kind));
+            m_stageTimes.push_back(timeStage(composition, traffic, kind, m_updatedWeights.back()));
+        }
+        return timeStep(composition, traffic, m_stageTimes);
+    }
+
+    double widened(double error, const Strategy& strategy) const
+    {
+        double variance = error * error + setting.doubt * setting.doubt;
+        for (const RareChoice& choice : kRareChoices) {
+            variance += choice.isMadeBy(strategy) ? kDoubtOfRareChoice * kDoubtOfRareChoice : 0;
+        }
+        return std::sqrt(variance);
+    }
+
+    /// The built-in trainer runs the very program that was priced.
+    double memoryErrorOf(const Strategy& strategy) const
+    {
+        return setting.framework == "builtin" ? setting.constants.memoryError
+                                              : widened(setting.constants.memoryError, strategy);
+    }
+
+    double fitChanceOf(const StageMemory& memory, double error) const
+    {
+        const double bytes = memory.parts.total();
+        const double ofKernels = memory.kernelErrorBytes / bytes;
+        const auto usable = usableBytes();
+        return usable ? normalChanceBelow(std::log(*usable / bytes) / std::sqrt(error * error + ofKernels * ofKernels))
+                      : 1;
+    }
+
+    Job m_job;
+    std::optional<Prices> m_prices;
+    Cache<7, Layout> m_layouts;
+    Cache<6, Sketch> m_sketches;
+    Cache<10, LayerTimes> m_times;
+    Cache<6, double> m_ownedWeights;
+    // By kind of stage, for the strategy at hand. As members they need no allocation.
+    std::vector<double> m_updatedWeights;
+    std::vector<StageTime> m_stageTimes;
+};
+
+CostModel::CostModel(Setting setting) : m_composer(std::make_unique<Composer>(std::move(setting))) {}
+CostModel::CostModel(CostModel&&) noexcept = default;
+CostModel::~CostModel() = default;
+
+const Setting& CostModel::setting() const
+{
+    return m_composer->setting;
+}
+
+void CostModel::setConstants(const Constants& constants)
+{
+    m_composer->setConstants(constants);
+}
+
+Estimate CostModel::estimate(const Strategy& strategy)
+{
+    return m_composer->estimate(strategy);
+}
+
+std::vector<Estimate> CostModel::estimate(std::span<const Strategy> strategies)
+{
+    std::vector<Estimate> estimates;
+    estimates.reserve(strategies.size());
+    for (const Strategy& strategy : strategies) {
+        estimates.push_back(estimate(strategy));
+    }
+    return estimates;
+}
+
+std::vector<StageEstimate> CostModel::estimateStages(const Strategy& strategy)
+{
+    return m_composer->estimateStages(strategy);
+}
+
+std::optional<double> CostModel::usableBytes() const
+{
+    return m_composer->usableBytes();
+}
+
+double CostModel::tokensPerSecond(double stepSeconds) const
+{
+    return static_cast<double>(setting().job.globalBatch) * setting().job.model.sequence / stepSeconds;
+}
+
+std::optional<double> CostModel::mfu(double stepSeconds) const
+{
+    const Machine& machine = setting().machine;
+    const double flops = m_composer->flopsPerSample * setting().job.globalBatch;
+    return machine.hasNominalPeak ? std::optional(flops / (stepSeconds * machine.peakFlops * machine.gpus))
+                                  : std::nullopt;
+}
+
+std::vector<std::string> CostModel::caveatsOf(const Strategy& strategy) const
+{
+    std::vector<std::string> caveats = setting().caveats;
+    for (const RareChoice& choice : kRareChoices) {
+        if (choice.isMadeBy(strategy)) {
+            caveats.emplace_back(choice.name);
+        }
+    }
+    return caveats;
+}
+
+} // namespace shardtune

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "engine/cost/estimate.h"
+#include "engine/cost/setting.h"
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace shardtune {
+
+/// Prices strategies in one setting. It keeps what strategies have in common, so one thread may use it at a time.
+class CostModel {
+public:
+    explicit CostModel(Setting setting);
+    CostModel(CostModel&&) noexcept;
+    ~CostModel();
+
+    const Setting& setting() const;
+    /// For fitting. What does not depend on the constants is kept.
+    void setConstants(const Constants& constants);
+
+    /// For any strategy that uses the cluster's GPUs, whether a framework would accept it or not.
+    Estimate estimate(const Strategy& strategy);
+    std::vector<Estimate> estimate(std::span<const Strategy> strategies);
+    std::vector<StageEstimate> estimateStages(const Strategy& strategy);
+
+    /// What a rank can fill before it runs out. Unknown for CPU ranks without a limit.
+    std::optional<double> usableBytes() const;
+    double tokensPerSecond(double stepSeconds) const;
+    /// The share of the GPUs' nominal peak that goes into the model's own products.
+    std::optional<double> mfu(double stepSeconds) const;
+
+    /// The ways in which a prediction lies outside what the model was checked on. Empty: it is inside.
+    std::vector<std::string> caveatsOf(const Strategy& strategy) const;
+
+private:
+    class Composer;
+    std::unique_ptr<Composer> m_composer;
+};
+
+} // namespace shardtune

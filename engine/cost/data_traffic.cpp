@@ -1,0 +1,204 @@
+#include "engine/cost/data_traffic.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace shardtune {
+namespace {
+
+constexpr int kNoLayer = -1;
+
+/// Visits a stage's layers in forward order with their neighbours, and like ones only once, with their number.
+template <typename Visitor>
+void visitWithNeighbours(const StageKind& stage, Visitor visit)
+{
+    const int before = stage.isFirst ? Embedding : kNoLayer;
+    const int after = stage.isLast ? Head : kNoLayer;
+    if (stage.isFirst) {
+        visit(kNoLayer, Embedding, stage.blocks > 0 ? Block : after, 1);
+    }
+    if (stage.blocks == 1) {
+        visit(before, Block, after, 1);
+    } else if (stage.blocks > 1) {
+        visit(before, Block, Block, 1);
+        visit(Block, Block, Block, stage.blocks - 2);
+        visit(Block, Block, after, 1);
+    }
+    if (stage.isLast) {
+        visit(stage.blocks > 0 ? Block : before, Head, kNoLayer, 1);
+    }
+}
+
+double figureOf(const ByLayerKind<double>& figures, int kind)
+{
+    return kind == kNoLayer ? 0 : figures[kind];
+}
+
+double exposedBeside(double traffic, double work, double hiddenShare)
+{
+    return traffic - std::min(work, traffic * hiddenShare);
+}
+
+} // namespace
+
+DataTraffic::DataTraffic(const Composition& composition)
+    : m_composition(composition), m_gradientBytes(composition.sketch.gradientBytes * composition.setting.trainedShare)
+{
+    const Composition& c = composition;
+    if (c.job.strategy.tokenRanks() == 1) {
+        return;
+    }
+    for (int kind = 0; kind < LayerKindCount; ++kind) {
+        // A tied table is gathered and summed for each use only if it does not last between them.
+        const bool headHasTable = c.job.strategy.pp > 1;
+        const WeightCount& own = c.sketch.layers[kind].weights;
+        m_sum[kind] = sumSeconds(headHasTable || c.shardingStage() >= 2 ? c.weightsUsedBy(kind) : own);
+        if (c.shardingStage() == 3) {
+            m_gather[kind] = gatherSeconds(c.weightsUsedBy(kind));
+            m_regather[kind] = gatherSeconds(c.sketch.layers[kind].readInBackward);
+        } else if (c.shardingStage() > 0) {
+            m_gather[kind] = gatherSeconds(headHasTable ? c.weightsUsedBy(kind) : own) * c.setting.trainedShare;
+        }
+    }
+}
+
+double DataTraffic::seconds(Collective collective, Group group, const WeightCount& weights, double bytesEach,
+                            double Bundle::* messages) const
+{
+    const Link& ofExperts = m_composition.link(group == Group::Shard ? Group::ExpertShard : Group::ExpertData);
+    return m_composition.link(group).seconds(collective, weights.common.weights * bytesEach, weights.common.*messages) +
+           ofExperts.seconds(collective, weights.ofExperts.weights * bytesEach, weights.ofExperts.*messages);
+}
+
+double DataTraffic::gatherSeconds(const WeightCount& weights) const
+{
+    const double bytesEach = m_composition.sketch.weightBytes;
+    return m_composition.hasOwners()
+               ? seconds(Collective::Broadcast, Group::Shard, weights, bytesEach, &Bundle::tensors)
+               : seconds(Collective::AllGather, Group::Shard, weights, bytesEach, &Bundle::units);
+}
+
+double DataTraffic::sumSeconds(const WeightCount& weights) const
+{
+    const Composition& c = m_composition;
+    if (c.shardingStage() > 0 && !c.hasOwners()) {
+        return seconds(Collective::ReduceScatter, Group::Shard, weights, m_gradientBytes, &Bundle::units);
+    }
+    if (c.shardingStage() > 1) {
+        return seconds(Collective::Reduce, Group::Shard, weights, m_gradientBytes, &Bundle::tensors);
+    }
+    switch (c.gradientSync().value_or(GradientSync::PerGradient)) {
+    case GradientSync::Bucketed:
+        return seconds(Collective::AllReduce, Group::Data, weights, m_gradientBytes, &Bundle::buckets);
+    case GradientSync::Fused:
+        // That many tensors' worth of messages, each that many times the size.
+        return seconds(Collective::AllReduce, Group::Data, weights, m_gradientBytes * kSegmentTensors,
+                       &Bundle::tensors) /
+               kSegmentTensors;
+    case GradientSync::AllGather:
+        return seconds(Collective::AllGather, Group::Data, weights, m_gradientBytes * c.job.strategy.dp,
+                       &Bundle::tensors);
+    case GradientSync::PerGradient:
+    case GradientSync::LocalSgd:
+        break;
+    }
+    return seconds(Collective::AllReduce, Group::Data, weights, m_gradientBytes, &Bundle::tensors);
+}
+
+double DataTraffic::inForward(const StageKind& stage, const ByLayerKind<double>& passes) const
+{
+    const Composition& c = m_composition;
+    if (c.shardingStage() < 3) {
+        return 0;
+    }
+    const double share = c.overlapsSharding() ? c.setting.constants.dataOverlap : 0;
+    double exposed = 0;
+    visitWithNeighbours(stage, [&](int before, int kind, int after, int count) {
+        exposed += count * exposedBeside(figureOf(m_gather, after), passes[kind], share);
+        exposed += before == kNoLayer ? m_gather[kind] : 0;
+    });
+    return exposed;
+}
+
+double DataTraffic::inBackward(const StageKind& stage, const ByLayerKind<double>& passes) const
+{
+    const Composition& c = m_composition;
+    if (c.shardingStage() < 2) {
+        return 0;
+    }
+    const double share = c.overlapsSharding() ? c.setting.constants.dataOverlap : 0;
+    double exposed = 0;
+    visitWithNeighbours(stage, [&](int before, int kind, int after, int count) {
+        // The whole gradient is zeroed first, and this rank's piece of the sum is added to what it has.
+        const WeightCount weights = c.weightsUsedBy(kind);
+        const double zeroing = c.prices.optimizerSeconds(weights.total() * c.sketch.gradientBytes);
+        const double adding = c.prices.optimizerSeconds(3 * c.pieceOf(weights) * c.sketch.gradientBytes);
+        exposed += count * (zeroing + adding +
+                            exposedBeside(figureOf(m_regather, before) + figureOf(m_sum, after),
+                                          passes[kind] + zeroing + adding, share));
+        exposed += (after == kNoLayer ? m_regather[kind] : 0) + (before == kNoLayer ? m_sum[kind] : 0);
+    });
+    return exposed;
+}
+
+/// Each layer's gradients join a queue as the last backward pass finishes them.
+double DataTraffic::exposedSync(const StageKind& stage, const ByLayerKind<double>& passes) const
+{
+    const Composition& c = m_composition;
+    const Strategy& strategy = c.job.strategy;
+    const bool overlaps =
+        c.shardingStage() == 1 ? c.overlapsSharding() : strategy.gradientSync <= GradientSync::PerGradient;
+    const double share = overlaps ? c.setting.constants.dataOverlap : 0;
+    // Between the pieces of an interleaved stage, the other micro batches of the last round go through.
+    const double stretch = 1 + (strategy.pp - 1.0) * (strategy.vpp - 1) / strategy.vpp;
+
+    const ByLayerKind<int> layers = stage.layers();
+    double total = 0;
+    double queued = 0;
+    for (int kind = Head; kind >= Embedding; --kind) {
+        if (layers[kind] == 0) {
+            continue;
+        }
+        const double work = passes[kind] * (kind == Block ? stretch : 1);
+        const double added = m_sum[kind] * share;
+        queued = std::max(queued - work, 0.0) + added;
+        queued = std::max(queued + (layers[kind] - 1) * (added - work), added);
+        total += layers[kind] * m_sum[kind];
+    }
+    return queued + total * (1 - share);
+}
+
+double DataTraffic::beforeUpdate(const StageKind& stage, const ByLayerKind<double>& passes, double updatedWeights) const
+{
+    const Composition& c = m_composition;
+    double exposed = c.shardingStage() < 2 && c.job.strategy.tokenRanks() > 1 ? exposedSync(stage, passes) : 0;
+    const bool sumsPieces = c.shardingStage() > (c.hasOwners() ? 1 : 0);
+    if (sumsPieces) {
+        const WeightCount weights = weightsOn(stage, c.sketch);
+        const double messages = c.hasOwners() ? c.pieceOf({{weights.common.tensors}, {weights.ofExperts.tensors}})
+                                              : weights.common.units + weights.ofExperts.units;
+        exposed += c.link(Group::Replica).seconds(Collective::AllReduce, updatedWeights * m_gradientBytes, messages);
+    }
+    if (const int partial = c.sketch.layers[Block].partialGradients; partial > 0 && stage.blocks > 0) {
+        const double messages = stage.blocks * (c.shardingStage() > 0 && !c.hasOwners() ? 1 : partial);
+        exposed += c.link(Group::Tensor)
+                       .seconds(Collective::AllReduce, messages * c.job.model.hidden * m_gradientBytes, messages);
+    }
+    return exposed;
+}
+
+double DataTraffic::betweenEnds() const
+{
+    const Composition& c = m_composition;
+    const double elements = c.hasOwners() ? c.sketch.tiedTable.total() : c.pieceOf(c.sketch.tiedTable);
+    return c.link(Group::Ends).seconds(Collective::AllReduce, elements * m_gradientBytes);
+}
+
+double DataTraffic::afterUpdate(const StageKind& stage) const
+{
+    const ByLayerKind<int> layers = stage.layers();
+    return m_composition.shardingStage() == 3 ? 0
+                                              : std::inner_product(layers.begin(), layers.end(), m_gather.begin(), 0.0);
+}
+
+} // namespace shardtune

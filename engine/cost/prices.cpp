@@ -1,0 +1,94 @@
+#include "engine/cost/prices.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace shardtune {
+namespace {
+
+/// Every GPU waits for the slowest, which is slower the more there are.
+double slowdownOf(const Setting& setting)
+{
+    return 1 + setting.constants.straggle * std::log2(setting.machine.gpus);
+}
+
+} // namespace
+
+Prices::Prices(const Setting& setting)
+    : m_constants(setting.constants),
+      m_model(setting.job.model),
+      m_secondsPerFlop(slowdownOf(setting) / setting.machine.peakFlops),
+      m_secondsPerByte(slowdownOf(setting) / (setting.machine.memoryRate * m_constants.memoryEfficiency)),
+      m_optimizerSecondsPerByte(m_secondsPerByte * m_constants.optimizerTraffic * setting.trainedShare)
+{}
+
+double Prices::kernelSeconds(const Work& work) const
+{
+    const Constants& c = m_constants;
+    const double moving = work.bytes * m_secondsPerByte;
+    const double secondsPerProductFlop = m_secondsPerFlop * c.productFactor / c.productEfficiency;
+    double seconds = 0;
+    switch (work.kind) {
+    case WorkKind::Product: {
+        const double outputs = work.flops / (2 * work.extent);
+        seconds =
+            std::max(moving, 2 * (outputs + c.productTail) * (work.extent + c.productDepth) * secondsPerProductFlop);
+        break;
+    }
+    case WorkKind::FlashAttention:
+        seconds = std::max(moving, flashSeconds(work));
+        break;
+    case WorkKind::PlainAttention:
+        seconds = work.flops * secondsPerProductFlop + moving * c.scoreTraffic;
+        break;
+    case WorkKind::Hidden:
+        seconds = moving * c.hiddenTraffic;
+        break;
+    case WorkKind::Elementwise:
+        seconds = moving * c.elementwiseTraffic + work.flops * secondsPerProductFlop;
+        break;
+    case WorkKind::Loss:
+        seconds = moving * (c.lossTraffic + c.wholeLossTraffic * work.extent);
+        break;
+    case WorkKind::Optimizer:
+        return optimizerSeconds(work.bytes);
+    case WorkKind::Message:
+    case WorkKind::Nothing:
+        return 0;
+    }
+    return (seconds + c.kernelUs * 1e-6) * (work.isRepeat ? c.recomputeFactor : 1);
+}
+
+double Prices::flashSeconds(const Work& work) const
+{
+    constexpr double kBestHeadSize = 128;
+    const Constants& c = m_constants;
+    const double idleCores = 1 + c.flashTail / work.extent;
+    const double maskedBlocks = 1 + c.flashShortSequence / m_model.sequence;
+    const double smallHead = 1 + c.flashSmallHead * std::max(0.0, kBestHeadSize / m_model.headSize() - 1);
+    return work.flops * m_secondsPerFlop * c.flashFactor / c.flashEfficiency * idleCores * maskedBlocks * smallHead;
+}
+
+double Prices::launchSeconds(const Work& work, const Links& links) const
+{
+    const Constants& c = m_constants;
+    if (work.kind == WorkKind::Nothing || work.kind == WorkKind::Optimizer || isDataGroup(work.group)) {
+        return 0;
+    }
+    if (work.kind != WorkKind::Message) {
+        return 1e-6 * (work.isBackward ? c.backwardLaunchUs : c.launchUs);
+    }
+    const double perPeer =
+        c.peerLaunchUs + (linkOf(links, Group::Pipeline).crossesNodes() ? c.pipelinePeerLaunchUs : 0);
+    return 1e-6 * (c.collectiveLaunchUs + perPeer * (linkOf(links, work.group).spread().ranks - 1));
+}
+
+double Prices::hiddenShare(const Work& work) const
+{
+    if (!work.overlaps) {
+        return 0;
+    }
+    return isDataGroup(work.group) ? m_constants.dataOverlap : m_constants.tensorOverlap;
+}
+
+} // namespace shardtune

@@ -1,0 +1,235 @@
+#include "engine/cost/setting.h"
+
+#include "engine/config/gpu_presets.h"
+#include "engine/config/job_of.h"
+#include "engine/core/text.h"
+#include "engine/core/units.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace shardtune {
+namespace {
+
+constexpr double kGiga = 1e9;
+constexpr double kTera = 1e12;
+
+void addCaveat(Setting& setting, const std::string& caveat, double doubt)
+{
+    setting.caveats.push_back(caveat);
+    setting.doubt = std::hypot(setting.doubt, doubt);
+}
+
+/// Paddle's configs need to give no more of the model than its layers.
+Job completedJob(Config config, Setting& setting)
+{
+    ModelSettings& model = config.model;
+    const auto assume = [&](std::optional<int>& size, const char* key, int usual) {
+        if (!size) {
+            size = usual;
+            setting.assumptions.push_back(concat(key, ' ', usual));
+        }
+    };
+    constexpr int kUsualHeadSize = 128;
+    assume(model.hiddenSize, "hidden_size",
+           kUsualHeadSize * model.attentionHeads.value_or(std::clamp(model.layers, 4, 128)));
+    assume(model.attentionHeads, "num_attention_heads",
+           *model.hiddenSize % kUsualHeadSize == 0 ? *model.hiddenSize / kUsualHeadSize
+                                                   : model.keyValueHeads.value_or(1));
+    assume(model.vocabularySize, "vocab_size", 32000);
+    assume(model.sequenceLength, "seq_length", 2048);
+    if (!setting.assumptions.empty()) {
+        addCaveat(setting, "sizes of the model assumed", 0.5);
+    }
+    const std::vector<std::string> details = assumedShapeOf(config);
+    // The built-in trainer makes the same assumptions, which makes them true.
+    if (!details.empty() && !config.trainer) {
+        setting.assumptions.insert(setting.assumptions.end(), details.begin(), details.end());
+        addCaveat(setting, "details of the model assumed", 0.1);
+    }
+    return jobOf(config, {});
+}
+
+void assumePrecision(const Config& config, const Gpu& gpu, Setting& setting)
+{
+    if (config.trainer) {
+        return;
+    }
+    ProgramOptions& options = setting.job.options;
+    if (!config.model.statesDataType) {
+        options.dtype = gpu.isCpu ? DataType::Float32 : options.dtype;
+        setting.assumptions.push_back(concat("dtype ", kDataTypeNames[options.dtype]));
+    }
+    if (!config.model.statesAttention) {
+        setting.assumptions.push_back(concat("flash_attention ", options.flashAttention ? "true" : "false"));
+    }
+}
+
+/// A card of which nothing is known stands in as an A100, and a CPU rank as one core.
+Gpu standInFor(const Gpu& gpu)
+{
+    if (gpu.isCpu) {
+        return {.tflops = 0.03,
+                .linkGbPerSecond = 2,
+                .fp32Tflops = 0.05,
+                .memoryGbPerSecond = 8,
+                .networkGbPerSecond = 0.5};
+    }
+    Gpu standIn = findGpuPreset("A100").value();
+    if (gpu.tflops) {
+        standIn.fp32Tflops = *gpu.tflops / 2;
+    }
+    return standIn;
+}
+
+void describeMachine(const Config& config, const Gpu& gpu, const Survey& survey, Setting& setting)
+{
+    const Constants& constants = setting.constants;
+    const Gpu standIn = standInFor(gpu);
+    bool assumedAny = false;
+    // A probe gives what was reached, and the model wants the rate of which that is its usual share.
+    const auto figure = [&](std::optional<double> Gpu::* member, const char* key, double Probe::* probed,
+                            double share) {
+        if (gpu.*member) {
+            return *(gpu.*member);
+        }
+        if (survey.probe && (*survey.probe).*probed > 0) {
+            return (*survey.probe).*probed / share;
+        }
+        assumedAny = true;
+        setting.assumptions.push_back(concat("gpu.", key, ' ', *(standIn.*member)));
+        return *(standIn.*member);
+    };
+
+    Machine& machine = setting.machine;
+    machine.gpuName = gpu.name;
+    machine.gpus = config.cluster.gpus();
+    machine.gpusPerNode = config.cluster.gpusPerNode;
+    const bool isWide = setting.job.options.dtype == DataType::Float32;
+    machine.hasNominalPeak = (isWide ? gpu.fp32Tflops : gpu.tflops).has_value();
+    machine.peakFlops =
+        kTera * (isWide ? figure(&Gpu::fp32Tflops, "fp32_tflops", &Probe::fp32Tflops, constants.productEfficiency)
+                        : figure(&Gpu::tflops, "tflops", &Probe::tflops, constants.productEfficiency));
+    machine.memoryRate =
+        kGiga * figure(&Gpu::memoryGbPerSecond, "memory_gb_s", &Probe::memoryGbPerSecond, constants.memoryEfficiency);
+    machine.linkRate = kGiga * (machine.gpusPerNode > 1 ? figure(&Gpu::linkGbPerSecond, "link_gb_s",
+                                                                 &Probe::linkGbPerSecond, constants.linkEfficiency)
+                                                        : *standIn.linkGbPerSecond);
+    if (assumedAny) {
+        addCaveat(setting, gpu.isCpu ? "CPU not calibrated" : "GPU not calibrated", 0.3);
+    }
+
+    const double usualNetwork = gpu.networkGbPerSecond.value_or(*standIn.networkGbPerSecond) * machine.gpusPerNode;
+    machine.networkRate = kGiga * config.cluster.networkGbPerSecond.value_or(usualNetwork);
+    machine.measuredLinks = survey.links;
+    if (config.cluster.nodes > 1 && !config.cluster.networkGbPerSecond &&
+        std::ranges::count(survey.links, Span::AcrossNodes, &LinkFit::span) == 0) {
+        setting.assumptions.push_back(concat("inter_node_gbit_s ", 8 * usualNetwork));
+    }
+    if (gpu.memoryGib) {
+        machine.memoryBytes = *gpu.memoryGib * kBytesPerGib;
+    }
+}
+
+void noteWhatWasNotMeasured(const Config& config, const Gpu& gpu, Setting& setting)
+{
+    if (setting.job.model.hasExperts()) {
+        addCaveat(setting, "mixture of experts", 0.2);
+    }
+    if (config.model.isFp8) {
+        addCaveat(setting, "fp8, priced as bf16", 0.2);
+    }
+    if (config.model.isLora) {
+        setting.trainedShare = 0.01;
+        addCaveat(setting, "LoRA", 0.3);
+    }
+    // The usual constants, which these fall back on, have wide errors of their own.
+    if (!isFittedGpu(setting.gpuFamily)) {
+        addCaveat(setting, gpu.isCpu ? "CPU ranks" : "no measurements of this GPU", 0);
+        setting.constants.timeError = std::hypot(setting.constants.timeError, 0.1);
+    }
+    if (!isFittedFramework(setting.framework)) {
+        addCaveat(setting, setting.framework == "generic" ? "framework not named" : "no measurements of this framework",
+                  0);
+    }
+}
+
+} // namespace
+
+std::optional<Gpu> gpuOf(const Config& config, const Survey& survey)
+{
+    const Gpu stated = config.cluster.gpu.value_or(Gpu());
+    if (!stated.name.empty() || survey.gpuName.empty()) {
+        return config.cluster.gpu;
+    }
+    Gpu gpu = gpuReportedAs(survey.gpuName).value_or(Gpu{.name = survey.gpuName});
+    // Cards of one name come with more than one size of memory.
+    if (survey.memoryMib && std::abs(gpu.memoryGib.value_or(0) * kMibPerGib / *survey.memoryMib - 1) > 0.1) {
+        gpu.memoryGib = *survey.memoryMib / kMibPerGib;
+    }
+    if (!nominalLinkRateOf(survey.gpuName)) {
+        gpu.linkGbPerSecond.reset();
+    }
+    takeGpuFigures(stated, gpu);
+    return gpu;
+}
+
+bool needsProbe(const Gpu& gpu)
+{
+    return !gpu.tflops || !gpu.memoryGbPerSecond || !gpu.linkGbPerSecond;
+}
+
+bool isSoundModel(const Config& config)
+{
+    Setting setting;
+    try {
+        completedJob(config, setting);
+        return true;
+    } catch (const ConfigError&) {
+        return false;
+    }
+}
+
+bool isPredictable(const Config& config)
+{
+    const ModelSettings& model = config.model;
+    return model.hiddenSize && model.attentionHeads && model.vocabularySize && model.sequenceLength &&
+           isSoundModel(config);
+}
+
+Setting settingOf(const Config& config, const Survey& survey)
+{
+    const Gpu gpu = gpuOf(config, survey).value_or(Gpu());
+    Setting setting{.gpuFamily = gpu.family,
+                    .framework = config.framework,
+                    .constants = fittedConstants(gpu.family, config.framework)};
+    setting.job = completedJob(config, setting);
+    assumePrecision(config, gpu, setting);
+    describeMachine(config, gpu, survey, setting);
+    noteWhatWasNotMeasured(config, gpu, setting);
+    return setting;
+}
+
+std::string guessworkOf(const Setting& setting)
+{
+    std::vector<std::string> sentences;
+    if (!setting.caveats.empty()) {
+        sentences.push_back("Outside what was validated: " + join(setting.caveats, ", "));
+    }
+    if (!setting.assumptions.empty()) {
+        sentences.push_back("Assumed: " + join(setting.assumptions, ", "));
+    }
+    return join(sentences, ". ");
+}
+
+void warnOfModelGaps(const Config& config, Warnings& warnings)
+{
+    Setting setting;
+    completedJob(config, setting);
+    if (!setting.caveats.empty()) {
+        warnings.push_back(concat(config.file.string(), ": the predictions assume that model_cfg has ",
+                                  join(setting.assumptions, ", ")));
+    }
+}
+
+} // namespace shardtune

@@ -1,0 +1,270 @@
+#include "engine/cost/simulation.h"
+
+#include "engine/core/error.h"
+#include "engine/core/job_rules.h"
+#include "engine/core/text.h"
+#include "engine/cost/layer_times.h"
+#include "engine/cost/layout.h"
+#include "engine/program/parallelizer.h"
+#include "engine/program/transformer.h"
+
+#include <deque>
+#include <map>
+#include <ranges>
+#include <unordered_map>
+#include <utility>
+
+namespace shardtune {
+namespace {
+
+/// A phase, a piece and a micro batch.
+using CallKey = std::tuple<Phase, int, int>;
+
+/// What the stages tell each other.
+struct Exchange {
+    /// When a tensor has arrived, by the call that receives it.
+    std::map<CallKey, double> arrivals;
+    /// When each stage reached the nth collective that it shares with other stages of a group.
+    std::map<std::pair<Group, int>, std::map<int, double>> meetings;
+};
+
+class StageSimulator {
+public:
+    StageSimulator(const Setting& setting, const Job& job, const Layout& layout, int stage, std::size_t mostEvents)
+        : m_prices(setting),
+          m_layout(layout),
+          m_stage(stage),
+          m_kind(layout.kinds[layout.kindOfStage[stage]]),
+          m_program(parallelize(job, Mesh(job.strategy, job.options.rankOrder).rankAt({.stage = stage}))),
+          m_routines(routinesOf(m_program)),
+          m_waitShare(
+              launchWaitShare(timeLayers(sketchOf(job), m_prices, layout.links), m_kind.layers(), setting.constants)),
+          m_eventsLeft(mostEvents)
+    {
+        for (const Op& op : m_program.ops) {
+            m_work.push_back(workOf(m_program, op));
+        }
+    }
+
+    bool isFinished() const { return m_call == m_program.step.size(); }
+    double now() const { return m_now; }
+    double end() const { return std::max(m_now, m_dataQueue.freeAt); }
+
+    /// Runs until it needs something of a stage that has not got that far. False if it could not move at all.
+    bool advance(Exchange& exchange, Timeline& timeline)
+    {
+        const auto before = std::tuple(m_call, m_position, m_hasArrived);
+        for (; !isFinished(); ++m_call, m_position = 0) {
+            const Call& call = m_program.step[m_call];
+            const std::vector<int>& routine = m_routines[{call.phase, call.piece}];
+            for (; m_position < routine.size(); ++m_position) {
+                if (!run(routine[m_position], call, exchange, timeline)) {
+                    return before != std::tuple(m_call, m_position, m_hasArrived);
+                }
+            }
+            if (m_callStart) {
+                const TimePart part = call.phase == Phase::Prepare || call.phase == Phase::Update
+                                          ? TimePart::Optimizer
+                                          : (routine.size() == 1 ? TimePart::Pipeline : TimePart::Compute);
+                timeline.events.push_back({m_stage, Lane::Schedule, std::string(kPhaseNames[call.phase]), part,
+                                           call.microBatch, *std::exchange(m_callStart, std::nullopt), now()});
+            }
+        }
+        return before != std::tuple(m_call, m_position, m_hasArrived);
+    }
+
+private:
+    std::int64_t keyOf(TensorId tensor, int microBatch) const
+    {
+        const TensorId storage = m_program.storageOf(tensor);
+        return storage + (m_program[storage].persistent ? 0 : microBatch) * std::ssize(m_program.tensors);
+    }
+
+    /// False if it has to wait for another stage first.
+    bool run(int index, const Call& call, Exchange& exchange, Timeline& timeline)
+    {
+        const Op& op = m_program.ops[index];
+        if (op.lastMicroBatchOnly && call.microBatch != m_program.microBatches - 1) {
+            return true;
+        }
+        if (op.kind == OpKind::Receive) {
+            const auto arrival = exchange.arrivals.find({call.phase, call.piece, call.microBatch});
+            if (arrival == exchange.arrivals.end()) {
+                return false;
+            }
+            m_inputReadyAt[{call.phase == Phase::ReceiveActivation ? Phase::Forward : Phase::Backward, call.piece,
+                            call.microBatch}] = arrival->second;
+            return true;
+        }
+        awaitOperands(op, call);
+        if (!m_callStart) {
+            beginCall(call);
+        }
+        const Work& work = m_work[index];
+        if (work.kind == WorkKind::Message && (op.group == Group::Ends || op.group == Group::Model) &&
+            !meet(op.group, exchange)) {
+            return false;
+        }
+
+        const double start = now();
+        m_now += m_prices.kernelSeconds(work);
+        if (op.kind == OpKind::Send) {
+            handOver(work, call, exchange);
+        } else if (work.kind == WorkKind::Message) {
+            communicate(op, work, call, timeline);
+        }
+        record(timeline, Lane::Device, op, work, call, start, now());
+        if (call.phase == Phase::Forward || call.phase == Phase::Backward) {
+            m_waitDue += m_waitShare * m_prices.launchSeconds(work, m_layout.links);
+        }
+        // A host that is late issues a layer's messages late too, so they cannot hide behind the wait.
+        if (m_now >= m_tensorQueue.freeAt) {
+            m_now += std::exchange(m_waitDue, 0);
+        }
+        return true;
+    }
+
+    void awaitOperands(const Op& op, const Call& call)
+    {
+        if (m_readyAt.empty()) {
+            return;
+        }
+        for (const TensorId operand : op.operands()) {
+            if (const auto pending = m_readyAt.extract(keyOf(operand, call.microBatch))) {
+                m_now = std::max(now(), pending.mapped());
+            }
+        }
+    }
+
+    /// As in the frameworks, a pass does not begin before its input is there, not even to recompute.
+    void beginCall(const Call& call)
+    {
+        if (const auto input = m_inputReadyAt.extract({call.phase, call.piece, call.microBatch})) {
+            m_now = std::max(m_now, input.mapped());
+        }
+        m_callStart = now();
+        if (call.phase == Phase::Forward) {
+            m_now += m_prices.microBatchSeconds() / m_program.job.strategy.vpp;
+        } else if (call.phase == Phase::Update) {
+            m_now = std::max(now(), m_dataQueue.freeAt) + m_deferredSeconds + m_prices.stepSeconds(m_kind.blocks);
+        }
+    }
+
+    bool meet(Group group, Exchange& exchange)
+    {
+        std::map<int, double>& arrived = exchange.meetings[{group, m_meetings[group]}];
+        arrived[m_stage] = now();
+        m_hasArrived = std::ssize(arrived) < (group == Group::Ends ? 2 : m_program.job.strategy.pp);
+        if (m_hasArrived) {
+            return false;
+        }
+        m_now = std::ranges::max(arrived | std::views::values);
+        ++m_meetings[group];
+        return true;
+    }
+
+    void handOver(const Work& work, const Call& call, Exchange& exchange)
+    {
+        const bool isForward = call.phase == Phase::SendActivation;
+        m_now += m_prices.handoverSeconds() + m_layout.handover(isForward ? m_kind.sendsAcross : m_kind.returnsAcross)
+                                                  .seconds(work.collective, work.bytes);
+        exchange.arrivals[{isForward ? Phase::ReceiveActivation : Phase::ReceiveGradient,
+                           call.piece + (isForward ? 1 : -1), call.microBatch}] = now();
+    }
+
+    void communicate(const Op& op, const Work& work, const Call& call, Timeline& timeline)
+    {
+        double seconds = linkOf(m_layout.links, op.group).seconds(work.collective, work.bytes);
+        double share = m_prices.hiddenShare(work);
+        // A framework that cannot hide the sum of a step's gradients makes it after the backward pass, not within it.
+        const Tensor& source = m_program[m_program.storageOf(op.operands().front())];
+        if (call.phase == Phase::Backward && source.role == Role::Gradient && source.persistent) {
+            m_deferredSeconds += seconds * (1 - share);
+            seconds *= share;
+            share = 1;
+        }
+        const bool isData = isDataGroup(op.group);
+        const double done = (isData ? m_dataQueue : m_tensorQueue).send(m_now, seconds, share);
+        if (share > 0) {
+            record(timeline, isData ? Lane::DataMessages : Lane::TensorMessages, op, work, call, done - seconds, done);
+            for (const TensorId operand : op.operands()) {
+                m_readyAt[keyOf(operand, call.microBatch)] = done;
+            }
+        }
+    }
+
+    void record(Timeline& timeline, Lane lane, const Op& op, const Work& work, const Call& call, double start,
+                double end)
+    {
+        if (end <= start) {
+            return;
+        }
+        if (m_eventsLeft == 0) {
+            timeline.isShortened = true;
+            return;
+        }
+        --m_eventsLeft;
+        const std::string name = concat(kOpKindNames[op.kind], ' ', m_program[op.operands().back()].name);
+        timeline.events.push_back({m_stage, lane, name, timePartOf(work), call.microBatch, start, end});
+    }
+
+    Prices m_prices;
+    const Layout& m_layout;
+    int m_stage;
+    StageKind m_kind;
+    Program m_program;
+    Routines m_routines;
+    std::vector<Work> m_work;
+    double m_waitShare;
+    std::size_t m_eventsLeft;
+
+    std::size_t m_call = 0;
+    std::size_t m_position = 0;
+    std::optional<double> m_callStart;
+    double m_now = 0;
+    MessageQueue m_tensorQueue;
+    MessageQueue m_dataQueue;
+    double m_deferredSeconds = 0;
+    double m_waitDue = 0;
+    /// For each tensor that a message is still busy with.
+    std::unordered_map<std::int64_t, double> m_readyAt;
+    std::map<CallKey, double> m_inputReadyAt;
+    std::map<Group, int> m_meetings;
+    /// At a meeting, and waits for the others.
+    bool m_hasArrived = false;
+};
+
+} // namespace
+
+Timeline simulateStep(const Setting& setting, const Strategy& strategy, std::size_t mostOperationEvents)
+{
+    Job job = setting.job;
+    job.strategy = strategy;
+    job = withKeyValueCopies(job);
+    if (const auto fault = faultOfJob(job)) {
+        throw InputError(*fault);
+    }
+    const Layout layout = layoutOf(setting, strategy);
+    std::deque<StageSimulator> stages;
+    for (int stage = 0; stage < strategy.pp; ++stage) {
+        stages.emplace_back(setting, job, layout, stage, mostOperationEvents / strategy.pp);
+    }
+
+    Timeline timeline;
+    Exchange exchange;
+    for (bool moved = true; moved;) {
+        moved = false;
+        for (StageSimulator& stage : stages) {
+            moved = stage.advance(exchange, timeline) || moved;
+        }
+    }
+    if (!std::ranges::all_of(stages, &StageSimulator::isFinished)) {
+        throw Error("the simulated stages wait for each other for ever");
+    }
+    for (const StageSimulator& stage : stages) {
+        timeline.stepSeconds = std::max(timeline.stepSeconds, stage.end());
+    }
+    return timeline;
+}
+
+} // namespace shardtune

@@ -1,0 +1,183 @@
+#include "engine/cost/sketch.h"
+
+#include "engine/core/job_rules.h"
+#include "engine/core/units.h"
+#include "engine/program/edits.h"
+#include "engine/program/parallelizer.h"
+#include "engine/program/shard_units.h"
+#include "engine/program/summary.h"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <set>
+#include <span>
+
+namespace shardtune {
+namespace {
+
+Job oneBlockOf(Job job)
+{
+    Strategy& strategy = job.strategy;
+    job.model.layers = 1;
+    strategy.dp = strategy.ep;
+    strategy.sharding = strategy.pp = strategy.vpp = 1;
+    job.globalBatch = strategy.dp * strategy.microBatch;
+    return withKeyValueCopies(job);
+}
+
+/// Over a run of like layers, since a bucket may hold the end of one and the start of the next.
+double bucketsPerLayer(std::span<const double> sizes, double limit)
+{
+    constexpr int kLayers = 32;
+    int buckets = 0;
+    double filled = 0;
+    for (int layer = 0; layer < kLayers; ++layer) {
+        for (const double size : sizes) {
+            filled += size;
+            if (buckets == 0 || filled > limit) {
+                ++buckets;
+                filled = size;
+            }
+        }
+    }
+    // Where even the whole run fills none, the count says little.
+    return buckets == 1 ? filled / limit / kLayers : static_cast<double>(buckets) / kLayers;
+}
+
+/// `weights` must be in the order in which their gradients are finished.
+WeightCount countWeights(const Program& program, std::span<const TensorId> weights, double bucketElements)
+{
+    WeightCount count;
+    for (const bool ofExperts : {false, true}) {
+        std::vector<double> sizes;
+        std::set<std::string_view> units;
+        for (const TensorId weight : weights) {
+            if ((program.holdersOf(weight, Group::Data) == Group::ExpertData) == ofExperts) {
+                sizes.push_back(static_cast<double>(program[weight].elements()));
+                units.insert(flatUnitOf(program, weight));
+            }
+        }
+        (ofExperts ? count.ofExperts : count.common) = {
+            std::accumulate(sizes.begin(), sizes.end(), 0.0), static_cast<double>(sizes.size()),
+            static_cast<double>(units.size()), bucketsPerLayer(sizes, bucketElements)};
+    }
+    return count;
+}
+
+/// Of the weights that a layer uses, those that its backward pass reads, or that are sharded as one with such a weight.
+std::vector<TensorId> neededInBackward(const Program& program, int layer, std::vector<TensorId> used)
+{
+    std::vector<TensorId> read;
+    for (const Op& op : program.ops) {
+        if (op.site.phase == Phase::Backward && op.site.layer == layer) {
+            std::ranges::copy_if(op.inputs, std::back_inserter(read),
+                                 [&](TensorId input) { return program[input].role == Role::Weight; });
+        }
+    }
+    const bool isFlat = program.job.options.shardingStyle == ShardingStyle::Flat;
+    std::erase_if(used, [&](TensorId weight) {
+        return std::ranges::none_of(read, [&](TensorId other) {
+            return isFlat ? flatUnitOf(program, weight) == flatUnitOf(program, other) : weight == other;
+        });
+    });
+    return used;
+}
+
+void sketchWeights(const Program& program, Sketch& sketch)
+{
+    ByLayerKind<std::vector<TensorId>> own;
+    std::vector<TensorId> tied;
+    for (const Parameter& parameter : program.trains() ? inGradientOrder(program) : program.parameters) {
+        LayerSketch& layer = sketch.layers.at(parameter.layer);
+        own.at(parameter.layer).push_back(parameter.weight);
+        layer.weightSizes.push_back(static_cast<double>(program[parameter.weight].elements()));
+        layer.partialGradients +=
+            program.trains() && program[parameter.gradient].placement == Placement::PartialSum ? 1 : 0;
+        if (program[parameter.weight].splitsVocabulary && program.job.model.tiedHead) {
+            tied.push_back(parameter.weight);
+        }
+    }
+    const int gradientBytes = program.trains() ? bytesOf(program[program.parameters.front().gradient].type) : 1;
+    const double bucketElements = program.job.options.bucketMib * kBytesPerMib / gradientBytes;
+    sketch.tiedTable = countWeights(program, tied, bucketElements);
+    for (int kind = 0; kind < LayerKindCount; ++kind) {
+        LayerSketch& layer = sketch.layers[kind];
+        layer.weights = countWeights(program, own[kind], bucketElements);
+        layer.largestWeight =
+            std::max(std::ranges::max(layer.weightSizes), kind == Head ? sketch.tiedTable.total() : 0);
+        if (kind == Head) {
+            own[kind].insert(own[kind].end(), tied.begin(), tied.end());
+        }
+        layer.readInBackward = countWeights(program, neededInBackward(program, kind, own[kind]), bucketElements);
+    }
+}
+
+void sketchBytesPerWeight(const Program& program, Sketch& sketch)
+{
+    const double weights =
+        (sketch.layers[Embedding].weights + sketch.layers[Block].weights + sketch.layers[Head].weights).total();
+    std::map<Role, double> bytes;
+    for (const TensorId tensor : persistentTensors(program)) {
+        bytes[program[tensor].role] += static_cast<double>(program[tensor].bytes());
+    }
+    sketch.weightBytes = bytes[Role::Weight] / weights;
+    sketch.gradientBytes = bytes[Role::Gradient] / weights;
+    sketch.optimizerBytes = bytes[Role::OptimizerState] / weights;
+    for (const Op& op : program.ops) {
+        if (op.site.phase == Phase::Update && !communicates(op.kind)) {
+            sketch.updateTraffic += static_cast<double>(op.bytes) / weights;
+        }
+    }
+}
+
+void sketchPasses(const Program& program, Sketch& sketch)
+{
+    const auto bytesOfTensor = [&](TensorId id) { return static_cast<double>(program[id].bytes()); };
+    for (const Op& op : program.ops) {
+        const bool isForward = op.site.phase == Phase::Forward;
+        if ((!isForward && op.site.phase != Phase::Backward) || isDataGroup(op.group)) {
+            continue;
+        }
+        LayerSketch& layer = sketch.layers.at(op.site.layer);
+        (isForward ? layer.forward : layer.backward).work.push_back(workOf(program, op));
+        if (isForward && op.site.layer == Block && op.kind == OpKind::Add) {
+            sketch.boundaryBytes = bytesOfTensor(op.outputs[0]);
+        } else if (op.kind == OpKind::Attention && !program.job.options.flashAttention) {
+            sketch.scoreBytes = bytesOfTensor(op.outputs[1]);
+        } else if (op.kind == OpKind::RowMax) {
+            sketch.logitBytes = bytesOfTensor(op.inputs[0]);
+        }
+    }
+    const auto takeMemory = [](PassSketch& pass, const PassSummary& summary) {
+        pass.peakBytes = static_cast<double>(summary.peakBytes);
+        pass.leftBytes = static_cast<double>(summary.leftBytes);
+    };
+    for (const auto& [kind, summary] : summariseLayers(program)) {
+        takeMemory(sketch.layers.at(kind).forward, summary.forward);
+        takeMemory(sketch.layers.at(kind).backward, summary.backward);
+    }
+}
+
+} // namespace
+
+Sketch sketchOf(const Job& job)
+{
+    const Program program = parallelizeLayers(oneBlockOf(job));
+    Sketch sketch;
+    sketchWeights(program, sketch);
+    sketchBytesPerWeight(program, sketch);
+    sketchPasses(program, sketch);
+    return sketch;
+}
+
+double modelFlopsPerSample(const ModelShape& model)
+{
+    double flops = 0;
+    for (const auto& [kind, summary] : summariseLayers(parallelizeLayers(oneBlockOf({model})))) {
+        flops += (summary.forward.flops + summary.backward.flops) * (kind == Block ? model.layers : 1);
+    }
+    return flops;
+}
+
+} // namespace shardtune

@@ -1,0 +1,257 @@
+#include "engine/cost/stage_memory.h"
+
+#include "engine/core/units.h"
+#include "engine/program/pipeline_schedule.h"
+
+#include <algorithm>
+#include <queue>
+
+namespace shardtune {
+namespace {
+
+/// The short-lived tensors at one moment of a step.
+struct LiveBytes {
+    double activations = 0;
+    double logits = 0;
+    double buffers = 0;
+
+    double total() const { return activations + logits + buffers; }
+};
+
+double unsplitBoundaryBytes(const Composition& c)
+{
+    return c.sketch.boundaryBytes * (c.job.splitsSequence() ? c.job.strategy.mp : 1);
+}
+
+/// Looks for the fullest moment among those that can be: the peak of each kind of layer's two passes.
+class PeakFinder {
+public:
+    PeakFinder(const Composition& composition, int stage)
+        : m_composition(composition),
+          m_constants(composition.setting.constants),
+          m_sketch(composition.sketch),
+          m_stage(composition.layout.kinds[composition.layout.kindOfStage[stage]])
+    {
+        const Job& job = composition.job;
+        const Recompute recompute = job.strategy.recompute();
+        const double wholeBoundary = unsplitBoundaryBytes(composition);
+        const double hiddenExtras =
+            m_constants.hiddenCopies * m_sketch.boundaryBytes + m_constants.gatheredCopies * wholeBoundary;
+        const double scoreExtras = m_constants.scoreCopies * m_sketch.scoreBytes;
+        // The framework's further tensors are kept by every block, or where they are recomputed by one at a time.
+        const double keptExtras =
+            (recompute == Recompute::Full ? 0 : hiddenExtras) + (recompute == Recompute::None ? scoreExtras : 0);
+        m_blockKept = m_sketch.layers[Block].forward.leftBytes *
+                          (recompute == Recompute::Full ? 1 : m_constants.activationFactor) +
+                      keptExtras;
+        m_blockExtras = hiddenExtras + scoreExtras - keptExtras + m_constants.passingScoreCopies * m_sketch.scoreBytes;
+
+        const int vpp = job.strategy.vpp;
+        const int piecesInFlight = std::min(composition.microBatches * vpp, forwardsBeforeAlternating(job, stage) + 1);
+        const double edges = job.strategy.pp > 1 ? m_constants.boundaryCopies * wholeBoundary : 0;
+        m_pieceKept = m_stage.blocks * m_blockKept / vpp + edges;
+        m_others = (piecesInFlight - 1) * m_pieceKept;
+        m_hiddenCopy =
+            m_sketch.boundaryBytes * (recompute == Recompute::Full ? 1 : piecesInFlight * m_stage.blocks / vpp);
+        if (job.options.schedule == Schedule::AllForwardThenBackward && job.strategy.pp > 1 && m_stage.isLast) {
+            m_otherHeads = (composition.microBatches - 1) *
+                           (m_sketch.layers[Head].forward.leftBytes + m_sketch.boundaryBytes + extraLogits());
+        }
+        // The next micro batch's input arrives while this one's backward pass runs.
+        if (!m_stage.isFirst && piecesInFlight < composition.microBatches * vpp) {
+            m_others += m_sketch.boundaryBytes;
+        }
+    }
+
+    double hiddenCopy() const { return m_hiddenCopy; }
+
+    LiveBytes fullest() const
+    {
+        const ByLayerKind<LayerSketch>& layers = m_sketch.layers;
+        const double boundary = m_sketch.boundaryBytes;
+        // A block's output, or the gradient that replaces it, counts beside what the blocks keep of their inputs.
+        const double afterBlocks = m_others + m_pieceKept + boundary;
+        LiveBytes fullest;
+        const auto consider = [&](double activations, double logits, double buffers) {
+            const LiveBytes moment{activations, logits + m_otherHeads, buffers};
+            fullest = moment.total() > fullest.total() ? moment : fullest;
+        };
+        const int beforeHead = m_stage.blocks > 0 ? Block : kNone;
+        const int afterBlock = m_stage.isLast ? Head : kNone;
+        if (m_stage.isLast) {
+            const LayerSketch& head = layers[Head];
+            const double logits = m_sketch.logitBytes;
+            consider(afterBlocks + head.forward.peakBytes - logits, logits + extraLogits(), gathered(Head));
+            consider(afterBlocks + head.forward.leftBytes + head.backward.peakBytes - logits, logits + extraLogits(),
+                     inBackward(beforeHead, Head, kNone));
+            consider(afterBlocks, 0, wholeGradient(Head) + collected(Head));
+        }
+        if (m_stage.blocks > 0) {
+            const LayerSketch& block = layers[Block];
+            const int beforeBlock = m_stage.blocks > 1 ? Block : kNone;
+            consider(afterBlocks + block.forward.peakBytes - block.forward.leftBytes + m_blockExtras, 0,
+                     gathered(Block) + prefetched(afterBlock));
+            const double inLastBlock = afterBlocks + block.backward.peakBytes + m_blockExtras;
+            consider(inLastBlock, 0, inBackward(beforeBlock, Block, afterBlock));
+            consider(afterBlocks - m_blockKept, 0, wholeGradient(Block) + collected(Block));
+            if (m_stage.blocks > 1) {
+                consider(inLastBlock - m_blockKept, 0, inBackward(m_stage.blocks > 2 ? Block : kNone, Block, Block));
+            }
+        }
+        if (m_stage.isFirst) {
+            consider(m_others + layers[Embedding].forward.peakBytes, 0, gathered(Embedding) + prefetched(Block));
+            consider(m_others + boundary + layers[Embedding].backward.peakBytes, 0,
+                     wholeGradient(Embedding) + collectedLate(Block));
+            consider(m_others, 0, wholeGradient(Embedding) + collectedLate(Block) + collected(Embedding));
+        }
+        return fullest;
+    }
+
+private:
+    static constexpr int kNone = -1;
+
+    double extraLogits() const
+    {
+        return (m_constants.logitCopies + m_constants.wholeLogitCopies * m_composition.job.strategy.mp) *
+               m_sketch.logitBytes;
+    }
+    WeightCount weightsOf(int kind) const { return kind == kNone ? WeightCount() : m_composition.weightsUsedBy(kind); }
+
+    // What sharding makes whole only for a while.
+    double gathered(int kind) const
+    {
+        return m_composition.shardingStage() == 3 ? weightsOf(kind).total() * m_sketch.weightBytes : 0;
+    }
+    double prefetched(int kind) const { return m_composition.overlapsSharding() ? gathered(kind) : 0; }
+    double gradientBytes() const
+    {
+        return m_composition.shardingStage() >= 2 ? m_sketch.gradientBytes * m_composition.setting.trainedShare : 0;
+    }
+    double wholeGradient(int kind) const { return weightsOf(kind).total() * gradientBytes(); }
+    /// An owner receives each of its parameters whole.
+    double collected(int kind) const
+    {
+        const bool isWhole = m_composition.hasOwners() && kind != kNone;
+        return (isWhole ? m_sketch.layers[kind].largestWeight : m_composition.pieceOf(weightsOf(kind))) *
+               gradientBytes();
+    }
+    double collectedLate(int kind) const
+    {
+        return m_composition.overlapsSharding() ? wholeGradient(kind) + collected(kind) : 0;
+    }
+
+    double inBackward(int before, int kind, int after) const
+    {
+        const auto regathered = [&](int layer) {
+            return m_composition.shardingStage() == 3 && layer != kNone
+                       ? m_sketch.layers[layer].readInBackward.total() * m_sketch.weightBytes
+                       : 0;
+        };
+        return regathered(kind) + (m_composition.overlapsSharding() ? regathered(before) : 0) + wholeGradient(kind) +
+               collectedLate(after);
+    }
+
+    const Composition& m_composition;
+    const Constants& m_constants;
+    const Sketch& m_sketch;
+    const StageKind& m_stage;
+    double m_blockKept = 0;
+    double m_blockExtras = 0;
+    /// For one micro batch in one of the stage's pieces, and for all others that are in flight.
+    double m_pieceKept = 0;
+    double m_others = 0;
+    double m_otherHeads = 0;
+    double m_hiddenCopy = 0;
+};
+
+/// What the modes that synchronise in the update need then, when no activation is left.
+double bytesInUpdate(const Composition& c, const StageKind& stage, const WeightCount& weights)
+{
+
+    const double gradients = weights.total() * c.sketch.gradientBytes;
+    switch (c.gradientSync().value_or(GradientSync::Bucketed)) {
+    case GradientSync::Fused: {
+        if (weights.tensors() <= kSegmentTensors) {
+            return gradients;
+        }
+        // Segments are cut from the embedding on. The largest is the first, a middle one, or the one with the head.
+        const WeightCount& block = c.sketch.layers[Block].weights;
+        const WeightCount first = c.sketch.layers[Embedding].weights * (stage.isFirst ? 1 : 0);
+        const WeightCount last = weights + (first + block * stage.blocks) * -1;
+        const auto withBlocks = [&](const WeightCount& end, double tensors) {
+            return end.total() +
+                   std::clamp((tensors - end.tensors()) / block.tensors(), 0.0, 1.0 * stage.blocks) * block.total();
+        };
+        const double inLast = std::fmod(weights.tensors() - 1, kSegmentTensors) + 1;
+        const double inMiddle = weights.tensors() >= 2 * kSegmentTensors ? kSegmentTensors : 0;
+        return std::max({withBlocks(first, kSegmentTensors), withBlocks({}, inMiddle), withBlocks(last, inLast)}) *
+               c.sketch.gradientBytes;
+    }
+    case GradientSync::AllGather:
+        return gradients * c.job.strategy.dp;
+    default:
+        return 0;
+    }
+}
+
+} // namespace
+
+double mostOwnedWeights(const Composition& composition, const StageKind& stage)
+{
+    const Sketch& sketch = composition.sketch;
+    const ByLayerKind<int> layers = stage.layers();
+    std::vector<double> sizes;
+    for (int kind = 0; kind < LayerKindCount; ++kind) {
+        for (const double size : sketch.layers[kind].weightSizes) {
+            sizes.insert(sizes.end(), layers[kind], size);
+        }
+    }
+    if (stage.isLast && !stage.isFirst) {
+        sizes.push_back(sketch.tiedTable.total());
+    }
+    std::ranges::sort(sizes, std::greater());
+    const std::size_t owners = std::min<std::size_t>(composition.job.strategy.shards(), sizes.size());
+    std::priority_queue loads{std::greater(), std::vector<double>(owners)};
+    double most = 0;
+    for (const double size : sizes) {
+        const double load = loads.top() + size;
+        loads.pop();
+        loads.push(load);
+        most = std::max(most, load);
+    }
+    // Experts have fewer owners.
+    return std::max(most, composition.pieceOf(weightsOn(stage, sketch)));
+}
+
+StageMemory memoryOfStage(const Composition& composition, int stage, double updatedWeights)
+{
+    using enum MemoryPart;
+    const Composition& c = composition;
+    const Constants& constants = c.setting.constants;
+    const StageKind& kind = c.layout.kinds[c.layout.kindOfStage[stage]];
+    const WeightCount weights = weightsOn(kind, c.sketch);
+    const double trained = c.setting.trainedShare;
+
+    MemoryParts memory;
+    memory[Weights] = (c.shardingStage() == 3 ? updatedWeights : weights.total()) * c.sketch.weightBytes;
+    memory[Gradients] = (c.shardingStage() >= 2 ? updatedWeights : weights.total()) *
+                        (c.sketch.gradientBytes + constants.stateBytes) * trained;
+    const double snapshot = c.gradientSync() == GradientSync::LocalSgd ? sizeof(float) : 0;
+    memory[Optimizer] = updatedWeights * (c.sketch.optimizerBytes + constants.optimizerBytes + snapshot) * trained;
+
+    const PeakFinder finder(c, stage);
+    LiveBytes live = finder.fullest();
+    if (const double updating = bytesInUpdate(c, kind, weights); updating > live.total()) {
+        live = {.buffers = updating};
+    }
+    const double bucketBytes =
+        c.gradientSync() ? constants.replicaBytes : (c.shardingStage() == 1 ? constants.shardBytes : 0);
+    memory[Activations] = live.activations;
+    memory[Logits] = live.logits;
+    memory[Buffers] = live.buffers + weights.total() * bucketBytes * trained + constants.workspaceGib * kBytesPerGib;
+    const double pending = c.job.strategy.mp > 1 ? constants.pendingCopies * unsplitBoundaryBytes(c) : 0;
+    memory[Overhead] = live.total() * constants.fragmentation + pending + constants.poolGib * kBytesPerGib;
+    return {memory, finder.hiddenCopy() * constants.hiddenCopiesError};
+}
+
+} // namespace shardtune

@@ -1,0 +1,142 @@
+#include "engine/cost/step_time.h"
+
+#include <algorithm>
+#include <span>
+
+namespace shardtune {
+namespace {
+
+double updateBytes(const Composition& c, const StageKind& stage, double updatedWeights)
+{
+    const double weights = weightsOn(stage, c.sketch).total();
+    const double gradients = (c.shardingStage() >= 2 ? updatedWeights : weights) * c.sketch.gradientBytes;
+    const double bytes = gradients + updatedWeights * c.sketch.updateTraffic;
+    switch (c.gradientSync().value_or(GradientSync::Bucketed)) {
+    case GradientSync::Fused:
+        // Into a zeroed segment and out again.
+        return bytes + 5 * gradients;
+    case GradientSync::AllGather:
+        return bytes + (c.job.strategy.dp - 1) * updatedWeights * c.sketch.updateTraffic;
+    case GradientSync::LocalSgd:
+        // The change is taken, applied, and a new snapshot made.
+        return bytes + 8 * weights * sizeof(float);
+    default:
+        return bytes;
+    }
+}
+
+/// Until the first stage has finished its last backward pass.
+///
+/// Some stage is on the critical path for all its micro batches. Before its first, the stages ahead of it must work
+/// once, and they must again after its last. Twice it waits for a micro batch to go through all later stages and come
+/// back, less the work that it has in hand by then.
+double pipelineSeconds(const Composition& c, std::span<const StageTime> kinds)
+{
+    const Strategy& strategy = c.job.strategy;
+    const double perPiece = 1.0 / strategy.vpp;
+    const int calls = c.microBatches * strategy.vpp;
+    double roundTrip = 0;
+    for (const int kind : c.layout.kindOfStage) {
+        roundTrip += (kinds[kind].forward + kinds[kind].backward) * perPiece;
+    }
+    if (c.job.options.schedule == Schedule::AllForwardThenBackward) {
+        const double slowest = std::ranges::max(kinds, {}, &StageTime::forward).forward +
+                               std::ranges::max(kinds, {}, &StageTime::backward).backward;
+        return roundTrip + (calls - 1) * slowest * perPiece;
+    }
+
+    double longest = 0;
+    double earlier = 0;
+    for (int stage = 0; stage < strategy.pp; ++stage) {
+        const StageTime& time = kinds[c.layout.kindOfStage[stage]];
+        const double forward = time.forward * perPiece;
+        const double backward = time.backward * perPiece;
+        const double later = roundTrip - earlier - forward - backward;
+        const int inHand = std::min(strategy.pp - 1 - stage, calls - 1);
+        const double firstWait = std::max(0.0, later - inHand * forward);
+        const double lastWait = std::max(0.0, later - inHand * backward);
+        const double waits = calls > inHand + 1 ? firstWait + lastWait : std::max(firstWait, lastWait);
+        longest = std::max(longest, earlier + calls * (forward + backward) + waits);
+        earlier += forward + backward;
+    }
+    return longest;
+}
+
+} // namespace
+
+StageTime timeStage(const Composition& composition, const DataTraffic& traffic, const StageKind& stage,
+                    double updatedWeights)
+{
+    const Composition& c = composition;
+    const ByLayerKind<int> layers = stage.layers();
+    const double waitShare = launchWaitShare(c.times, layers, c.setting.constants);
+    StageTime time{.forward = c.prices.microBatchSeconds()};
+    ByLayerKind<double> forward{};
+    ByLayerKind<double> backward{};
+    for (int kind = 0; kind < LayerKindCount; ++kind) {
+        const double forwardWait = waitShare * c.times.forward[kind].launchSeconds;
+        const double backwardWait = waitShare * c.times.backward[kind].launchSeconds;
+        forward[kind] = c.times.forward[kind].seconds + forwardWait;
+        backward[kind] = c.times.backward[kind].seconds + backwardWait;
+        time.forward += layers[kind] * forward[kind];
+        time.backward += layers[kind] * backward[kind];
+        time.launchWait += layers[kind] * (forwardWait + backwardWait);
+    }
+    const double dataInForward = traffic.inForward(stage, forward);
+    const double dataInBackward = traffic.inBackward(stage, backward);
+    time.forward += dataInForward;
+    time.backward += dataInBackward;
+    time.dataInPasses = dataInForward + dataInBackward;
+    if (c.job.strategy.pp > 1) {
+        const auto handovers = [&](bool isEnd, bool across) {
+            const double each = c.prices.handoverSeconds() +
+                                c.layout.handover(across).seconds(Collective::Send, c.sketch.boundaryBytes);
+            return (c.job.strategy.vpp - (isEnd ? 1 : 0)) * each;
+        };
+        const double sending = handovers(stage.isLast, stage.sendsAcross);
+        const double returning = handovers(stage.isFirst, stage.returnsAcross);
+        time.forward += sending;
+        time.backward += returning;
+        time.handovers = sending + returning;
+    }
+    time.beforeUpdate = traffic.beforeUpdate(stage, backward, updatedWeights);
+    time.update = c.prices.optimizerSeconds(updateBytes(c, stage, updatedWeights)) + c.prices.stepSeconds(stage.blocks);
+    time.afterUpdate = traffic.afterUpdate(stage);
+    return time;
+}
+
+double timeStep(const Composition& composition, const DataTraffic& traffic, std::span<const StageTime> stages)
+{
+    // Later stages finish their backward passes sooner. All meet for the norm of the gradients, and then update.
+    double finished = pipelineSeconds(composition, stages);
+    double meeting = 0;
+    for (const int kind : composition.layout.kindOfStage) {
+        meeting = std::max(meeting, finished + stages[kind].beforeUpdate);
+        finished -= stages[kind].backward / composition.job.strategy.vpp;
+    }
+    double updating = 0;
+    for (const StageTime& stage : stages) {
+        updating = std::max(updating, stage.update + stage.afterUpdate);
+    }
+    const double norm = composition.link(Group::Model).seconds(Collective::AllReduce, sizeof(float));
+    return meeting + traffic.betweenEnds() + norm + updating;
+}
+
+TimeParts partsOfStep(const Composition& composition, const StageKind& stage, const StageTime& time, double stepSeconds)
+{
+    const Composition& c = composition;
+    TimeParts parts;
+    const ByLayerKind<int> layers = stage.layers();
+    for (int kind = 0; kind < LayerKindCount; ++kind) {
+        parts.add(c.times.forward[kind].parts, static_cast<double>(layers[kind]) * c.microBatches);
+        parts.add(c.times.backward[kind].parts, static_cast<double>(layers[kind]) * c.microBatches);
+    }
+    parts[TimePart::Launch] = c.microBatches * (time.launchWait + c.prices.microBatchSeconds());
+    parts[TimePart::Pipeline] = c.microBatches * time.handovers;
+    parts[TimePart::Data] = c.microBatches * time.dataInPasses + time.beforeUpdate + time.afterUpdate;
+    parts[TimePart::Optimizer] = time.update;
+    parts[c.job.strategy.pp > 1 ? TimePart::Bubble : TimePart::Optimizer] += std::max(0.0, stepSeconds - parts.total());
+    return parts;
+}
+
+} // namespace shardtune

@@ -1,0 +1,80 @@
+#include "engine/cost/work.h"
+
+namespace shardtune {
+namespace {
+
+WorkKind workKindOf(const Program& program, const Op& op)
+{
+    if (communicates(op.kind)) {
+        return WorkKind::Message;
+    }
+    if (op.kind == OpKind::Wait) {
+        return WorkKind::Nothing;
+    }
+    if (op.site.phase == Phase::Prepare || op.site.phase == Phase::Update || op.kind == OpKind::Fill ||
+        (op.kind == OpKind::Accumulate && program[op.updates[0]].role == Role::Gradient)) {
+        return WorkKind::Optimizer;
+    }
+    switch (op.kind) {
+    case OpKind::Linear:
+    case OpKind::LinearInputGrad:
+    case OpKind::LinearWeightGrad:
+        return WorkKind::Product;
+    case OpKind::Attention:
+    case OpKind::AttentionGrad:
+        return program.job.options.flashAttention ? WorkKind::FlashAttention : WorkKind::PlainAttention;
+    case OpKind::RowMax:
+    case OpKind::ExpSums:
+    case OpKind::CrossEntropy:
+    case OpKind::CrossEntropyGrad:
+        return WorkKind::Loss;
+    case OpKind::Norm:
+    case OpKind::NormGrad:
+    case OpKind::Add:
+        return WorkKind::Hidden;
+    default:
+        return WorkKind::Elementwise;
+    }
+}
+
+double extentOf(const Program& program, const Op& op)
+{
+    switch (op.kind) {
+    case OpKind::Linear:
+    case OpKind::LinearInputGrad:
+        return static_cast<double>(program[op.inputs[0]].columns);
+    case OpKind::LinearWeightGrad:
+        return static_cast<double>(program[op.inputs[0]].rows) / program.matricesIn(op.updates[0]);
+    case OpKind::Attention:
+        return static_cast<double>(program[op.outputs[0]].elements());
+    case OpKind::AttentionGrad:
+        return static_cast<double>(program[op.inputs[0]].elements());
+    default:
+        return workKindOf(program, op) == WorkKind::Loss ? program.job.strategy.mp : 0;
+    }
+}
+
+} // namespace
+
+Work workOf(const Program& program, const Op& op)
+{
+    return {
+        .kind = workKindOf(program, op),
+        .isBackward = op.site.phase == Phase::Backward && !op.isRepeat,
+        .isRepeat = op.isRepeat,
+        .flops = op.flops,
+        .bytes = static_cast<double>(op.bytes),
+        .extent = extentOf(program, op),
+        .collective = communicates(op.kind) ? collectiveOf(op.kind) : Collective::AllReduce,
+        .group = op.group,
+        .overlaps = op.overlaps,
+    };
+}
+
+bool isDataGroup(Group group)
+{
+    return group == Group::Data || group == Group::Shard || group == Group::Replica || group == Group::ExpertData ||
+           group == Group::ExpertShard;
+}
+
+} // namespace shardtune

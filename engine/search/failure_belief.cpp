@@ -1,0 +1,100 @@
+#include "engine/search/failure_belief.h"
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+
+namespace shardtune {
+namespace {
+
+// The odds of each cause before any trial.
+constexpr double kOddsOfTheJob = 0.15;
+constexpr double kOddsOfASetting = 0.03;
+constexpr double kOddsOfBadLuck = 0.15;
+/// What a failure with the suspect in it multiplies them by, and what a trial that ran does.
+constexpr double kEvidenceOfAFailure = 6;
+constexpr double kEvidenceOfARun = 0.02;
+constexpr double kLeastChanceToRun = 0.01;
+
+} // namespace
+
+bool FailureBelief::Suspect::isPartOf(const Strategy& strategy) const
+{
+    if (dimension == nullptr) {
+        return true;
+    }
+    const int own = dimension->get(strategy);
+    return takesEffect(dimension->id, strategy) && (code ? own == *code : own > 1);
+}
+
+FailureBelief::FailureBelief(std::span<const Strategy> candidates)
+{
+    for (const Dimension& dimension : dimensions()) {
+        if (std::ranges::any_of(
+                candidates, [&](const Strategy& s) { return dimension.get(s) != dimension.get(candidates.front()); })) {
+            m_searched.push_back(&dimension);
+        }
+    }
+}
+
+void FailureBelief::accuse(const Dimension* dimension, std::optional<int> code)
+{
+    if (std::ranges::none_of(
+            m_suspects, [&](const Suspect& known) { return known.dimension == dimension && known.code == code; })) {
+        m_suspects.push_back({dimension, code});
+    }
+}
+
+void FailureBelief::learn(const Strategy& strategy, bool failed)
+{
+    (failed ? m_failed : m_ran).push_back(strategy);
+    if (failed) {
+        accuse(nullptr, std::nullopt);
+        for (const Dimension* dimension : m_searched) {
+            accuse(dimension, dimension->get(strategy));
+            if (dimension->kind == DimensionKind::Count) {
+                accuse(dimension, std::nullopt);
+            }
+        }
+    }
+    shareBlame();
+}
+
+void FailureBelief::shareBlame()
+{
+    // More than these settle nothing further, and would overflow.
+    constexpr std::ptrdiff_t kMostCounted = 20;
+    std::vector<double> odds;
+    for (Suspect& suspect : m_suspects) {
+        const auto timesIn = [&](const std::vector<Strategy>& trials) {
+            return static_cast<double>(std::min(
+                kMostCounted, std::ranges::count_if(trials, [&](const Strategy& s) { return suspect.isPartOf(s); })));
+        };
+        odds.push_back((suspect.dimension == nullptr ? kOddsOfTheJob : kOddsOfASetting) *
+                       std::pow(kEvidenceOfAFailure, timesIn(m_failed) - 1) *
+                       std::pow(kEvidenceOfARun, timesIn(m_ran)));
+        suspect.blame = 0;
+    }
+    for (const Strategy& failure : m_failed) {
+        double total = kOddsOfBadLuck;
+        for (std::size_t index = 0; index < odds.size(); ++index) {
+            total += m_suspects[index].isPartOf(failure) ? odds[index] : 0;
+        }
+        for (std::size_t index = 0; index < odds.size(); ++index) {
+            if (Suspect& suspect = m_suspects[index]; suspect.isPartOf(failure)) {
+                suspect.blame = std::max(suspect.blame, odds[index] / total);
+            }
+        }
+    }
+}
+
+double FailureBelief::chanceToRun(const Strategy& strategy) const
+{
+    double chance = 1;
+    for (const Suspect& suspect : m_suspects) {
+        chance -= suspect.blame > 1e-4 && suspect.isPartOf(strategy) ? suspect.blame : 0;
+    }
+    return std::max(chance, kLeastChanceToRun);
+}
+
+} // namespace shardtune

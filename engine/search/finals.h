@@ -1,0 +1,30 @@
+#pragma once
+
+#include "engine/search/ranking.h"
+#include "engine/search/search.h"
+
+#include <deque>
+#include <optional>
+
+namespace shardtune {
+
+/// The end of a guided search: close leaders are launched again, in turn, so that a drift of the cluster touches all
+/// alike.
+class Finals {
+public:
+    /// `launchesEach` counts the one that each has had. `leadersLuck` is the fraction by which the leader beat its
+    /// forecast: a lead that small may be no more than that.
+    Finals(const Ranking& ranking, int launchesEach, double leadersLuck);
+
+    /// Nothing once all are done, and from the start where the lead is clear.
+    std::optional<Suggestion> next();
+    /// A finalist that fails is not launched again.
+    void drop(const Strategy& strategy);
+    std::size_t finalists() const { return m_finalists; }
+
+private:
+    std::deque<Suggestion> m_queue;
+    std::size_t m_finalists = 0;
+};
+
+} // namespace shardtune

@@ -1,0 +1,62 @@
+#include "engine/search/forecaster.h"
+
+#include "engine/core/text.h"
+#include "engine/core/units.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace shardtune {
+
+Forecaster::Forecaster(const Config& config, const Survey& survey)
+    : m_scale(config), m_onCpu(gpuOf(config, survey).value_or(Gpu()).isCpu)
+{
+    if (isSoundModel(config)) {
+        m_model.emplace(settingOf(config, survey));
+    }
+}
+
+std::optional<Forecast> Forecaster::forecastOf(const Strategy& strategy)
+{
+    constexpr double kTooDoubtful = 0.3;
+    if (!m_model || m_model->setting().doubt >= kTooDoubtful) {
+        return std::nullopt;
+    }
+    const Estimate estimate = m_model->estimate(strategy);
+    return Forecast{m_scale.isKnown() ? std::optional(m_scale.metricOf(estimate.stepSeconds)) : std::nullopt,
+                    estimate.memory.total() / kBytesPerMib, estimate.fitChance,
+                    join(m_model->caveatsOf(strategy), ", ")};
+}
+
+std::string Forecaster::surpriseOf(const Forecast& forecast, std::optional<double> metric,
+                                   std::optional<double> peakMemoryMib) const
+{
+    constexpr double kFar = 1.5;
+    // Below this, a process's own memory outweighs its tensors.
+    constexpr double kLeastComparableMib = 8 * kMibPerGib;
+    const auto isFar = [](double ratio) { return ratio > kFar || ratio < 1 / kFar; };
+    std::vector<std::string> remarks;
+    if (!metric && forecast.fitChance > 0.95) {
+        remarks.push_back(fmt::format("it ran out of memory where {} was predicted", formatMemory(forecast.memoryMib)));
+    }
+    if (const auto seconds = metric && forecast.metric ? m_scale.secondsOf(*metric) : std::nullopt) {
+        if (const double ratio = *seconds / m_scale.secondsOf(*forecast.metric).value_or(*seconds); isFar(ratio)) {
+            remarks.push_back(fmt::format("it ran {:.1f} times {} than predicted", std::max(ratio, 1 / ratio),
+                                          ratio > 1 ? "slower" : "faster"));
+        }
+    }
+    if (metric && peakMemoryMib && !m_onCpu && std::max(*peakMemoryMib, forecast.memoryMib) > kLeastComparableMib &&
+        isFar(*peakMemoryMib / forecast.memoryMib)) {
+        remarks.push_back(fmt::format("it took {} where {} was predicted", formatMemory(*peakMemoryMib),
+                                      formatMemory(forecast.memoryMib)));
+    }
+    if (remarks.empty()) {
+        return "";
+    }
+    const bool assumesAny = m_model && !m_model->setting().assumptions.empty();
+    return concat(join(remarks, ", and "), ". Check that model_cfg and metric_cfg.unit describe the job",
+                  assumesAny ? "; assumed were " + join(m_model->setting().assumptions, ", ") : "");
+}
+
+} // namespace shardtune

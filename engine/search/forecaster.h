@@ -1,0 +1,31 @@
+#pragma once
+
+#include "engine/cost/cost_model.h"
+#include "engine/search/forecast.h"
+#include "engine/search/metric_scale.h"
+
+#include <optional>
+#include <string>
+
+namespace shardtune {
+
+/// The cost model's predictions for a run's trials, whatever search chose them.
+class Forecaster {
+public:
+    Forecaster(const Config& config, const Survey& survey);
+
+    /// Nothing where too little is known of the model or the device for a prediction to be worth showing.
+    std::optional<Forecast> forecastOf(const Strategy& strategy);
+
+    /// Points out a result that is far from its forecast, with what may be the cause. Empty for any other.
+    /// A trial without a metric is one that ran out of memory.
+    std::string surpriseOf(const Forecast& forecast, std::optional<double> metric,
+                           std::optional<double> peakMemoryMib) const;
+
+private:
+    MetricScale m_scale;
+    std::optional<CostModel> m_model;
+    bool m_onCpu;
+};
+
+} // namespace shardtune

@@ -1,0 +1,171 @@
+#include "engine/search/guide.h"
+
+#include "engine/core/statistics.h"
+
+#include <algorithm>
+#include <cmath>
+#include <ranges>
+
+namespace shardtune {
+namespace {
+
+/// A trial that runs out of memory costs as much as any and teaches less, so its chance counts this many times.
+constexpr double kCaution = 1.5;
+/// What a trial that runs out of memory is taken to cost beyond that, as a gain.
+constexpr double kCostOfRunningOut = 0.03;
+/// The expected gain below which another trial does not pay.
+constexpr double kLeastGain = 0.001;
+/// It rises with the noise of the results, since a gain that is lost in it would not be noticed.
+constexpr double kLeastGainOverNoise = 0.25;
+/// The chance of a first result below which another trial does not pay.
+constexpr double kLeastChance = 0.03;
+/// Only so many candidates get the exact treatment, which costs the square of the number of results.
+constexpr std::size_t kShortlist = 1000;
+
+double weightOf(const Prospect& prospect)
+{
+    return std::pow(prospect.fitChance, kCaution) * prospect.runChance;
+}
+
+double meritOf(const Prospect& prospect)
+{
+    return prospect.expectedGain.value_or(0) * std::pow(prospect.fitChance, kCaution - 1) -
+           kCostOfRunningOut * (1 - prospect.fitChance);
+}
+
+/// The mean of a normal lead where it is positive, and of 0 where it is not.
+double expectedLead(double lead, double deviation)
+{
+    const double z = lead / deviation;
+    // Far behind, the exact form is lost in rounding, and this one keeps the order.
+    constexpr double kFarBehind = -5;
+    const double exact =
+        std::max(z, kFarBehind) * normalChanceBelow(std::max(z, kFarBehind)) + normalDensity(std::max(z, kFarBehind));
+    return deviation * exact * (z < kFarBehind ? std::pow(kFarBehind / z, 8) : 1);
+}
+
+} // namespace
+
+Guide::Guide(std::vector<Strategy> candidates, std::vector<Estimate> estimates, const GuideSettings& settings,
+             std::size_t open)
+    : m_candidates(std::move(candidates)),
+      m_estimates(std::move(estimates)),
+      m_isOpen(std::min(open, m_candidates.size()), true),
+      m_allowedBytes(settings.allowedBytes),
+      m_speed(m_candidates, m_estimates, settings.scaleIsKnown),
+      m_memory(std::ranges::min(m_estimates, {}, &Estimate::memoryError).memoryError, settings.usableBytes),
+      m_failures(m_candidates)
+{
+    m_isOpen.resize(m_candidates.size(), false);
+}
+
+void Guide::learn(std::size_t candidate, const TrialLesson& lesson)
+{
+    using enum TrialStatus;
+    if (lesson.status == Cancelled || lesson.status == Interrupted || lesson.status == Running) {
+        return;
+    }
+    m_trials += lesson.isOfEarlierRun ? 0 : 1;
+    const bool ran = lesson.status == Ok || lesson.status == StoppedEarly;
+    if (ran && lesson.readingBytes) {
+        m_memory.learnReading(m_estimates[candidate], *lesson.readingBytes);
+    }
+    if (ran || lesson.status == Oom) {
+        m_memory.learnOutcome(m_estimates[candidate], ran);
+    }
+    // A script that failed yesterday has probably been mended since.
+    if (ran || (lesson.status != Oom && !lesson.isOfEarlierRun)) {
+        m_failures.learn(m_candidates[candidate], !ran);
+    }
+    if (!ran || !lesson.seconds) {
+        return;
+    }
+    m_speed.learn(candidate, *lesson.seconds, lesson.error, lesson.isOfEarlierRun);
+    m_resultErrors.push_back(lesson.error);
+    const bool leavesHeadroom = !m_allowedBytes || lesson.readingBytes.value_or(0) <= *m_allowedBytes;
+    if (lesson.status == Ok && leavesHeadroom && !lesson.isOfEarlierRun) {
+        m_bestSeconds = std::min(m_bestSeconds.value_or(*lesson.seconds), *lesson.seconds);
+    }
+}
+
+Prospect Guide::roughProspectOf(std::size_t candidate) const
+{
+    const Estimate& estimate = m_estimates[candidate];
+    Prospect prospect{.candidate = candidate,
+                      .seconds = std::exp(m_speed.meanOf(candidate)),
+                      .fitChance = m_memory.fitChance(estimate),
+                      .runChance = m_failures.chanceToRun(m_candidates[candidate])};
+    if (m_allowedBytes) {
+        prospect.fitChance *= 0.01 + 0.99 * m_memory.chanceOfReadingBelow(estimate, *m_allowedBytes);
+    }
+    return prospect;
+}
+
+Prospect Guide::prospectOf(std::size_t candidate) const
+{
+    Prospect prospect = roughProspectOf(candidate);
+    prospect.readingBytes = m_memory.expectedReading(m_estimates[candidate]);
+    if (m_bestSeconds) {
+        const SpeedBelief::Guess guess = m_speed.guess(candidate);
+        const double lead = std::log(*m_bestSeconds) - guess.mean;
+        prospect.winChance = normalChanceBelow(lead / guess.deviation);
+        prospect.expectedGain = expectedLead(lead, guess.deviation) * prospect.fitChance * prospect.runChance;
+    }
+    return prospect;
+}
+
+/// Before the first result, the speed. After it, the gain if nothing were known of the candidate but its mean.
+std::vector<std::pair<double, std::size_t>> Guide::roughScores() const
+{
+    std::vector<std::pair<double, std::size_t>> scores;
+    for (std::size_t candidate = 0; candidate < m_candidates.size(); ++candidate) {
+        if (!m_isOpen[candidate]) {
+            continue;
+        }
+        const Prospect prospect = roughProspectOf(candidate);
+        const double promise =
+            m_bestSeconds ? expectedLead(std::log(*m_bestSeconds / prospect.seconds), m_speed.ownDeviationOf(candidate))
+                          : 1 / prospect.seconds;
+        // Negated, so that the best sorts first and the earlier candidate wins a tie.
+        scores.emplace_back(-promise * weightOf(prospect), candidate);
+    }
+    return scores;
+}
+
+std::vector<std::size_t> Guide::rank() const
+{
+    auto scores = roughScores();
+    std::ranges::sort(scores);
+    std::vector<std::size_t> order;
+    std::ranges::copy(scores | std::views::values, std::back_inserter(order));
+    return order;
+}
+
+std::optional<Prospect> Guide::propose() const
+{
+    auto scores = roughScores();
+    const auto shortlisted = static_cast<std::ptrdiff_t>(std::min(scores.size(), m_bestSeconds ? kShortlist : 1));
+    std::ranges::partial_sort(scores, scores.begin() + shortlisted);
+    std::optional<Prospect> best;
+    for (const auto& [score, candidate] : std::span(scores).first(shortlisted)) {
+        if (const Prospect prospect = prospectOf(candidate); !best || meritOf(prospect) > meritOf(*best)) {
+            best = prospect;
+        }
+    }
+    return best;
+}
+
+bool Guide::isWorthATrial(const Prospect& prospect) const
+{
+    // Predictions alone never end a search.
+    constexpr int kLeastTrials = 2;
+    if (m_trials < kLeastTrials) {
+        return true;
+    }
+    if (!prospect.expectedGain) {
+        return prospect.fitChance * prospect.runChance >= kLeastChance;
+    }
+    return meritOf(prospect) >= kLeastGain + kLeastGainOverNoise * median(m_resultErrors);
+}
+
+} // namespace shardtune

@@ -1,0 +1,81 @@
+#include "engine/search/ranking.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <span>
+#include <unordered_map>
+
+namespace shardtune {
+namespace {
+
+/// The two-sided 95% point of Student's distribution.
+double criticalValue(int degreesOfFreedom)
+{
+    constexpr std::array kFirst = {12.71, 4.30, 3.18, 2.78, 2.57, 2.45, 2.36, 2.31};
+    return degreesOfFreedom <= std::ssize(kFirst) ? kFirst.at(degreesOfFreedom - 1) : 1.96 + 2.7 / degreesOfFreedom;
+}
+
+double relativeDifference(double value, double reference)
+{
+    return value == reference ? 0 : std::abs((value - reference) / reference);
+}
+
+} // namespace
+
+bool Ranking::tiesWithLeader(const Contender& other) const
+{
+    const Contender& leader = contenders.front();
+    if (!leader.leavesHeadroom || !other.leavesHeadroom) {
+        return false;
+    }
+    const double lead = relativeDifference(other.metric, leader.metric);
+    if (launchSpread && leader.launches > 1 && other.launches > 1) {
+        return lead <= criticalValue(repeats) * *launchSpread * std::sqrt(1.0 / leader.launches + 1.0 / other.launches);
+    }
+    return lead <= 2 * std::hypot(leader.metricError, other.metricError);
+}
+
+Ranking rankLaunches(std::span<const Launch> launches, const Metric& metric, std::optional<double> allowedMemoryMib)
+{
+    std::vector<std::vector<const Launch*>> byStrategy;
+    std::unordered_map<Strategy, std::size_t, StrategyHash> indexOf;
+    for (const Launch& launch : launches) {
+        const std::size_t index = indexOf.try_emplace(launch.strategy, indexOf.size()).first->second;
+        byStrategy.resize(indexOf.size());
+        byStrategy[index].push_back(&launch);
+    }
+
+    Ranking ranking;
+    double squares = 0;
+    for (const std::vector<const Launch*>& own : byStrategy) {
+        Contender contender{own.front()->strategy, static_cast<int>(own.size())};
+        for (const Launch* launch : own) {
+            contender.metric += launch->metric / contender.launches;
+            contender.metricError = std::max(contender.metricError, launch->metricError);
+            contender.peakMemoryMib = std::max(contender.peakMemoryMib, launch->peakMemoryMib.value_or(0));
+        }
+        const auto deviation = [&](const Launch* launch) {
+            return relativeDifference(launch->metric, contender.metric);
+        };
+        for (const Launch* launch : own) {
+            squares += deviation(launch) * deviation(launch);
+        }
+        contender.typicalTrial = std::ranges::min(own, {}, deviation)->trial;
+        contender.leavesHeadroom = !allowedMemoryMib || contender.peakMemoryMib <= *allowedMemoryMib;
+        ranking.repeats += contender.launches - 1;
+        ranking.contenders.push_back(contender);
+    }
+    if (ranking.repeats > 0) {
+        ranking.launchSpread = std::sqrt(squares / ranking.repeats);
+    }
+    std::ranges::stable_sort(ranking.contenders, [&](const Contender& one, const Contender& other) {
+        if (one.leavesHeadroom != other.leavesHeadroom) {
+            return one.leavesHeadroom;
+        }
+        return one.leavesHeadroom ? metric.isBetter(one.metric, other.metric) : one.peakMemoryMib < other.peakMemoryMib;
+    });
+    return ranking;
+}
+
+} // namespace shardtune

@@ -1,0 +1,111 @@
+#include "engine/tuner/survey.h"
+
+#include "engine/core/files.h"
+#include "engine/core/line_splitter.h"
+#include "engine/core/text.h"
+#include "engine/store/schema.h"
+#include "engine/store/surveys.h"
+#include "engine/trial/node/node_description.h"
+#include "engine/trial/worker_command.h"
+
+namespace shardtune {
+namespace {
+
+Equipment equipmentOf(const Config& config, const Hardware& hardware)
+{
+    const auto gpu = hardware.facts.find("gpu");
+    return {gpu != hardware.facts.end() ? gpu->second : "", fingerprintOf(hardware.facts), config.cluster.gpusPerNode};
+}
+
+void addStoredFigures(Survey& survey, Database& database, const Equipment& equipment)
+{
+    survey.probe = latestProbe(database, equipment);
+    survey.links = latestLinkFits(database, equipment);
+}
+
+Survey surveyOfThisMachine(const Config& config)
+{
+    // A dashboard asks at every edit.
+    static const std::vector<GpuDescription> gpus =
+        countLocalGpus() > 0 ? describeThisNode().gpus : std::vector<GpuDescription>();
+    if (!gpus.empty()) {
+        return {gpus.front().name, gpus.front().memoryMib};
+    }
+    const bool wouldRunHere = config.cluster.nodes == 1 && config.cluster.gpusPerNode <= kMaxCpuRanksPerNode &&
+                              (config.trainer || !config.launch.command.empty());
+    return {wouldRunHere ? "CPU" : ""};
+}
+
+} // namespace
+
+std::optional<Survey> surveyForPlan(const Config& config, const std::filesystem::path& databaseFile)
+{
+    const bool namesGpu = config.cluster.gpu && !config.cluster.gpu->name.empty();
+    Survey survey = namesGpu ? Survey() : surveyOfThisMachine(config);
+    const auto gpu = gpuOf(config, survey);
+    const bool isGuided = config.search.algorithm == Algorithm::Guided;
+    if (!isGuided && (!gpu || !isSoundModel(config) || (!config.cluster.gpu && gpu->isCpu && !isPredictable(config)))) {
+        return std::nullopt;
+    }
+    if (gpu && std::filesystem::exists(databaseFile)) {
+        Database database = openDatabase(databaseFile);
+        addStoredFigures(
+            survey, database,
+            {.gpuName = namesGpu ? gpu->name : survey.gpuName, .ranksPerNode = config.cluster.gpusPerNode});
+    }
+    return survey;
+}
+
+Survey surveyForRun(Database& database, const TrialContext& context, const Hardware& hardware)
+{
+    const Config& config = context.config;
+    const Equipment equipment = equipmentOf(config, hardware);
+    Survey survey{equipment.gpuName, hardware.memoryLimitMib};
+    addStoredFigures(survey, database, equipment);
+    const bool canProbe = !equipment.gpuName.empty() && std::filesystem::exists(workerProgram(hardware.onCpu));
+    if (config.search.algorithm == Algorithm::Guided && !survey.probe && canProbe &&
+        needsProbe(gpuOf(config, survey).value_or(Gpu()))) {
+        try {
+            survey.probe = calibrate(database, context, hardware);
+        } catch (const Error&) {
+            // The search does without, and marks its predictions as not calibrated. `calibrate` gives the cause.
+            survey.probe.reset();
+        }
+    }
+    return survey;
+}
+
+Probe calibrate(Database& database, TrialContext context, const Hardware& hardware)
+{
+    constexpr double kPatienceSeconds = 60;
+    requireWorker(hardware.onCpu);
+    Config& config = context.config;
+    config.cluster.nodes = 1;
+    config.trainer.reset();
+    config.launch = {.command = {workerProgram(hardware.onCpu).string(), "probe"},
+                     .environment = config.launch.environment};
+    config.metric = Metric{"memory_gb_s"};
+    context.sources = {};
+    context.routes.resize(1);
+
+    std::optional<Probe> probe;
+    LineSplitter splitter;
+    const auto readFirstRank = [&](int process, std::string_view bytes) {
+        splitter.feed(process == 0 ? bytes : "",
+                      [&](std::string_view line, std::int64_t) { probe = probe ? probe : parseProbeLine(line); });
+    };
+    const std::filesystem::path folder = createFreshFolder(runsFolderOf(database) / "probe");
+    ActiveTrial trial(context, {.folder = folder, .limitSeconds = kPatienceSeconds, .onOutput = readFirstRank});
+    while (!trial.isFinished()) {
+        waitForInput(trial.descriptors(), 0.1);
+        trial.advance();
+    }
+    if (!probe) {
+        throw Error(concat("the probe failed: ", trial.result().verdict.cause, ". Its logs are in ", folder.string()));
+    }
+    std::filesystem::remove_all(folder);
+    storeProbe(database, equipmentOf(config, hardware), *probe);
+    return *probe;
+}
+
+} // namespace shardtune

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "engine/cost/setting.h"
+#include "engine/store/sqlite.h"
+#include "engine/trial/active_trial.h"
+#include "engine/trial/hardware.h"
+
+#include <filesystem>
+#include <optional>
+
+namespace shardtune {
+
+/// For planning: this machine's GPUs if the config names none, and what the database has of them, if the file exists.
+/// Starts no process. Nothing where no prediction is called for or possible.
+std::optional<Survey> surveyForPlan(const Config& config, const std::filesystem::path& databaseFile);
+
+/// For a run. A guided one first probes a device of unknown speed, once for each environment.
+Survey surveyForRun(Database& database, const TrialContext& context, const Hardware& hardware);
+
+/// Runs the workers' probe on the first node, and stores what it gives. Throws Error.
+Probe calibrate(Database& database, TrialContext context, const Hardware& hardware);
+
+} // namespace shardtune

@@ -1,0 +1,57 @@
+#include "engine/core/csv.h"
+#include "tests/support/helpers.h"
+
+namespace shardtune::test {
+
+class CsvTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void spreadsheetsGiveWhatTheCleanFileGives()
+    {
+        for (const char* text : {"dp_degree,time,on\n8,1.5,1\n", "dp_degree;time;on\r\n8,0;1,5;TRUE\r\n",
+                                 "My runs, by dp degree\n\n DP Degree\tTime\tOn\t\n\t\n8.0\t1.5\tyes\t\t",
+                                 "\"dp_degree\",\"time\",on,note\r\"8\", \"1.5\",True\rdp_degree,time,on,note\r"}) {
+            const CsvTable table(text, "x.csv", "dp_degree");
+            QCOMPARE(table.records().size(), 1U);
+            const CsvRecord& row = table.records().front();
+            QVERIFY2(table.integer(row, "dp_degree", 1) == 8 && table.number(row, "time") == 1.5 &&
+                         table.boolean(row, "on") == true && !table.text(row, "note"),
+                     text);
+        }
+    }
+
+    void whatIsWrittenIsReadBack()
+    {
+        const Strings cells = {"a,b", "say \"so\"", "two\nlines", ""};
+        const CsvTable table("k,l,m,n\n" + csvLine(cells) + "x\n", "x.csv", "k");
+        QCOMPARE(table.records().at(0).cells, cells);
+        QCOMPARE(table.records().at(1).line, 4);
+    }
+
+    void whatIsDoubtfulIsAnError()
+    {
+        const std::map<std::string, std::string> errors = {{"n\n1,2\n", "line 2: has 2 cells, and the header 1"},
+                                                           {"n,N\n", "has the column N twice"},
+                                                           {"m\n1\n", "no header row with the column n"},
+                                                           {"n\n\"1\n", "never closed"},
+                                                           {"n;m\n4,096;1\n", "n is \"4,096\""},
+                                                           {"n,m\n\"4,096\",1\n", "n is \"4,096\""},
+                                                           {"n\n1.000\n", "plain whole number"},
+                                                           {"n\n99999999999\n", "plain whole number"},
+                                                           {"n\nnan\n", "expected a number"}};
+        for (const auto& entry : errors) {
+            VERIFY_CONTAINS(errorOf([&] {
+                                const CsvTable table(entry.first, "x.csv", "n");
+                                table.integer(table.records().at(0), "n", 1);
+                            }),
+                            entry.second);
+        }
+    }
+};
+
+SHARDTUNE_TEST(CsvTest)
+
+} // namespace shardtune::test
+
+#include "csv_test.moc"

@@ -1,0 +1,155 @@
+#include "engine/config/gpu_presets.h"
+#include "engine/core/dimension.h"
+#include "engine/core/units.h"
+#include "engine/cost/cost_model.h"
+#include "engine/cost/link.h"
+#include "tests/support/helpers.h"
+#include "tests/support/settings.h"
+
+#include <map>
+
+namespace shardtune::test {
+
+class CostModelTest : public QObject {
+    Q_OBJECT
+
+    static Estimate estimate(const std::string& strategy, const std::string& patch = "", const Survey& survey = {})
+    {
+        return CostModel(settingOf(llamaConfig(patch), survey)).estimate(parseStrategy(strategy));
+    }
+
+    static LinkFit curve(const std::string& collective, int ranks, int nodes, double gbPerSecond)
+    {
+        return {collective, "", "fp32", ranks, nodes, LinkModel({{1e3, 10}, {1e9, 10 + 1e6 / gbPerSecond}})};
+    }
+
+private slots:
+    void thePartsAddUpOnEveryStage()
+    {
+        CostModel model(settingOf(llamaConfig()));
+        const Strategy strategy = parseStrategy("dp2 mp2 pp4 recompute=full");
+        const Estimate whole = model.estimate(strategy);
+        const std::vector<StageEstimate> stages = model.estimateStages(strategy);
+        QCOMPARE(stages.size(), 4U);
+        for (const StageEstimate& stage : stages) {
+            QCOMPARE(stage.time.total(), whole.stepSeconds);
+            QCOMPARE(stage.layers, 8);
+            QVERIFY(stage.time[TimePart::Recompute] > 0 && stage.time[TimePart::Tensor] > 0 &&
+                    stage.time[TimePart::Bubble] > 0);
+        }
+        QCOMPARE(stages[0].memory.total(), whole.firstRankBytes);
+        QVERIFY(stages[1].memory[MemoryPart::Activations] > stages[2].memory[MemoryPart::Activations]);
+        QCOMPARE(stages[1].memory[MemoryPart::Logits], 0.0);
+    }
+
+    void sizesAreThoseOfTheTextbook()
+    {
+        // Llama 3 8B has 8,030,261,248 weights, of which a token's products meet all but the embedding and the norms.
+        const MemoryParts memory = estimate("sharding16 stage1").memory;
+        QCOMPARE(memory[MemoryPart::Weights], 2 * 8'030'261'248.0);
+        const CostModel model(settingOf(llamaConfig()));
+        const double perToken = 6 * (8'030'261'248.0 - 128256 * 4096 - 65 * 4096) + 12.0 * 32 * 4096 * 4096;
+        QCOMPARE(*model.mfu(2), perToken * 128 * 4096 / (2 * 16 * 989e12));
+        QCOMPARE(model.tokensPerSecond(2), 128 * 4096 / 2.0);
+    }
+
+    void eachSettingMovesWhatItShould()
+    {
+        using enum MemoryPart;
+        const Estimate base = estimate("mp2 sharding8 stage1 mbs2");
+        QVERIFY(estimate("mp2 sharding8 stage1 mbs2 sp").memory[Activations] < base.memory[Activations]);
+        QVERIFY(estimate("mp2 sharding8 stage3 mbs2").memory[Weights] < base.memory[Weights] / 7);
+        QVERIFY(estimate("mp2 sharding8 stage1 mbs2", "'model_cfg': {'flash_attention': false}").memory[Activations] >
+                3 * base.memory[Activations]);
+        QVERIFY(estimate("mp2 sharding4 cp2 stage1 mbs2").memory[Activations] < 0.6 * base.memory[Activations]);
+        QVERIFY(estimate("mp16 mbs8").time[TimePart::Tensor] > 1.5 * estimate("dp2 mp8 mbs8").time[TimePart::Tensor]);
+        QVERIFY(estimate("dp4 pp4 vpp4").time[TimePart::Bubble] < estimate("dp4 pp4").time[TimePart::Bubble] / 2);
+        QVERIFY(estimate("dp2 mp8 mbs1").time[TimePart::Launch] > 10 * estimate("dp2 mp8 mbs8").time[TimePart::Launch]);
+        const std::string mixtral = "'model_cfg': {'preset': 'mixtral-8x7b'}";
+        QVERIFY(estimate("dp16 ep8", mixtral).memory[Weights] < estimate("dp16", mixtral).memory[Weights] / 6);
+        QVERIFY(estimate("dp16 ep8", mixtral).time[TimePart::Expert] > 0);
+    }
+
+    void theChanceToFitFallsWithMemory()
+    {
+        QVERIFY(estimate("mp8 sharding2 stage1").fitChance > 0.999);
+        QVERIFY(!estimate("dp16").fits());
+        const double needed =
+            estimate("dp16").memory.total() / kBytesPerGib / settingOf(llamaConfig()).constants.usableMemory;
+        QVERIFY(std::abs(estimate("dp16", concat("'gpu': {'preset': 'H100', 'memory_gib': ", needed, '}')).fitChance -
+                         0.5) < 1e-6);
+    }
+
+    void whatWasNotValidatedIsMarkedAndLessSure()
+    {
+        QCOMPARE(CostModel(settingOf(llamaConfig())).caveatsOf(parseStrategy("dp16")), Strings{});
+        const std::map<std::string, std::string> caveats = {
+            {"'model_cfg': {'num_experts': 8, 'num_experts_per_tok': 2}", "mixture of experts"},
+            {"'model_cfg': {'dtype': 'fp8'}", "fp8, priced as bf16"},
+            {"'mode': 'LoRA'", "LoRA"},
+            {"'gpu': 'L40S'", "no measurements of this GPU"},
+            {"'framework': 'torchtitan'", "no measurements of this framework"},
+            {"'model_cfg': {'seq_length': null}", "sizes of the model assumed"},
+        };
+        for (const auto& [patch, caveat] : caveats) {
+            QCOMPARE(CostModel(settingOf(llamaConfig(patch))).caveatsOf(parseStrategy("dp16")), Strings{caveat});
+            QVERIFY2(estimate("dp16", patch).timeError > 1.4 * estimate("dp16").timeError, patch.c_str());
+        }
+        QCOMPARE(CostModel(settingOf(llamaConfig())).caveatsOf(parseStrategy("dp4 pp4 vpp2")),
+                 Strings{"virtual stages"});
+        QVERIFY(estimate("dp4 pp4 vpp2").memoryError > estimate("dp4 pp4").memoryError);
+    }
+
+    void benchmarksReplaceTheNominalRatesOfTheirSpan()
+    {
+        const Setting setting = settingOf(llamaConfig(), {.links = {curve("all_reduce", 16, 2, 5)}});
+        const double traffic = setting.constants.dataTraffic;
+        const Link data(setting, Group::Data, {16, 8});
+        QCOMPARE(data.seconds(Collective::AllReduce, 1e9 / traffic), 0.2 + 10e-6);
+        // Half the bytes on the bus; and an eighth of the node's network.
+        QVERIFY(std::abs(data.seconds(Collective::AllGather, 1e9 / traffic) - 0.1) < 1e-3);
+        QVERIFY(Link(setting, Group::Data, {2, 1}).seconds(Collective::AllReduce, 1e9 / traffic) > 4 * 0.2);
+        QVERIFY(!Link(setting, Group::Tensor, {8, 8}).isMeasured());
+        QVERIFY(estimate("dp16", "", {.links = setting.machine.measuredLinks}).time[TimePart::Data] >
+                10 * estimate("dp16").time[TimePart::Data]);
+    }
+
+    void aProbeStandsInForAPreset()
+    {
+        const Config config = llamaConfig("'gpu': null");
+        const Survey unknown{.gpuName = "Acme Z9", .memoryMib = 65536};
+        QVERIFY(needsProbe(*gpuOf(config, unknown)));
+        VERIFY_CONTAINS(guessworkOf(settingOf(config, unknown)), "GPU not calibrated");
+        Survey probed = unknown;
+        probed.probe = Probe{100, 50, 1000, 40};
+        const Setting setting = settingOf(config, probed);
+        QCOMPARE(setting.machine.peakFlops * setting.constants.productEfficiency, 100e12);
+        QCOMPARE(setting.assumptions, Strings{});
+        QVERIFY(!CostModel(setting).mfu(1));
+        QCOMPARE(gpuOf(config, {.gpuName = "NVIDIA A100-SXM4-40GB"})->name, "A100-40GB");
+        QCOMPARE(gpuOf(config, {.gpuName = "NVIDIA A10"})->name, "A10");
+    }
+
+    void everyPresetGivesPlausibleConstants()
+    {
+        for (const std::string& gpu : gpuPresets().names()) {
+            const Gpu preset = *findGpuPreset(gpu);
+            QCOMPARE(needsProbe(preset), preset.isCpu);
+            for (const std::string& framework : frameworkPresets().names()) {
+                const Constants constants = fittedConstants(preset.family, framework);
+                for (const Constant& constant : allConstants()) {
+                    const double value = constants.*constant.member;
+                    const bool isExempt = framework == "builtin" || preset.isCpu;
+                    QVERIFY2(isExempt || (value >= constant.least && value <= constant.most),
+                             concat(gpu, ' ', framework, ' ', constant.name).c_str());
+                }
+            }
+        }
+    }
+};
+
+SHARDTUNE_TEST(CostModelTest)
+
+} // namespace shardtune::test
+
+#include "cost_model_test.moc"

@@ -1,0 +1,247 @@
+#include "engine/core/units.h"
+#include "engine/cost/cost_model.h"
+#include "engine/search/forecaster.h"
+#include "engine/search/search.h"
+#include "engine/space/space.h"
+#include "tests/support/helpers.h"
+#include "tests/support/settings.h"
+
+#include <algorithm>
+#include <map>
+
+namespace shardtune::test {
+
+class GuidedSearchTest : public QObject {
+    Q_OBJECT
+
+    /// Stands in for a cluster: what a trial gives, from what was predicted of it.
+    using World = std::function<Observation(const Strategy&, const Estimate&)>;
+
+    struct Story {
+        std::vector<Observation> trials;
+        Strings reasons;
+        std::vector<Skip> skips;
+        std::string end;
+
+        const Observation& best() const
+        {
+            return *std::ranges::min_element(trials, {},
+                                             [](const Observation& trial) { return trial.metric.value_or(INFINITY); });
+        }
+        std::int64_t count(TrialStatus status) const
+        {
+            return std::ranges::count(trials, status, &Observation::status);
+        }
+    };
+
+    static Observation outcome(double seconds, double bytes)
+    {
+        if (bytes > 74 * kBytesPerGib) {
+            return {.status = TrialStatus::Oom};
+        }
+        return {.metric = seconds, .peakMemoryMib = bytes / kBytesPerMib};
+    }
+
+    static Observation asPredicted(const Strategy&, const Estimate& estimate)
+    {
+        return outcome(estimate.stepSeconds, estimate.memory.total());
+    }
+
+    static Story search(const Config& config, const World& world, const Knowledge& knowledge = {})
+    {
+        CostModel model(settingOf(config));
+        const auto search = makeSearch(config, buildSpace(config).candidates, knowledge);
+        Story story;
+        while (true) {
+            Suggestion next = search->ask();
+            std::ranges::move(next.skips, std::back_inserter(story.skips));
+            if (!next.strategy) {
+                story.end = next.reason;
+                return story;
+            }
+            Observation& trial = story.trials.emplace_back(world(*next.strategy, model.estimate(*next.strategy)));
+            trial.trial = static_cast<int>(story.trials.size());
+            trial.strategy = *next.strategy;
+            story.reasons.push_back(next.reason);
+            search->tell(trial);
+        }
+    }
+
+    static double bestPossible(const Config& config, const World& world)
+    {
+        CostModel model(settingOf(config));
+        double best = INFINITY;
+        for (const Strategy& strategy : buildSpace(config).candidates) {
+            best = std::min(best, world(strategy, model.estimate(strategy)).metric.value_or(INFINITY));
+        }
+        return best;
+    }
+
+    static Config withoutFinals(const std::string& patch = "")
+    {
+        Config config = llamaConfig(patch);
+        config.search.finalistLaunches = 1;
+        return config;
+    }
+
+private slots:
+    void itStopsByItselfAndAccountsForEveryCandidate()
+    {
+        const Config config = withoutFinals();
+        const Story story = search(config, asPredicted);
+        QVERIFY2(story.trials.size() <= 15, concat(story.trials.size()).c_str());
+        QVERIFY(*story.best().metric < 1.02 * bestPossible(config, asPredicted));
+        QCOMPARE(story.reasons.front(), "predicted fastest of those likely to fit");
+        VERIFY_CONTAINS(story.reasons.back(), "likely to beat the best so far");
+        VERIFY_CONTAINS(story.end, "further trials are unlikely to pay");
+        QCOMPARE(story.trials.size() + story.skips.size(), buildSpace(config).candidates.size());
+        QVERIFY(std::ranges::count(story.skips, "unlikely_to_fit", &Skip::rule) > 0);
+    }
+
+    void itLearnsWhatThePredictionsGetWrong()
+    {
+        const std::map<std::string, World> worlds = {
+            {"slow network",
+             [](const Strategy&, const Estimate& e) {
+                 return outcome(e.stepSeconds + 12 * e.time[TimePart::Data], e.memory.total());
+             }},
+            {"large activations",
+             [](const Strategy&, const Estimate& e) {
+                 return outcome(e.stepSeconds, e.memory.total() + 1.5 * e.memory[MemoryPart::Activations]);
+             }},
+            {"sharding fails",
+             [](const Strategy& s, const Estimate& e) {
+                 return s.sharding > 1 ? Observation{.status = TrialStatus::Error} : asPredicted(s, e);
+             }},
+            {"a model twice as large",
+             [](const Strategy&, const Estimate& e) { return outcome(2 * e.stepSeconds, 2 * e.memory.total()); }},
+        };
+        const Config config = withoutFinals();
+        for (const auto& [name, world] : worlds) {
+            const Story story = search(config, world);
+            const double loss = story.best().metric.value_or(INFINITY) / bestPossible(config, world);
+            QVERIFY2(loss < 1.05 && story.trials.size() <= 25,
+                     concat(name, ": ", loss, " after ", story.trials.size()).c_str());
+        }
+    }
+
+    void aMetricOfUnknownUnitServesAsWell()
+    {
+        const Config config = withoutFinals("'metric_cfg': {'unit': null, 'OptimizationDirection': 'Minimize'}");
+        const World scaled = [](const Strategy&, const Estimate& e) {
+            return outcome(1e6 * e.stepSeconds, e.memory.total());
+        };
+        const Story story = search(config, scaled);
+        QVERIFY(story.trials.size() <= 15 && *story.best().metric < 1.02 * bestPossible(config, scaled));
+    }
+
+    void earlierRunsInformButDoNotWin()
+    {
+        const World cramped = [](const Strategy&, const Estimate& e) {
+            return outcome(e.stepSeconds, 1.6 * e.memory.total());
+        };
+        const Story first = search(withoutFinals(), cramped);
+        const Story second = search(withoutFinals(), cramped, {.earlier = first.trials});
+        QCOMPARE(first.trials.front().status, TrialStatus::Oom);
+        QCOMPARE(second.trials.front().status, TrialStatus::Ok);
+        QVERIFY(*second.trials.front().metric < 1.02 * *first.best().metric);
+        VERIFY_CONTAINS(second.reasons.front(), "earlier trials");
+
+        for (const Observation& trial :
+             search(withoutFinals("'mp_degree': 8"), cramped, {.earlier = first.trials}).trials) {
+            QCOMPARE(trial.strategy.mp, 8);
+        }
+    }
+
+    void itKeepsTheWantedHeadroomAndTheUsersFirstChoice()
+    {
+        const Story story = search(withoutFinals("'buffer': 45000"), asPredicted);
+        QVERIFY(*story.trials.front().peakMemoryMib < 80 * 1024 - 45000);
+        QVERIFY(*search(withoutFinals(), asPredicted).trials.front().peakMemoryMib > 80 * 1024 - 45000);
+        QCOMPARE(search(withoutFinals("'schedule_prior': ['mp8']"), asPredicted).trials.front().strategy.mp, 8);
+    }
+
+    void closeFinalistsRunAgainInTurnAndAlone()
+    {
+        const Config config = llamaConfig();
+        const std::vector strategies = {parseStrategy("mp4 sharding4 stage1"), parseStrategy("mp4 sharding4 stage2")};
+        for (const double second : {10.1, 12.0}) {
+            const auto search = makeSearch(config, strategies);
+            const std::vector first = {*search->ask().strategy, *search->ask().strategy};
+            search->tell({2, first[1], TrialStatus::Ok, second});
+            QVERIFY(!search->ask().strategy);
+            search->tell({1, first[0], TrialStatus::Ok, 10.0});
+            std::vector<Strategy> again;
+            while (const auto strategy = search->ask().strategy) {
+                QVERIFY(!search->ask().strategy);
+                again.push_back(*strategy);
+                search->tell({3, *strategy, TrialStatus::Ok, 10.0});
+            }
+            QVERIFY(again ==
+                    (second < 11 ? std::vector{first[0], first[1], first[0], first[1]} : std::vector<Strategy>()));
+        }
+    }
+
+    void aLeadThatNothingExplainsIsCheckedToo()
+    {
+        const std::vector strategies = {parseStrategy("mp4 sharding4 stage1"), parseStrategy("mp4 sharding4 stage2")};
+        const auto search = makeSearch(llamaConfig(), strategies);
+        search->tell({1, *search->ask().strategy, TrialStatus::Ok, 10.0});
+        search->tell({2, *search->ask().strategy, TrialStatus::Ok, 8.0});
+        VERIFY_CONTAINS(search->ask().reason, "launch 2 of 3 of trial 2");
+    }
+
+    void aTrialEndsEarlyOnlyOnGoodEvidence()
+    {
+        const Config config = llamaConfig();
+        const auto search = makeSearch(config, buildSpace(config).candidates);
+        const Strategy strategy = *search->ask().strategy;
+        QVERIFY(!search->judge({strategy, 99, 0.01, 7}));
+        QCOMPARE(search->judge({strategy, 99, 0.004, 8})->status, TrialStatus::Ok);
+        search->tell({1, strategy, TrialStatus::Ok, 10.0});
+        QCOMPARE(search->judge({strategy, 13, 0.01, 4})->status, TrialStatus::StoppedEarly);
+        QVERIFY(!search->judge({strategy, 13, 0.01, 3}));
+        QVERIFY(!search->judge({strategy, 13, 0.1, 40}));
+        QVERIFY(!search->judge({strategy, 10.5, 0.01, 40}));
+        QVERIFY(
+            !makeSearch(llamaConfig("'search_algo': {'early_stop': false}"), {strategy})->judge({strategy, 99, 0, 99}));
+    }
+
+    void whenNothingFitsItTriesAnywayAndNamesTheSmallestChange()
+    {
+        const std::string narrow = "'mp_degree': 1, 'pp_degree': 1, 'dp_degree': 1, 'sharding_stage': 3, "
+                                   "'use_recompute': false, 'micro_batch_size': [4, 8]";
+        const Story story = search(llamaConfig(narrow), asPredicted);
+        QCOMPARE(story.count(TrialStatus::Oom), 2);
+        VERIFY_CONTAINS(story.end, "smallest change that should help is setting micro_batch_size to \"auto\", which "
+                                   "allows sharding16 stage3 mbs");
+        VERIFY_CONTAINS(search(llamaConfig("'model_cfg': {'preset': 'llama-3-70b'}"), asPredicted).end,
+                        "using 4 nodes");
+    }
+
+    void aScriptThatAlwaysFailsEndsTheSearch()
+    {
+        const Story story = search(
+            llamaConfig(), [](const Strategy&, const Estimate&) { return Observation{.status = TrialStatus::Error}; });
+        QVERIFY2(story.trials.size() <= 10, concat(story.trials.size()).c_str());
+        QCOMPARE(story.end, "the trials keep failing, whatever the strategy");
+    }
+
+    void aResultFarFromItsForecastIsPointedOut()
+    {
+        Forecaster forecaster(llamaConfig("'inter_node_gbit_s': null"), {});
+        const Forecast forecast = *forecaster.forecastOf(parseStrategy("mp4 sharding4 stage1"));
+        QCOMPARE(forecaster.surpriseOf(forecast, 1.3 * *forecast.metric, forecast.memoryMib), "");
+        const std::string slow = forecaster.surpriseOf(forecast, 3 * *forecast.metric, forecast.memoryMib);
+        VERIFY_CONTAINS(slow, "3.0 times slower than predicted");
+        VERIFY_CONTAINS(slow, "assumed were inter_node_gbit_s 3200");
+        VERIFY_CONTAINS(forecaster.surpriseOf(forecast, *forecast.metric, 2 * forecast.memoryMib), "it took");
+        VERIFY_CONTAINS(forecaster.surpriseOf(forecast, std::nullopt, std::nullopt), "ran out of memory");
+    }
+};
+
+SHARDTUNE_TEST(GuidedSearchTest)
+
+} // namespace shardtune::test
+
+#include "guided_search_test.moc"

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+namespace shardtune::fit {
+
+/// A sum of squares whose terms come in blocks, each of which depends on only some of the unknowns.
+struct Problem {
+    struct Unknown {
+        double start = 0;
+        double least = 0;
+        double most = 0;
+        /// Of a normal prior about the start.
+        double deviation = 1;
+        std::vector<std::size_t> blocks;
+    };
+
+    std::vector<Unknown> unknowns;
+    std::size_t blocks = 0;
+    /// Always as many for one block.
+    std::function<std::vector<double>(std::size_t block, std::span<const double> values)> residuals;
+};
+
+/// Levenberg-Marquardt within the bounds. An unknown on which nothing depends stays at its start.
+std::vector<double> minimise(const Problem& problem);
+
+} // namespace shardtune::fit
