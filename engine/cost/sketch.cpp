@@ -58,9 +58,10 @@ WeightCount countWeights(const Program& program, std::span<const TensorId> weigh
                 units.insert(flatUnitOf(program, weight));
             }
         }
-        (ofExperts ? count.ofExperts : count.common) = {
-            std::accumulate(sizes.begin(), sizes.end(), 0.0), static_cast<double>(sizes.size()),
-            static_cast<double>(units.size()), bucketsPerLayer(sizes, bucketElements)};
+        // By way of a reference: GCC 12 miscompiles the assignment of this list to a conditional expression.
+        Bundle& bundle = ofExperts ? count.ofExperts : count.common;
+        bundle = {std::accumulate(sizes.begin(), sizes.end(), 0.0), static_cast<double>(sizes.size()),
+                  static_cast<double>(units.size()), bucketsPerLayer(sizes, bucketElements)};
     }
     return count;
 }

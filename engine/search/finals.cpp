@@ -14,8 +14,9 @@ Finals::Finals(const Ranking& ranking, int launchesEach, double leadersLuck)
     std::vector<const Contender*> close;
     for (const Contender& contender : ranking.contenders) {
         const double leader = ranking.contenders.front().metric;
-        const bool isClose = std::abs(contender.metric - leader) <= std::max(kClose, leadersLuck) * std::abs(leader) ||
-                             ranking.tiesWithLeader(contender);
+        const bool isClose =
+            std::abs(contender.metric - leader) <= (kClose + std::max(0.0, leadersLuck)) * std::abs(leader) ||
+            ranking.tiesWithLeader(contender);
         if (isClose && contender.leavesHeadroom && close.size() < kMostFinalists) {
             close.push_back(&contender);
         }

@@ -86,7 +86,7 @@ public:
         m_lastTrial = observation.trial;
         if (const auto seconds = observation.metric ? m_scale.secondsOf(*observation.metric) : std::nullopt;
             seconds && m_guide.bestSeconds()) {
-            m_luck[observation.trial] = 1 - *seconds / m_guide.roughProspectOf(indexOf(observation.strategy)).seconds;
+            m_luck[observation.trial] = m_guide.roughProspectOf(indexOf(observation.strategy)).seconds / *seconds - 1;
         }
         learn(observation, false);
         if (observation.status == TrialStatus::Ok && observation.metric) {
@@ -244,7 +244,7 @@ private:
     bool m_knowsScale;
 
     std::vector<Launch> m_launches;
-    /// By trial: how much shorter its step was than the results before it suggested.
+    /// By trial: how much faster it was than the results before it suggested.
     std::map<int, double> m_luck;
     int m_inFlight = 0;
     int m_lastTrial = 0;

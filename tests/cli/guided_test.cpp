@@ -46,7 +46,7 @@ private slots:
             bench.cli({"run", writeGuided(bench, {"900", "100"}, patch)});
             return bench.rows({"trials", concat(bench.rows({"runs"}).size())}).at(0)["reason"];
         };
-        QVERIFY(!contains(firstReason(""), "earlier"));
+        QVERIFY(!contains(firstReason("'task_limit': 2"), "earlier"));
         VERIFY_CONTAINS(firstReason("'task_limit': 1"), "after 2 earlier trials");
         QVERIFY(!contains(firstReason("'task_limit': 1, 'model_cfg': {'num_layers': 4}"), "earlier"));
     }

@@ -184,10 +184,12 @@ private slots:
 
     void aLeadThatNothingExplainsIsCheckedToo()
     {
-        const std::vector strategies = {parseStrategy("mp4 sharding4 stage1"), parseStrategy("mp4 sharding4 stage2")};
+        const std::vector strategies = {parseStrategy("mp4 sharding4 stage1"), parseStrategy("dp2 mp4 sharding2")};
         const auto search = makeSearch(llamaConfig(), strategies);
-        search->tell({1, *search->ask().strategy, TrialStatus::Ok, 10.0});
-        search->tell({2, *search->ask().strategy, TrialStatus::Ok, 8.0});
+        for (const auto& [trial, factor] : {std::pair(1, 1.0), std::pair(2, 0.8)}) {
+            const Suggestion next = search->ask();
+            search->tell({trial, *next.strategy, TrialStatus::Ok, factor * *next.forecast->metric});
+        }
         VERIFY_CONTAINS(search->ask().reason, "launch 2 of 3 of trial 2");
     }
 
