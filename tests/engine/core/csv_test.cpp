@@ -39,7 +39,7 @@ private slots:
                                                            {"n,m\n\"4,096\",1\n", "n is \"4,096\""},
                                                            {"n\n1.000\n", "plain whole number"},
                                                            {"n\n99999999999\n", "plain whole number"},
-                                                           {"n\nnan\n", "expected a number"}};
+                                                           {"n\nnan\n", "expected a plain number"}};
         for (const auto& entry : errors) {
             VERIFY_CONTAINS(errorOf([&] {
                                 const CsvTable table(entry.first, "x.csv", "n");

@@ -74,7 +74,10 @@ private slots:
         std::string everything =
             concat("'gpus_per_node': ", ranks, ", 'model_cfg': {'global_batch_size': 4}, 'nrings': [1, 2]");
         for (const Dimension& dimension : dimensions()) {
-            everything += dimension.id == DimensionId::Rings ? "" : concat(", '", dimension.key, "': 'auto'");
+            // The trainer has no kernels for context parallelism.
+            if (dimension.id != DimensionId::Rings && dimension.id != DimensionId::Cp) {
+                everything += concat(", '", dimension.key, "': 'auto'");
+            }
         }
         for (const Strategy& strategy : buildSpace(configWith(everything)).candidates) {
             job.strategy = strategy;
