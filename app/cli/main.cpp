@@ -1,6 +1,8 @@
 // shardtune-cli: declares the verbs and their arguments, and turns errors into exit statuses.
 
 #include "app/cli/comm.h"
+#include "app/cli/paddle_arguments.h"
+#include "app/cli/paddle_history.h"
 #include "app/cli/verbs.h"
 #include "engine/core/version.h"
 #include "engine/trial/node/supervisor.h"
@@ -8,6 +10,7 @@
 #include <CLI/CLI.hpp>
 
 #include <algorithm>
+#include <cstdlib>
 #include <iostream>
 #include <limits>
 
@@ -19,8 +22,8 @@ struct Arguments {
     CommonOptions common;
     ConfigOptions config;
     ExplainOptions explained;
-    std::string workingFolder;
-    bool detach = false;
+    RunOptions tuning;
+    ImportOptions imported;
     bool listRemoved = false;
     bool listRules = false;
     int run = 0;
@@ -85,11 +88,15 @@ void addTuningVerbs(CLI::App& app, Arguments& a)
     planVerb.add_flag("--removed", a.listRemoved, "Instead, list each removed strategy with its rule")->excludes(rules);
 
     CLI::App& runVerb = addVerb(app, a, "run", "Try strategies on a training job and print the winner",
-                                [&] { run(a.config, a.workingFolder, a.detach, a.common); });
+                                [&] { run(a.config, a.tuning, a.common); });
     addConfigOptions(runVerb, a.config);
-    runVerb.add_option("--workdir", a.workingFolder, "Where trials run and relative paths start (default: here)")
+    runVerb
+        .add_option("--workdir", a.tuning.workingFolder, "Where trials run and relative paths start (default: here)")
         ->type_name("DIR");
-    runVerb.add_flag("--detach", a.detach, "Print the run's number and go on in the background");
+    runVerb.add_flag("--detach", a.tuning.detach, "Print the run's number and go on in the background");
+    runVerb
+        .add_option("--resume-from", a.tuning.resumeFrom, "Take that run's results in place of launching them again")
+        ->type_name("RUN");
     runVerb.footer("Words after -- replace the config's command:\n  shardtune-cli run tune.json -- python3 train.py "
                    "--tp {mp_degree}\n"
                    "Ctrl-C ends the running trial and prints the best so far.");
@@ -231,12 +238,49 @@ void addNetworkVerbs(CLI::App& app, Arguments& a)
                        [&] { stopBenchmark(a.benchmark, a.common); }));
 }
 
+void addPaddleVerbs(CLI::App& app, Arguments& a)
+{
+    CLI::App& paddle =
+        *app.add_subcommand("paddle", "Exchange results with Paddle's auto tuner")->require_subcommand(1);
+    addRunNumber(addVerb(paddle, a, "export", "Print a run as Paddle's history CSV",
+                         [&] { exportPaddleHistory(a.run, a.common); }),
+                 a.run);
+
+    CLI::App& verb = addVerb(paddle, a, "import", "Store what Paddle's tuner measured as a run",
+                             [&] { importPaddleHistory(a.tableFile, a.imported, a.common); });
+    verb.add_option("PATH", a.tableFile, "A history CSV, or the folder that holds the trial folders")
+        ->required()
+        ->type_name("");
+    verb.add_option("--metric", a.imported.metricName, "Its name in the logs (default: the CSV file's)")
+        ->type_name("NAME");
+    CLI::Option* maximize = verb.add_flag_callback(
+        "--maximize", [&] { a.imported.maximize = true; }, "More of the metric is better, if its name does not tell");
+    verb.add_flag_callback("--minimize", [&] { a.imported.maximize = false; }, "Less is better")->excludes(maximize);
+    verb.add_option("--nodes", a.imported.nodes, "On how many nodes it ran (default: 1)")
+        ->check(kFromOne)
+        ->type_name("N");
+}
+
+/// Turns Paddle's argument list into that of `run`, and leaves any other alone.
+void adoptPaddleCall(std::vector<std::string>& words, Arguments& arguments)
+{
+    if (const auto call = translatePaddleCall(words, arguments.common.warnings)) {
+        words = call->words;
+        arguments.config.overrides.hasPaddleDefaults = true;
+        if (!call->devices.empty()) {
+            setenv("CUDA_VISIBLE_DEVICES", call->devices.c_str(), 1);
+        }
+    }
+}
+
 int parseAndRun(std::vector<std::string> words, Arguments& arguments)
 {
     CLI::App app("Finds the fastest way to split a model's training across GPUs.", "shardtune-cli");
     app.set_version_flag("--version", "shardtune " + std::string(version()));
     app.require_subcommand(0, 1);
-    app.footer("Results go to standard output, progress and warnings to standard error.\n"
+    app.footer("In place of a verb, the arguments of paddle.distributed.launch are taken too:\n"
+               "  shardtune-cli --devices 0,1 --auto_tuner_json tune.json train.py ARG...\n"
+               "Results go to standard output, progress and warnings to standard error.\n"
                "Exit status: 0 success, 2 a wrong call or input, 1 any other failure.");
     addCommonOptions(app, arguments.common);
     addTuningVerbs(app, arguments);
@@ -244,10 +288,12 @@ int parseAndRun(std::vector<std::string> words, Arguments& arguments)
     addInspectingVerbs(app, arguments);
     addPredictingVerbs(app, arguments);
     addNetworkVerbs(app, arguments);
+    addPaddleVerbs(app, arguments);
     app.add_subcommand("supervise", "Started by the runner on each node of a trial")
         ->group("")
         ->callback(superviseNode);
 
+    adoptPaddleCall(words, arguments);
     if (const auto dashes = std::ranges::find(words, "--"); dashes != words.end()) {
         arguments.config.overrides.command.assign(dashes + 1, words.end());
         words.erase(dashes, words.end());

@@ -5,43 +5,81 @@
 #include "engine/core/files.h"
 #include "engine/store/queries.h"
 #include "engine/store/standings.h"
+#include "engine/tuner/earlier_results.h"
+#include "engine/tuner/full_training.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include <iostream>
 #include <utility>
 
 namespace shardtune::cli {
 namespace {
 
-void tuneAndReport(const Json& document, RunRequest request, CommonOptions& common,
+void trainInFull(Database& database, int search, PreparedRun training)
+{
+    const RunRecord searched = loadRun(database, search);
+    if (searched.state != RunState::Finished) {
+        std::cerr << "The search did not finish, so the full training is not started.\n";
+        return;
+    }
+    const std::vector<TrialRecord> trials = loadTrials(database, search);
+    training.candidates = {standingsOf(trials, searched).winner->strategy};
+    std::cerr << "\nStarting the full training with " << describe(training.candidates.front()) << ".\n";
+    Progress progress({});
+    for (const TrialRecord& launch : loadTrials(database, tune(database, training, progress))) {
+        if (launch.status() != TrialStatus::Ok) {
+            throw Error(fmt::format("the full training ended as {}: {}. Its logs are in {}",
+                                    kTrialStatusNames[launch.status()], launch.result.verdict.cause,
+                                    launch.folder.string()));
+        }
+        std::cerr << "The full training has finished. Its logs are in " << launch.folder.string() << '\n';
+    }
+}
+
+void tuneAndReport(const Json& document, RunRequest request, std::optional<int> earlierRun, CommonOptions& common,
                    std::function<void(const RunRecord&)> onStart = {})
 {
     request.cliProgram = programFolder() / "shardtune-cli";
-    const PreparedRun prepared = prepareRun(document, request, common.warnings);
-    printWarnings(std::exchange(common.warnings, {}));
+    PreparedRun prepared = prepareRun(document, request, common.warnings);
+    std::optional<PreparedRun> training;
+    if (prepared.context.config.launch.runsBest) {
+        training = prepareFullTraining(prepared, document, request);
+        common.warnings.emplace_back(kFullTrainingNotice);
+    }
     Database database = openHistory(common);
+    if (earlierRun) {
+        resumeFrom(prepared, database, *earlierRun, common.warnings);
+    }
+    printWarnings(std::exchange(common.warnings, {}));
     Progress progress(std::move(onStart));
-    printWinner(database, tune(database, prepared, progress), common);
+    const int search = tune(database, prepared, progress);
+    printWinner(database, search, common);
     if (progress.isInterrupted()) {
         throw Error("the search was interrupted, so a better strategy may remain");
+    }
+    if (training) {
+        std::cout.flush();
+        trainInFull(database, search, std::move(*training));
     }
 }
 
 } // namespace
 
-void run(const ConfigOptions& options, const std::string& workingFolder, bool detach, CommonOptions& common)
+void run(const ConfigOptions& options, const RunOptions& wanted, CommonOptions& common)
 {
     const Json document = loadConfigDocument(options);
     const RunRequest request{.configFile = options.file,
-                             .workingFolder = workingFolder.empty() ? std::filesystem::current_path()
-                                                                    : std::filesystem::path(workingFolder)};
-    if (detach) {
+                             .workingFolder = wanted.workingFolder.empty()
+                                                  ? std::filesystem::current_path()
+                                                  : std::filesystem::path(wanted.workingFolder)};
+    if (wanted.detach) {
         Detachment detachment;
-        tuneAndReport(document, request, common,
+        tuneAndReport(document, request, wanted.resumeFrom, common,
                       [&](const RunRecord& started) { detachment.release(started.id, started.folder); });
     } else {
-        tuneAndReport(document, request, common);
+        tuneAndReport(document, request, wanted.resumeFrom, common);
     }
 }
 
@@ -49,6 +87,9 @@ void rerun(int run, std::optional<int> trial, CommonOptions& common)
 {
     Database database = openHistory(common);
     const RunRecord old = loadRun(database, run);
+    if (old.isImported()) {
+        throw InputError(fmt::format("run {} was imported, so it has no command to launch again", run));
+    }
     if (!trial) {
         const std::vector<TrialRecord> trials = loadTrials(database, run);
         const TrialRecord* winner = standingsOf(trials, old).winner;
@@ -65,7 +106,7 @@ void rerun(int run, std::optional<int> trial, CommonOptions& common)
                   {.configFile = old.configFile,
                    .workingFolder = old.workingFolder,
                    .only = {loadTrial(database, run, *trial).strategy}},
-                  common);
+                  std::nullopt, common);
 }
 
 } // namespace shardtune::cli

@@ -26,6 +26,14 @@ Json loadConfigDocument(const ConfigOptions& options);
 
 enum class PlanListing { Candidates, Removed, Rules };
 
+struct RunOptions {
+    /// Empty: the current folder.
+    std::string workingFolder;
+    bool detach = false;
+    /// A run whose results stand in for launches.
+    std::optional<int> resumeFrom;
+};
+
 struct ExplainOptions {
     /// Empty: the first candidate.
     std::string strategy;
@@ -43,7 +51,7 @@ void plan(const ConfigOptions& options, PlanListing listing, CommonOptions& comm
 void predict(const std::string& tableFile, CommonOptions& common);
 void replay(const std::string& tableFile, CommonOptions& common);
 void calibrateDevice(const ConfigOptions& options, CommonOptions& common);
-void run(const ConfigOptions& options, const std::string& workingFolder, bool detach, CommonOptions& common);
+void run(const ConfigOptions& options, const RunOptions& wanted, CommonOptions& common);
 void rerun(int run, std::optional<int> trial, CommonOptions& common);
 void stopRun(int run, const CommonOptions& common);
 void showRuns(const CommonOptions& common);

@@ -123,7 +123,8 @@ void printWinner(Database& database, int runNumber, const CommonOptions& common)
                                      (changesMathematics(winner.strategy) ? " (changes the mathematics)" : ""))
                   << fmt::format("Measured    {}\n", measuredText(winner.result, run.metric))
                   << launchesText(standings, run) << fmt::format("Margin      {}\n", marginText(standings))
-                  << fmt::format("Command     {}\n", winner.commandLine) << fmt::format("Reproduce   {}\n", reproduce);
+                  << (winner.commandLine.empty() ? "" : fmt::format("Command     {}\n", winner.commandLine))
+                  << fmt::format("Reproduce   {}\n", reproduce);
         return;
     }
     Table table = trialTable(run, {&winner, 1});

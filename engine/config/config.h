@@ -48,10 +48,12 @@ struct SpaceSettings {
     bool needBaseline = false;
     std::vector<Pattern> invalid;
     std::vector<Pattern> prior;
+    /// Under `customize`: the CSV file that lists the candidates in place of the ranges. It may hold placeholders.
+    std::string listFile;
 };
 
-enum class Algorithm { Grid, Guided };
-inline constexpr auto kAlgorithmNames = enumNames<Algorithm>("grid", "guided");
+enum class Algorithm { Grid, Guided, Customize };
+inline constexpr auto kAlgorithmNames = enumNames<Algorithm>("grid", "guided", "customize");
 
 struct SearchSettings {
     Algorithm algorithm = Algorithm::Grid;
@@ -59,6 +61,8 @@ struct SearchSettings {
     bool skipSlower = true;
     bool skipOom = true;
     int taskLimit = 100;
+    /// The run ends if this many trials from the first on fail in one way. 0: never.
+    int giveUpAfter = 3;
     std::optional<double> searchSeconds;
     std::optional<double> gpuHours;
     /// The memory that the winner should leave free on its fullest rank.
@@ -111,6 +115,9 @@ struct LaunchSettings {
     Environment environment;
     /// In the order in which they are applied.
     std::vector<Injection> injections;
+    /// Whether the full training follows the search, and the folder for its logs if that is not the run's own.
+    bool runsBest = false;
+    std::string bestFolder;
 };
 
 struct TrainerSettings {
@@ -120,6 +127,8 @@ struct TrainerSettings {
 struct Config {
     /// As the user named it.
     std::filesystem::path file;
+    /// What its relative paths start from. Empty: the current folder.
+    std::filesystem::path workingFolder;
     /// What its runs are called.
     std::string name;
     Cluster cluster;

@@ -20,9 +20,8 @@ namespace shardtune {
 namespace {
 
 /// Paddle's keys that shardtune recognises but does not act on. Each gets a warning of its own.
-const std::vector<std::string> kUnsupportedKeys = {
-    "best_cfg_dir",           "configs_csv",       "custom_search_dim",    "max_mem_usage",
-    "memory_estimation_tool", "refined_recompute", "resume_csv_file_path", "run_best"};
+const std::vector<std::string> kUnsupportedKeys = {"custom_search_dim", "max_mem_usage", "memory_estimation_tool",
+                                                   "refined_recompute", "resume_csv_file_path"};
 const std::vector<std::string> kUnsupportedAlgorithmKeys = {"conversion", "estimated_num_gpus", "sharding_overlap"};
 
 void checkKeys(const Field& section, std::vector<std::string> known, const std::vector<std::string>& unsupported)
@@ -70,6 +69,9 @@ void checkTopLevelKeys(const Field& root)
                                       "env",
                                       "launcher",
                                       "run_cmd",
+                                      "run_best",
+                                      "best_cfg_dir",
+                                      "configs_csv",
                                       "builtin_trainer",
                                       "parallelizer"};
     for (const Dimension& dimension : dimensions()) {
@@ -99,24 +101,38 @@ SpaceSettings readSpace(const Field& root, Algorithm algorithm)
         space.ranges[dimension.id] = readRange(root[dimension.key], dimension);
     }
     space.mode = root["schedule_mode"].choice(kScheduleModeNames).value_or(space.mode);
-    // These two are rules of thumb, which the guided search has no need of.
-    space.keepMpInNode = root["enable_mp_prune"].boolean().value_or(algorithm != Algorithm::Guided);
-    space.capPpByNodes = root["enable_pp_prune"].boolean().value_or(algorithm != Algorithm::Guided);
+    // These two are rules of thumb, which only a grid has need of.
+    space.keepMpInNode = root["enable_mp_prune"].boolean().value_or(algorithm == Algorithm::Grid);
+    space.capPpByNodes = root["enable_pp_prune"].boolean().value_or(algorithm == Algorithm::Grid);
     space.needBaseline = root["need_baseline"].boolean().value_or(false);
     space.invalid = readPatterns(root["invalid_strategy"]);
     space.prior = readPatterns(root["schedule_prior"]);
+    const Field list = root["configs_csv"];
+    if (algorithm == Algorithm::Customize) {
+        space.listFile = list.text().value_or("");
+        if (space.listFile.empty()) {
+            list.expected("the CSV file whose rows the customize search tries");
+        }
+    } else if (list.isSet()) {
+        list.warn("is read only when search_algo.name is customize");
+    }
     return space;
 }
 
 SearchSettings readSearch(const Field& root)
 {
     const Field algorithm = root["search_algo"];
-    checkKeys(algorithm, {"name", "skip_slower", "skip_oom", "use_earlier_runs", "early_stop", "finalist_launches"},
-              kUnsupportedAlgorithmKeys);
+    checkKeys(
+        algorithm,
+        {"name", "skip_slower", "skip_oom", "use_earlier_runs", "early_stop", "finalist_launches", "give_up_after"},
+        kUnsupportedAlgorithmKeys);
     SearchSettings search;
     search.algorithm = algorithm["name"].choice(kAlgorithmNames).value_or(search.algorithm);
-    search.skipSlower = algorithm["skip_slower"].boolean().value_or(search.skipSlower);
-    search.skipOom = algorithm["skip_oom"].boolean().value_or(search.skipOom);
+    const bool prunes = search.algorithm != Algorithm::Customize;
+    search.skipSlower = algorithm["skip_slower"].boolean().value_or(prunes);
+    search.skipOom = algorithm["skip_oom"].boolean().value_or(prunes);
+    const Field patience = algorithm["give_up_after"];
+    search.giveUpAfter = patience.asInteger() == 0 ? 0 : patience.count().value_or(search.giveUpAfter);
     search.taskLimit = root["task_limit"].count().value_or(search.taskLimit);
     search.searchSeconds = root["max_search_time"].positiveNumber();
     search.gpuHours = root["max_gpu_hours"].positiveNumber();
@@ -232,6 +248,9 @@ void applyOverrides(Json& document, const ConfigOverrides& overrides)
     if (!overrides.command.empty()) {
         document["command"] = overrides.command;
         document.erase("builtin_trainer");
+    }
+    if (overrides.hasPaddleDefaults && document.value("run_best", Json()).is_null()) {
+        document["run_best"] = true;
     }
 }
 

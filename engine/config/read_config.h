@@ -13,6 +13,8 @@ struct ConfigOverrides {
     std::optional<int> nodes;
     std::optional<int> gpusPerNode;
     std::vector<std::string> command;
+    /// Under Paddle's own argument list the full training follows, unless the config says otherwise.
+    bool hasPaddleDefaults = false;
 };
 
 /// Writes the overrides into the document, so that the stored config is the one that ran.

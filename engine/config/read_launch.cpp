@@ -96,6 +96,10 @@ std::vector<Injection> readInjections(const Field& runCommand)
     for (const Field& entry : runCommand["search_stage"].members()) {
         injections.push_back(readConstant(entry));
     }
+    // Only checked here: the full training is a run of its own, which reads these as its search_stage.
+    for (const Field& entry : runCommand["run_best_stage"].members()) {
+        readConstant(entry);
+    }
     // Every trial keeps its copies, so generate_launch_cfg asks for nothing more.
     known.insert(known.end(), {"search_stage", "run_best_stage", "generate_launch_cfg"});
     runCommand.warnOfKeysOtherThan(known);
@@ -130,6 +134,8 @@ LaunchSettings readLaunchSettings(const Field& root)
         launch.environment[variable.name()] = readTemplate(variable);
     }
     launch.injections = readInjections(root["run_cmd"]);
+    launch.runsBest = root["run_best"].boolean().value_or(false);
+    launch.bestFolder = root["best_cfg_dir"].text().value_or("");
     return launch;
 }
 

@@ -10,7 +10,7 @@ GridSearch::GridSearch(const Config& config, std::vector<Strategy> candidates)
     : m_candidates(std::move(candidates)),
       m_history(config.search),
       m_prior(config.space.prior),
-      m_awaitsBaseline(config.space.needBaseline)
+      m_awaitsBaseline(config.space.needBaseline && config.search.algorithm != Algorithm::Customize)
 {}
 
 Suggestion GridSearch::ask()

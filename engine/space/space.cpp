@@ -3,6 +3,7 @@
 #include "engine/core/text.h"
 #include "engine/core/units.h"
 #include "engine/space/axes.h"
+#include "engine/space/listed_space.h"
 #include "engine/space/ordering.h"
 #include "engine/space/rules.h"
 
@@ -150,6 +151,9 @@ std::string explainNoCombination(const Config& config)
 
 Space buildSpace(const Config& config, const RemovalVisitor& visitRemoved)
 {
+    if (config.search.algorithm == Algorithm::Customize) {
+        return readListedSpace(config);
+    }
     Space space = Enumeration(config, visitRemoved).run();
     movePriorFirst(space.candidates, config.space.prior);
     if (config.space.needBaseline) {
@@ -175,6 +179,10 @@ void requireCandidates(const Space& space, const Config& config)
 
 void warnOfUnusedValues(const Space& space, const Config& config, Warnings& warnings)
 {
+    if (config.search.algorithm == Algorithm::Customize) {
+        std::ranges::copy(space.doubts, std::back_inserter(warnings));
+        return;
+    }
     for (const auto& [id, range] : config.space.ranges) {
         const Dimension& dimension = dimensionOf(id);
         // Unsharded candidates drop their spare stages by design.

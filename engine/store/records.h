@@ -14,7 +14,7 @@ enum class RunState {
     /// The search came to its end or its limit.
     Finished,
     Stopped,
-    /// The runner met an error of its own.
+    /// The runner met an error of its own, or gave up on a job that fails under every strategy.
     Failed,
     /// The runner died.
     Interrupted,
@@ -51,6 +51,9 @@ struct RunRecord {
     int candidates = 0;
     Algorithm algorithm = Algorithm::Grid;
     int taskLimit = 0;
+
+    /// Its results come from another tuner, so it has no config to launch again.
+    bool isImported() const { return configFile.empty(); }
 
     /// Unknown for a search that decides by itself when to end.
     std::optional<int> mostTrials(int skipped) const

@@ -194,6 +194,11 @@ void Database::read(const std::function<void()>& body)
 
 void Database::inTransaction(const std::string& begin, const std::function<void()>& body)
 {
+    // An inner transaction is part of the outer one.
+    if (sqlite3_get_autocommit(m_connection.get()) == 0) {
+        body();
+        return;
+    }
     run(begin);
     try {
         body();

@@ -2,7 +2,9 @@
 
 #include "engine/core/error.h"
 #include "engine/core/files.h"
+#include "engine/core/text.h"
 #include "engine/core/units.h"
+#include "engine/trial/log/figure_names.h"
 #include "engine/trial/node/processes.h"
 
 #include <fmt/format.h>
@@ -261,6 +263,13 @@ TrialResult ActiveTrial::result() const
     TrialResult result{.verdict = judgeTrial(m_ending, m_logs, config.metric->name), .peakMemoryMib = m_peakMemoryMib};
     if (result.verdict.status == TrialStatus::Ok || result.verdict.status == TrialStatus::StoppedEarly) {
         result.metric = interimMetric();
+    }
+    const bool ranOn = !m_ending.firstFailure && m_ending.nodeFailure.empty();
+    if (ranOn && m_logs.readings().empty() && result.verdict.status != TrialStatus::Cancelled) {
+        // Some frameworks print on the first rank and some on the last.
+        const std::vector<std::string> names =
+            figureNamesIn({logFileOf(m_order.folder, 0), logFileOf(m_order.folder, m_logs.processes() - 1)});
+        result.verdict.cause += names.empty() ? "" : "; the logs have figures for " + join(names, ", ");
     }
     if (result.metric && config.metric->unit) {
         const StepSize step{config.model.globalBatch, config.model.sequenceLength, config.cluster.gpus()};

@@ -1,6 +1,7 @@
 #include "engine/trial/launch_check.h"
 
 #include "engine/config/job_of.h"
+#include "engine/trial/distinct_launches.h"
 #include "engine/trial/node/spawn.h"
 #include "engine/trial/worker_command.h"
 
@@ -12,35 +13,10 @@
 namespace shardtune {
 namespace {
 
-std::set<std::string> passedVariables(const LaunchSettings& launch)
-{
-    std::set<std::string> passed;
-    const auto addPlaceholders = [&](const std::string& text) {
-        for (std::string& name : placeholdersIn(text)) {
-            passed.insert(std::move(name));
-        }
-    };
-    std::ranges::for_each(launch.command, addPlaceholders);
-    for (const auto& variable : launch.environment) {
-        addPlaceholders(variable.second);
-    }
-    for (const Injection& injection : launch.injections) {
-        passed.insert(injection.variable);
-        std::ranges::for_each(injection.words, addPlaceholders);
-    }
-    return passed;
-}
-
 void warnOfSilentDimensions(const Config& config, std::span<const Strategy> candidates, Warnings& warnings)
 {
     const std::set<std::string> passed = passedVariables(config.launch);
-    std::vector<const Dimension*> silent;
-    for (const Dimension& dimension : dimensions()) {
-        const auto differs = [&](const Strategy& s) { return dimension.get(s) != dimension.get(candidates.front()); };
-        if (!passed.contains(std::string(dimension.key)) && std::ranges::any_of(candidates, differs)) {
-            silent.push_back(&dimension);
-        }
-    }
+    std::vector<const Dimension*> silent = searchedButNotPassed(candidates, passed);
     // A program can work out one degree from the number of ranks, and the micro batch from the accumulation steps.
     if (const auto degree = std::ranges::find(silent, BaseValues::GpuDivisors, &Dimension::base);
         degree != silent.end()) {

@@ -4,6 +4,7 @@
 #include "engine/core/text.h"
 #include "engine/cost/setting.h"
 #include "engine/space/space.h"
+#include "engine/trial/distinct_launches.h"
 #include "engine/trial/hardware.h"
 #include "engine/trial/launch_check.h"
 #include "engine/trial/node/node_description.h"
@@ -69,7 +70,9 @@ PreparedRun prepareRun(const Json& document, const RunRequest& request, Warnings
     context.config = readConfig(document, request.configFile, warnings, countLocalGpus);
     if (!request.only.empty()) {
         context.config.search.algorithm = Algorithm::Grid;
+        context.config.launch.runsBest = false;
     }
+    context.config.workingFolder = request.workingFolder;
     const Config& config = context.config;
     run.candidates = candidatesOf(config, request, warnings);
 
@@ -79,9 +82,9 @@ PreparedRun prepareRun(const Json& document, const RunRequest& request, Warnings
     context.onCpu = hardware.onCpu;
     context.sources = readSourceFiles(config, context.workingFolder);
     checkLaunch(config, run.candidates, context.sources, context.workingFolder, context.onCpu, warnings);
+    run.candidates = distinctLaunches(config, run.candidates, warnings);
 
     if (config.search.algorithm == Algorithm::Guided && !config.trainer) {
-
         warnOfModelGaps(config, warnings);
     }
     run.record = {

@@ -25,6 +25,10 @@ struct PreparedRun {
     std::vector<Strategy> candidates;
     /// Not yet stored.
     RunRecord record;
+    /// Each stands in once for a launch of its strategy.
+    std::vector<TrialRecord> earlierResults;
+    /// Where a single launch keeps its logs. Empty: in the run's folder.
+    std::filesystem::path trialFolder;
 };
 
 /// Checks the config, its space, its command and the nodes. Runs no trial and stores nothing. Throws InputError.

@@ -7,6 +7,7 @@
 #include "engine/store/queries.h"
 #include "engine/store/requests.h"
 #include "engine/store/run_writer.h"
+#include "engine/tuner/failure_streak.h"
 #include "engine/tuner/survey.h"
 
 #include <fmt/format.h>
@@ -60,7 +61,8 @@ Knowledge knowledgeFor(Database& database, const PreparedRun& run)
 {
     const SearchSettings& search = run.context.config.search;
     Knowledge knowledge{surveyForRun(database, run.context, run.hardware)};
-    if (search.algorithm == Algorithm::Guided && search.usesEarlierRuns) {
+    // A resumed search is told those results one by one, and must not count them twice.
+    if (search.algorithm == Algorithm::Guided && search.usesEarlierRuns && run.earlierResults.empty()) {
         std::ranges::transform(loadTrialsLike(database, run.record), std::back_inserter(knowledge.earlier),
                                observationOf);
     }
@@ -77,7 +79,10 @@ public:
           m_forecaster(run.context.config, knowledge.survey),
           m_run(createRun(database, run.record)),
           m_writer(database, m_run.id),
-          m_deadline(deadlineOf(run.context.config))
+          m_deadline(deadlineOf(run.context.config)),
+          m_earlierResults(run.earlierResults),
+          m_trialFolder(run.trialFolder),
+          m_failures(run.context.config.search.giveUpAfter)
     {}
 
     int run()
@@ -92,7 +97,7 @@ public:
             m_writer.endRun(RunState::Failed, error.what());
             throw;
         }
-        m_writer.endRun(m_stopped ? RunState::Stopped : RunState::Finished, m_endReason);
+        m_writer.endRun(m_endedAs.value_or(RunState::Finished), m_endReason);
         return m_run.id;
     }
 
@@ -109,14 +114,14 @@ private:
     void launchTrials()
     {
         const SearchSettings& settings = m_context.config.search;
-        while (!m_stopped && m_flights.size() < kTrialsAtOnce) {
+        while (!m_endedAs && m_flights.size() < kTrialsAtOnce) {
             if (m_deadline && steadySeconds() >= m_deadline->time) {
                 m_endReason = m_deadline->reason;
                 return;
             }
             const Suggestion suggestion = m_search->ask();
             // A search that has come to its own end says so, even if that is at the limit.
-            if (suggestion.strategy && m_launched >= settings.taskLimit) {
+            if (suggestion.strategy && m_trials >= settings.taskLimit) {
                 m_endReason = fmt::format("task_limit ({}) was reached", settings.taskLimit);
                 return;
             }
@@ -126,25 +131,50 @@ private:
                 m_endReason = suggestion.reason;
                 return;
             }
-            launch(suggestion);
+            if (!takeEarlierResult(*suggestion.strategy)) {
+                launch(suggestion);
+            }
         }
+    }
+
+    bool takeEarlierResult(const Strategy& strategy)
+    {
+        // By description, since tuners fill in the settings that have no effect differently.
+        const auto earlier = std::ranges::find(m_earlierResults, describe(strategy),
+                                               [](const TrialRecord& trial) { return describe(trial.strategy); });
+        if (earlier == m_earlierResults.end()) {
+            return false;
+        }
+        TrialRecord record = std::move(*earlier);
+        m_earlierResults.erase(earlier);
+        record.number = ++m_trials;
+        record.strategy = strategy;
+        record.finishedAt = record.startedAt = unixSeconds();
+        m_writer.startTrial(record);
+        m_writer.recordCommandLine(record.number, record.commandLine);
+        m_observer.trialStarted(record);
+        conclude(record);
+        return true;
     }
 
     void launch(const Suggestion& suggestion)
     {
         const Strategy& strategy = *suggestion.strategy;
-        const int number = ++m_launched;
+        const int number = ++m_trials;
+        const std::filesystem::path folder =
+            m_trialFolder.empty() ? m_run.folder / concat("trial-", number) : m_trialFolder;
         const TrialRecord record{.number = number,
                                  .strategy = strategy,
                                  .reason = suggestion.reason,
                                  .forecast =
                                      suggestion.forecast ? suggestion.forecast : m_forecaster.forecastOf(strategy),
-                                 .folder = createFreshFolder(m_run.folder / concat("trial-", number)),
+                                 .folder = createFreshFolder(folder),
                                  .startedAt = unixSeconds()};
         m_writer.startTrial(record);
         m_observer.trialStarted(record);
         const TrialLimits& limits = m_context.config.limits;
-        const double seconds = number == 1 ? limits.firstTrialSeconds.value_or(limits.seconds) : limits.seconds;
+        const bool isFirst = !std::exchange(m_hasLaunched, true);
+        const double seconds = isFirst ? limits.firstTrialSeconds.value_or(limits.seconds) : limits.seconds;
         const auto deadline = m_deadline ? std::optional(m_deadline->time) : std::nullopt;
         m_flights.emplace_back(record, m_context, TrialOrder{strategy, record.folder, seconds, deadline});
     }
@@ -204,19 +234,27 @@ private:
             !std::exchange(m_hasResult, true)) {
             record.surprise = m_forecaster.surpriseOf(*record.forecast, observation.metric, observation.peakMemoryMib);
         }
+        conclude(record);
+        if (const auto reason = m_failures.add(record.result.verdict); reason && !m_endedAs) {
+            end(RunState::Failed, *reason);
+        }
+    }
+
+    void conclude(const TrialRecord& record)
+    {
         m_writer.finishTrial(record);
-        m_search->tell(observation);
+        m_search->tell(observationOf(record));
         m_observer.trialFinished(record);
     }
 
     void takeRequests()
     {
         if (m_observer.isInterrupted()) {
-            stop("stopped by a signal to the runner");
+            end(RunState::Stopped, "stopped by a signal to the runner");
         }
         for (const Request& request : pendingRequests(m_database, m_run.id)) {
             if (request.kind == RequestKind::Stop) {
-                stop("stopped on request");
+                end(RunState::Stopped, "stopped on request");
             }
             for (Flight& flight : m_flights) {
                 if (request.kind == RequestKind::Skip && request.trial == flight.record.number) {
@@ -227,9 +265,9 @@ private:
         }
     }
 
-    void stop(const std::string& reason)
+    void end(RunState state, const std::string& reason)
     {
-        m_stopped = true;
+        m_endedAs = state;
         m_endReason = reason;
         for (Flight& flight : m_flights) {
             flight.trial.cancel(reason);
@@ -244,11 +282,16 @@ private:
     RunRecord m_run;
     RunWriter m_writer;
     std::list<Flight> m_flights;
-    int m_launched = 0;
+    int m_trials = 0;
+    bool m_hasLaunched = false;
     bool m_hasResult = false;
     std::optional<Deadline> m_deadline;
     double m_nextTickAt = 0;
-    bool m_stopped = false;
+    std::vector<TrialRecord> m_earlierResults;
+    std::filesystem::path m_trialFolder;
+    FailureStreak m_failures;
+    /// Set once the run is cut short.
+    std::optional<RunState> m_endedAs;
     std::string m_endReason;
 };
 

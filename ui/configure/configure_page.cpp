@@ -208,6 +208,7 @@ void ConfigurePage::showPreview(const Preview& preview)
     if (preview.config) {
         m_form->showInheritedSizes(preview.config->model);
     }
+    m_start->setText(preview.config && preview.config->launch.runsBest ? "Start, then train" : "Start");
     m_start->setEnabled(preview.error.empty() && !m_starter.isBusy());
 }
 

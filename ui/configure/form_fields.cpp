@@ -69,6 +69,7 @@ std::vector<FormSection> formSections()
          "",
          {
              {"search_algo.name", "Algorithm", "grid", Text, choicesOf(kAlgorithmNames.names)},
+             {"configs_csv", "Listed in", "a CSV, for customize", Text},
              {"schedule_mode", "Order", "memory", Text, choicesOf(kScheduleModeNames.names)},
              {"schedule_prior", "Try first", "e.g. mp4", List},
              {"need_baseline", "Baseline first", "off", Scalar, onOff},
@@ -88,6 +89,7 @@ std::vector<FormSection> formSections()
              {"builtin_trainer.steps", "Built-in steps", "not used"},
              {"builtin_trainer.dtype", "Built-in type", "fp32", Text, choicesOf(kFloatTypeNames.names)},
              {"name", "Run name", "the file's", Text},
+             {"run_best", "Then train in full", "off", Scalar, onOff},
              {"launcher.name", "Launcher", "local", Text, choicesOf(kLauncherNames.names)},
              {"metric_cfg.name", "Metric in the log", "required with a command", Text, {}, true},
              {"metric_cfg.unit", "Unit", "by name", Text, choicesOf(kMetricUnitNames.names)},

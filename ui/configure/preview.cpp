@@ -4,6 +4,7 @@
 #include "engine/trial/hardware.h"
 #include "engine/trial/launch_check.h"
 #include "engine/trial/node/node_description.h"
+#include "engine/tuner/full_training.h"
 #include "engine/tuner/survey.h"
 #include "ui/configure/outlook_plot.h"
 
@@ -32,7 +33,11 @@ Preview previewOf(const Json& document, const std::filesystem::path& file, const
 {
     Preview preview;
     try {
-        const Config& config = preview.config.emplace(readConfig(document, file, preview.warnings, countLocalGpusOnce));
+        Config& config = preview.config.emplace(readConfig(document, file, preview.warnings, countLocalGpusOnce));
+        config.workingFolder = workingFolder;
+        if (config.launch.runsBest) {
+            preview.warnings.emplace_back(kFullTrainingNotice);
+        }
         preview.space = buildSpace(config);
         requireCandidates(preview.space, config);
         warnOfUnusedValues(preview.space, config, preview.warnings);

@@ -1,0 +1,32 @@
+#include "app/cli/paddle_history.h"
+
+#include "app/cli/history.h"
+#include "engine/core/text.h"
+#include "engine/paddle/history_csv.h"
+#include "engine/paddle/trial_folders.h"
+#include "engine/store/queries.h"
+
+#include <filesystem>
+#include <iostream>
+
+namespace shardtune::cli {
+
+void exportPaddleHistory(int run, const CommonOptions& common)
+{
+    Database database = openHistory(common);
+    const RunRecord record = loadRun(database, run);
+    std::cout << historyCsvOf(record, loadTrials(database, run));
+}
+
+void importPaddleHistory(const std::string& source, const ImportOptions& options, CommonOptions& common)
+{
+    const ImportedRun imported = std::filesystem::is_directory(source)
+                                     ? readTrialFolders(source, options, common.warnings)
+                                     : readHistoryCsv(source, options, common.warnings);
+    Database database = openHistory(common);
+    const int run = storeImportedRun(database, imported, options);
+    printTable(trialTable(loadRun(database, run), loadTrials(database, run)), common.format);
+    std::cerr << "Stored " << counted(std::ssize(imported.trials), "trial") << " as run " << run << ".\n";
+}
+
+} // namespace shardtune::cli

@@ -1,0 +1,177 @@
+#include "engine/paddle/history_csv.h"
+
+#include "engine/config/field.h"
+#include "engine/core/dimension.h"
+#include "engine/core/files.h"
+#include "engine/core/strategy_csv.h"
+#include "engine/core/text.h"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+namespace shardtune {
+namespace {
+
+constexpr std::array<std::string_view, 9> kPaddleDimensions = {
+    "mp_degree",  "sharding_degree", "pp_degree",
+    "dp_degree",  "sharding_stage",  "micro_batch_size",
+    "vpp_degree", "use_recompute",   "recompute_granularity"};
+
+/// Paddle's columns that are neither a dimension nor the metric.
+constexpr std::array<std::string_view, 11> kBookkeeping = {
+    "job_id",        "acc_steps",       "global_batch_size", "exec_time",
+    "max_mem_usage", "max_peak_memory", "error_info",        "estimated_memory_usage",
+    "num_gpus",      "nodes",           "has_error"};
+
+std::vector<std::string> strategyColumnsOf(std::span<const TrialRecord> trials)
+{
+    std::vector<Strategy> strategies;
+    std::ranges::transform(trials, std::back_inserter(strategies), &TrialRecord::strategy);
+    std::vector<std::string> columns(kPaddleDimensions.begin(), kPaddleDimensions.end());
+    for (const Dimension* dimension : dimensionsShownFor(strategies)) {
+        if (dimension->isExtra) {
+            columns.emplace_back(dimension->key);
+        }
+    }
+    return columns;
+}
+
+std::vector<std::string> resultCellsOf(const TrialRecord& trial, std::optional<int> batch)
+{
+    const TrialResult& result = trial.result;
+    const bool isOom = trial.status() == TrialStatus::Oom;
+    const std::string memory = result.peakMemoryMib ? fmt::format("{:.0f}", *result.peakMemoryMib) : "";
+    // A JSON list of strings is a Python one too.
+    const std::string errors = compactJson(Json::array({isOom ? "Out of memory" : result.verdict.cause}));
+    return {batch ? concat(trial.strategy.accumulationSteps(*batch)) : "",
+            valueText(valueOf(batch)),
+            trial.finishedAt ? fmt::format("{:.2f}", *trial.finishedAt - trial.startedAt) : "",
+            result.metric ? exactText(result.metric->value) : "",
+            isOom ? "OOM" : memory,
+            result.metric ? "" : errors};
+}
+
+/// The columns that Paddle does not always write: the metric, and any custom dimension.
+std::vector<std::string> otherColumnsOf(const CsvTable& table)
+{
+    std::vector<bool> known(table.header().size());
+    const auto mark = [&](std::string_view name) {
+        if (const auto column = table.findColumn(name)) {
+            known[*column] = true;
+        }
+    };
+    std::ranges::for_each(kBookkeeping, mark);
+    std::ranges::for_each(dimensions(), mark, &Dimension::key);
+    std::vector<std::string> others;
+    for (std::size_t column = 0; column < known.size(); ++column) {
+        if (!known[column] && !trimmed(table.header()[column]).empty()) {
+            others.emplace_back(trimmed(table.header()[column]));
+        }
+    }
+    return others;
+}
+
+std::string metricColumnOf(const CsvTable& table, const std::string& source, const std::string& wanted,
+                           Warnings& warnings)
+{
+    std::vector<std::string> others = otherColumnsOf(table);
+    if (wanted.empty() ? others.size() != 1 : !table.findColumn(wanted)) {
+        throw InputError(others.empty() ? source + " has no column for a metric"
+                                        : fmt::format("{}: name the metric's column with --metric: one of {}", source,
+                                                      join(others, ", ")));
+    }
+    const std::string metric = wanted.empty() ? others.front() : wanted;
+    std::erase_if(others, [&](const std::string& name) { return table.findColumn(name) == table.findColumn(metric); });
+    if (!others.empty()) {
+        warnings.push_back(fmt::format("{}: these columns are left out: {}", source, join(others, ", ")));
+    }
+    return metric;
+}
+
+/// The text of a list of one message, and any other list as it is.
+std::string causeIn(const std::string& errors)
+{
+    const bool isList = errors.size() > 4 && errors.starts_with('[') && errors.ends_with(']');
+    return printable(isList ? errors.substr(2, errors.size() - 4) : errors);
+}
+
+TrialResult resultIn(const CsvTable& table, const CsvRecord& record, const std::string& metric)
+{
+    if (lowerCase(table.text(record, "max_mem_usage").value_or("")) == "oom") {
+        return {.verdict = {TrialStatus::Oom, "Out of memory"}};
+    }
+    TrialResult result{.verdict = {TrialStatus::Ok}};
+    // Paddle writes 0 where it had no GPU log.
+    if (const double memory = table.number(record, "max_mem_usage").value_or(0); memory > 0) {
+        result.peakMemoryMib = memory;
+    }
+    if (const auto value = table.number(record, metric)) {
+        result.metric = MetricSummary{.value = *value, .count = 1};
+    } else {
+        const std::string errors = table.text(record, "error_info").value_or("[]");
+        result.verdict = {TrialStatus::Error, errors == "[]" ? "Paddle recorded no figure" : causeIn(errors)};
+    }
+    return result;
+}
+
+} // namespace
+
+std::optional<int> globalBatchOf(const RunRecord& run)
+{
+    const Json document = Json::parse(run.config);
+    Warnings none;
+    return Field(document, run.name, none)["model_cfg"]["global_batch_size"].asInteger();
+}
+
+std::string historyCsvOf(const RunRecord& run, std::span<const TrialRecord> trials)
+{
+    std::vector<TrialRecord> rows;
+    std::ranges::copy_if(trials, std::back_inserter(rows), [](const TrialRecord& trial) {
+        using enum TrialStatus;
+        return trial.status() != Running && trial.status() != Cancelled && trial.status() != Interrupted;
+    });
+    std::ranges::stable_sort(rows, [&](const TrialRecord& a, const TrialRecord& b) {
+        return a.result.metric &&
+               (!b.result.metric || run.metric.isBetter(a.result.metric->value, b.result.metric->value));
+    });
+
+    const std::vector<std::string> strategyColumns = strategyColumnsOf(rows);
+    std::vector<std::string> header = {"job_id"};
+    std::ranges::copy(strategyColumns, std::back_inserter(header));
+    header.insert(header.end(),
+                  {"acc_steps", "global_batch_size", "exec_time", run.metric.name, "max_mem_usage", "error_info"});
+    std::string text = csvLine(header);
+    const std::optional<int> batch = globalBatchOf(run);
+    for (const TrialRecord& trial : rows) {
+        std::vector<std::string> cells = {concat(trial.number)};
+        for (const std::string& key : strategyColumns) {
+            cells.push_back(valueText(findDimension(key)->valueIn(trial.strategy)));
+        }
+        std::ranges::move(resultCellsOf(trial, batch), std::back_inserter(cells));
+        text += csvLine(cells);
+    }
+    return text;
+}
+
+ImportedRun readHistoryCsv(const std::filesystem::path& file, const ImportOptions& options, Warnings& warnings)
+{
+    const CsvTable table(readTextFile(file), file.string(), kStrategyLandmark);
+    ImportedRun run{.source = file, .metricName = metricColumnOf(table, file.string(), options.metricName, warnings)};
+    for (const CsvRecord& record : table.records()) {
+        const auto job = table.integer(record, "job_id", 0);
+        run.trials.push_back({.record = {.number = job.value_or(0),
+                                         .strategy = strategyIn(table, record),
+                                         .reason = job ? concat("Paddle's job ", *job) : concat("line ", record.line),
+                                         .result = resultIn(table, record, run.metricName)},
+                              .globalBatch = table.integer(record, "global_batch_size", 1),
+                              .seconds = table.number(record, "exec_time")});
+    }
+    std::ranges::stable_sort(run.trials, {}, [](const ImportedTrial& trial) { return trial.record.number; });
+    return run;
+}
+
+} // namespace shardtune

@@ -1,0 +1,64 @@
+#include "engine/space/listed_space.h"
+
+#include "engine/config/variables.h"
+#include "engine/core/dimension.h"
+#include "engine/core/files.h"
+#include "engine/core/strategy_csv.h"
+#include "engine/core/text.h"
+#include "engine/space/rules.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace shardtune {
+namespace {
+
+std::string readList(const Config& config, const std::filesystem::path& file)
+{
+    try {
+        return readTextFile(file);
+    } catch (const InputError& error) {
+        throw ConfigError(config.file.string(), "configs_csv", concat("cannot be used: ", error.what()));
+    }
+}
+
+void requireRunnable(const Strategy& strategy, const Config& config, const CsvTable& table, const CsvRecord& record)
+{
+    if (strategy.gpus() != config.cluster.gpus()) {
+        table.fail(record, fmt::format("{} takes {}, and the cluster has {}", describe(strategy),
+                                       counted(strategy.gpus(), "GPU"), config.cluster.gpus()));
+    }
+    const int batch = config.model.globalBatch;
+    if (batch % strategy.dataRanks() != 0 || strategy.localBatch(batch) % strategy.microBatch != 0) {
+        table.fail(record, fmt::format("in {}, dp x sharding x micro batch does not divide the global batch ({})",
+                                       describe(strategy), batch));
+    }
+}
+
+} // namespace
+
+Space readListedSpace(const Config& config)
+{
+    const std::filesystem::path file =
+        config.workingFolder / expandPlaceholders(config.space.listFile, variablesOf(config, {}, {}));
+    const CsvTable table(readList(config, file), file.string(), kStrategyLandmark);
+    if (table.records().empty()) {
+        throw ConfigError(config.file.string(), "configs_csv",
+                          fmt::format("names {}, which has no row below its header", file.string()));
+    }
+    const std::vector<Rule> rules = rulesOf(config);
+    Space space;
+    for (const CsvRecord& record : table.records()) {
+        const Strategy& strategy = space.candidates.emplace_back(strategyIn(table, record));
+        requireRunnable(strategy, config, table, record);
+        const auto broken = std::ranges::find_if(rules, [&](const Rule& rule) { return rule.removes(strategy); });
+        if (broken != rules.end()) {
+            space.doubts.push_back(fmt::format("{}, line {}: {} is tried although {}", file.string(), record.line,
+                                               describe(strategy), broken->reason));
+        }
+    }
+    return space;
+}
+
+} // namespace shardtune

@@ -1,0 +1,114 @@
+#include "engine/trial/distinct_launches.h"
+
+#include "engine/config/variables.h"
+#include "engine/core/text.h"
+#include "engine/core/units.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+namespace shardtune {
+namespace {
+
+using Dimensions = std::vector<const Dimension*>;
+
+std::vector<Value> passedValues(const Config& config, const Strategy& strategy, const std::set<std::string>& passed)
+{
+    std::vector<Value> values;
+    for (auto& [name, value] : variablesOf(config, strategy, {})) {
+        if (passed.contains(name)) {
+            values.push_back(std::move(value));
+        }
+    }
+    return values;
+}
+
+/// Switches and choices that can be left to the script are.
+Strategy withoutClaims(Strategy strategy, const Dimensions& silent)
+{
+    for (const Dimension* dimension : silent) {
+        if (dimension->get(Strategy()) == kUnset) {
+            dimension->set(strategy, kUnset);
+        }
+    }
+    return strategy;
+}
+
+/// A script that is not told of a degree gives its ranks to data parallelism, so dp claims nothing.
+std::ptrdiff_t claimsOf(const Strategy& strategy, const Dimensions& silent)
+{
+    return std::ranges::count_if(silent, [&](const Dimension* dimension) {
+        return dimension->id != DimensionId::Dp && dimension->get(strategy) != dimension->get(Strategy());
+    });
+}
+
+} // namespace
+
+std::set<std::string> passedVariables(const LaunchSettings& launch)
+{
+    std::set<std::string> passed;
+    const auto addPlaceholders = [&](const std::string& text) {
+        for (std::string& name : placeholdersIn(text)) {
+            passed.insert(std::move(name));
+        }
+    };
+    std::ranges::for_each(launch.command, addPlaceholders);
+    for (const auto& variable : launch.environment) {
+        addPlaceholders(variable.second);
+    }
+    for (const Injection& injection : launch.injections) {
+        passed.insert(injection.variable);
+        std::ranges::for_each(injection.words, addPlaceholders);
+    }
+    return passed;
+}
+
+Dimensions searchedButNotPassed(std::span<const Strategy> candidates, const std::set<std::string>& passed)
+{
+    Dimensions silent;
+    for (const Dimension& dimension : dimensions()) {
+        const auto differs = [&](const Strategy& s) { return dimension.get(s) != dimension.get(candidates.front()); };
+        if (!passed.contains(std::string(dimension.key)) && std::ranges::any_of(candidates, differs)) {
+            silent.push_back(&dimension);
+        }
+    }
+    return silent;
+}
+
+std::vector<Strategy> distinctLaunches(const Config& config, std::span<const Strategy> candidates, Warnings& warnings)
+{
+    const std::set<std::string> passed = passedVariables(config.launch);
+    Dimensions silent = searchedButNotPassed(candidates, passed);
+    const bool followsFromTheRest = silent.empty() || silent == Dimensions{&dimensionOf(DimensionId::Dp)};
+    // A list's repeats are meant.
+    if (config.trainer || config.search.algorithm == Algorithm::Customize || followsFromTheRest) {
+        return {candidates.begin(), candidates.end()};
+    }
+    // Left on its own, a granularity would claim recompute.
+    if (std::ranges::count(silent, DimensionId::UseRecompute, &Dimension::id) > 0 &&
+        !passed.contains("recompute_granularity")) {
+        silent.push_back(&dimensionOf(DimensionId::Granularity));
+    }
+
+    std::vector<Strategy> distinct;
+    std::map<std::vector<Value>, std::size_t> places;
+    for (const Strategy& candidate : candidates) {
+        const Strategy modest = withoutClaims(candidate, silent);
+        const auto [place, isNew] = places.emplace(passedValues(config, candidate, passed), distinct.size());
+        if (isNew) {
+            distinct.push_back(modest);
+        } else if (claimsOf(modest, silent) < claimsOf(distinct[place->second], silent)) {
+            distinct[place->second] = modest;
+        }
+    }
+    if (distinct.size() < candidates.size()) {
+        warnings.push_back(fmt::format("{}: {} candidates give only {}; each is tried once", config.file.string(),
+                                       formatCount(std::ssize(candidates)),
+                                       counted(std::ssize(distinct), "different command")));
+    }
+    return distinct;
+}
+
+} // namespace shardtune

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "engine/config/config.h"
+#include "engine/config/diagnostics.h"
+
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace shardtune {
+
+/// The variables that reach the command, by `run_cmd` or by a placeholder.
+std::set<std::string> passedVariables(const LaunchSettings& launch);
+
+/// The dimensions in which the candidates differ, and which are not among the passed variables.
+std::vector<const Dimension*> searchedButNotPassed(std::span<const Strategy> candidates,
+                                                   const std::set<std::string>& passed);
+
+/// Keeps one of each set of candidates that the command cannot tell apart, in the place of the first, and warns if
+/// that drops any. The one kept has no setting that was searched but never passed, wherever the space allows that.
+std::vector<Strategy> distinctLaunches(const Config& config, std::span<const Strategy> candidates, Warnings& warnings);
+
+} // namespace shardtune

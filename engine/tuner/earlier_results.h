@@ -1,0 +1,12 @@
+#pragma once
+
+#include "engine/store/sqlite.h"
+#include "engine/tuner/prepared_run.h"
+
+namespace shardtune {
+
+/// Lets the run take over what an earlier one found: its completed trials and those that ran out of memory. Other
+/// failures are tried again. Throws InputError if that run measured something else.
+void resumeFrom(PreparedRun& run, Database& database, int earlierRun, Warnings& warnings);
+
+} // namespace shardtune

@@ -1,0 +1,29 @@
+#include "engine/tuner/failure_streak.h"
+
+#include "engine/core/text.h"
+
+#include <fmt/format.h>
+
+namespace shardtune {
+
+std::optional<std::string> FailureStreak::add(const Verdict& verdict)
+{
+    using enum TrialStatus;
+    if (m_broken || verdict.status == Cancelled) {
+        return std::nullopt;
+    }
+    // Ranks, sizes and times differ between two reports of one fault.
+    std::string failure = concat(kTrialStatusNames[verdict.status], verdict.cause);
+    std::erase_if(failure, isDigit);
+    const bool dependsOnStrategy =
+        verdict.status == Ok || verdict.status == StoppedEarly || verdict.status == Oom || verdict.status == HostOom;
+    m_broken = dependsOnStrategy || (m_length > 0 && failure != m_failure);
+    m_failure = failure;
+    if (m_broken || ++m_length < m_limit) {
+        return std::nullopt;
+    }
+    return fmt::format("the first {} failed the same way (search_algo.give_up_after): {}", counted(m_length, "trial"),
+                       verdict.cause);
+}
+
+} // namespace shardtune

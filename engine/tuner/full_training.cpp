@@ -1,0 +1,53 @@
+#include "engine/tuner/full_training.h"
+
+#include "engine/config/variables.h"
+
+#include <nlohmann/json.hpp>
+
+#include <regex>
+
+namespace shardtune {
+
+namespace {
+
+Json fullTrainingConfig(const Json& document, const std::string& name)
+{
+    constexpr double kThirtyYearsInSeconds = 1e9;
+    Json training = document;
+    training["name"] = name + ", full training";
+    training["run_best"] = false;
+    training["max_time_per_task"] = kThirtyYearsInSeconds;
+    training["stall_timeout"] = kThirtyYearsInSeconds;
+    for (const char* limit : {"warmup_time", "startup_timeout", "max_search_time", "max_gpu_hours"}) {
+        training.erase(limit);
+    }
+    if (Json& commands = training["run_cmd"]; commands.is_object()) {
+        const Json constants = commands.value("run_best_stage", Json());
+        commands["search_stage"] = constants;
+    }
+    return training;
+}
+
+} // namespace
+
+PreparedRun prepareFullTraining(const PreparedRun& search, const Json& document, RunRequest request)
+{
+    request.only = {search.candidates.front()};
+    Warnings givenAlready;
+    PreparedRun run;
+    try {
+        run = prepareRun(fullTrainingConfig(document, search.record.name), request, givenAlready);
+    } catch (const ConfigError& error) {
+        // The user wrote the entry under its other name.
+        throw InputError(
+            std::regex_replace(error.what(), std::regex("run_cmd\\.search_stage"), "run_cmd.run_best_stage"));
+    }
+    const Config& config = run.context.config;
+    if (!config.launch.bestFolder.empty()) {
+        run.trialFolder =
+            run.context.workingFolder / expandPlaceholders(config.launch.bestFolder, variablesOf(config, {}, {}));
+    }
+    return run;
+}
+
+} // namespace shardtune
