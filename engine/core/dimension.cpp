@@ -288,7 +288,8 @@ std::string describe(const Strategy& strategy)
     addIf(strategy.sharding > 1, DimensionId::Stage);
     addIf(true, DimensionId::MicroBatch);
     if (strategy.recompute() != Recompute::None) {
-        parts.push_back(concat("recompute=", kGranularityNames[strategy.granularity.value_or(Granularity::Full)]));
+        parts.push_back(strategy.granularity ? concat("recompute=", kGranularityNames[*strategy.granularity])
+                                             : "recompute");
     }
     if (strategy.gradientSync != GradientSync::Bucketed && takesEffect(DimensionId::GradientSync, strategy)) {
         parts.push_back(concat("sync=", kGradientSyncNames[strategy.gradientSync]));

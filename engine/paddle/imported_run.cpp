@@ -89,7 +89,8 @@ int storeImportedRun(Database& database, const ImportedRun& imported, const Impo
             writer.addMeasurements(number, {}, trial.samples);
             writer.finishTrial(record);
         }
-        writer.endRun(RunState::Finished, "imported from " + std::filesystem::absolute(imported.source).string());
+        writer.endRun(RunState::Finished,
+                      "imported from " + std::filesystem::weakly_canonical(imported.source).string());
     });
     return run.id;
 }

@@ -1,11 +1,22 @@
 #include "engine/tuner/earlier_results.h"
 
+#include "engine/core/dimension.h"
 #include "engine/paddle/history_csv.h"
 #include "engine/store/queries.h"
 
 #include <fmt/format.h>
 
 namespace shardtune {
+
+bool standsFor(Strategy earlier, const Strategy& candidate)
+{
+    // Paddle records a granularity even where it passed none.
+    if (!candidate.granularity) {
+        earlier.granularity.reset();
+    }
+    // By description, since tuners fill in the settings that have no effect differently.
+    return describe(earlier) == describe(candidate);
+}
 
 void resumeFrom(PreparedRun& run, Database& database, int earlierRun, Warnings& warnings)
 {

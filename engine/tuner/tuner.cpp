@@ -7,6 +7,7 @@
 #include "engine/store/queries.h"
 #include "engine/store/requests.h"
 #include "engine/store/run_writer.h"
+#include "engine/tuner/earlier_results.h"
 #include "engine/tuner/failure_streak.h"
 #include "engine/tuner/survey.h"
 
@@ -139,9 +140,8 @@ private:
 
     bool takeEarlierResult(const Strategy& strategy)
     {
-        // By description, since tuners fill in the settings that have no effect differently.
-        const auto earlier = std::ranges::find(m_earlierResults, describe(strategy),
-                                               [](const TrialRecord& trial) { return describe(trial.strategy); });
+        const auto earlier = std::ranges::find_if(
+            m_earlierResults, [&](const TrialRecord& trial) { return standsFor(trial.strategy, strategy); });
         if (earlier == m_earlierResults.end()) {
             return false;
         }

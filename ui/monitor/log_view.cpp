@@ -95,9 +95,10 @@ void LogView::reload()
     m_splitter = {};
     m_text->clear();
     m_text->setExtraSelections({});
-    m_text->setPlaceholderText(file.exists() || m_trial->status() == TrialStatus::Running
-                                   ? "Nothing printed"
-                                   : "The log has been moved or deleted");
+    const char* whyAbsent =
+        m_trial->commandLine.empty() ? "This trial has no log" : "The log has been moved or deleted";
+    m_text->setPlaceholderText(file.exists() || m_trial->status() == TrialStatus::Running ? "Nothing printed"
+                                                                                          : whyAbsent);
     m_card->setSubtitle(
         QString(m_windowStart > 0 ? "trial %1, part of %2" : "trial %1, %2").arg(m_trial->number).arg(file.filePath()));
     readMore();

@@ -43,6 +43,9 @@ Plot throughputPlot(const RunView& view)
               .emptyText = QString(view.isRunning() ? "Waiting for the first \"%1\" in the log"
                                                     : "No log had a figure for \"%1\"")
                                .arg(qt(view.run.metric.name))};
+    if (std::ranges::any_of(view.trials, [](const TrialRecord& trial) { return trial.result.metric.has_value(); })) {
+        plot.emptyText = "These results were taken over without their readings";
+    }
     const TrialRecord* focused = view.focused();
     const TrialRecord* best = standingsOf(view.trials, view.run).winner;
     for (const TrialRecord& trial :

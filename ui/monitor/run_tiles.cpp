@@ -72,6 +72,10 @@ void RunTiles::showProgress(const RunView& view)
         qt(concat(countOf(TrialStatus::Ok) + countOf(TrialStatus::StoppedEarly), " ran, ", failed, " failed, ",
                   formatCount(std::ssize(view.skips)), " skipped")));
 
+    if (view.run.isImported()) {
+        m_time->setFigure(kUnknown, "imported");
+        return;
+    }
     const double elapsed = view.run.finishedAt.value_or(unixSeconds()) - view.run.startedAt;
     std::string outlook =
         "started " + formatLocalTime(view.run.startedAt).substr(0, std::string_view("YYYY-MM-DD hh:mm").size());
