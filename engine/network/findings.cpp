@@ -108,7 +108,7 @@ std::string linksConclusion(std::span<const Measurement> rows)
     for (const int rank : map.slowRanks) {
         faults.push_back(concat("rank ", rank, ", to all its peers"));
     }
-    for (const Link& link : map.links) {
+    for (const RankLink& link : map.links) {
         const bool explained =
             std::ranges::count(map.slowRanks, link.firstRank) + std::ranges::count(map.slowRanks, link.secondRank) > 0;
         if (link.isSlow && !explained) {

@@ -21,7 +21,7 @@ void markSlowLinks(LinkMap& map, Span span)
 {
     std::vector<double> bandwidths;
     std::vector<double> latencies;
-    for (const Link& link : map.links) {
+    for (const RankLink& link : map.links) {
         if (link.span == span) {
             bandwidths.push_back(link.bandwidth);
             latencies.push_back(link.latency);
@@ -34,7 +34,7 @@ void markSlowLinks(LinkMap& map, Span span)
     const double mostLatency = kSlowLatencyMultiple * quantile(latencies, 0.25);
     std::vector<int> links(map.ranks);
     std::vector<int> slowLinks(map.ranks);
-    for (Link& link : map.links) {
+    for (RankLink& link : map.links) {
         if (link.span != span) {
             continue;
         }

@@ -7,7 +7,7 @@
 
 namespace shardtune {
 
-struct Link {
+struct RankLink {
     int firstRank = 0;
     int secondRank = 0;
     Span span = Span::InsideNode;
@@ -20,7 +20,7 @@ struct Link {
 
 struct LinkMap {
     int ranks = 0;
-    std::vector<Link> links;
+    std::vector<RankLink> links;
     /// Ranks whose links of a span are all slow: the fault is then the rank's, not the links'.
     std::vector<int> slowRanks;
 };

@@ -106,7 +106,7 @@ TrialResult resultIn(const CsvTable& table, const CsvRecord& record, const std::
     }
     TrialResult result{.verdict = {TrialStatus::Ok}};
     // Paddle writes 0 where it had no GPU log.
-    if (const double memory = table.number(record, "max_mem_usage").value_or(0); memory > 0) {
+    if (const int memory = table.integer(record, "max_mem_usage", 0).value_or(0); memory > 0) {
         result.peakMemoryMib = memory;
     }
     if (const auto value = table.number(record, metric)) {

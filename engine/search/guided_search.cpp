@@ -243,7 +243,7 @@ private:
     std::int64_t m_earlierTrials;
     bool m_knowsScale;
 
-    std::vector<Launch> m_launches;
+    std::vector<LaunchResult> m_launches;
     /// By trial: how much faster it was than the results before it suggested.
     std::map<int, double> m_luck;
     int m_inFlight = 0;

@@ -36,11 +36,12 @@ bool Ranking::tiesWithLeader(const Contender& other) const
     return lead <= 2 * std::hypot(leader.metricError, other.metricError);
 }
 
-Ranking rankLaunches(std::span<const Launch> launches, const Metric& metric, std::optional<double> allowedMemoryMib)
+Ranking rankLaunches(std::span<const LaunchResult> launches, const Metric& metric,
+                     std::optional<double> allowedMemoryMib)
 {
-    std::vector<std::vector<const Launch*>> byStrategy;
+    std::vector<std::vector<const LaunchResult*>> byStrategy;
     std::unordered_map<Strategy, std::size_t, StrategyHash> indexOf;
-    for (const Launch& launch : launches) {
+    for (const LaunchResult& launch : launches) {
         const std::size_t index = indexOf.try_emplace(launch.strategy, indexOf.size()).first->second;
         byStrategy.resize(indexOf.size());
         byStrategy[index].push_back(&launch);
@@ -48,17 +49,17 @@ Ranking rankLaunches(std::span<const Launch> launches, const Metric& metric, std
 
     Ranking ranking;
     double squares = 0;
-    for (const std::vector<const Launch*>& own : byStrategy) {
+    for (const std::vector<const LaunchResult*>& own : byStrategy) {
         Contender contender{own.front()->strategy, static_cast<int>(own.size())};
-        for (const Launch* launch : own) {
+        for (const LaunchResult* launch : own) {
             contender.metric += launch->metric / contender.launches;
             contender.metricError = std::max(contender.metricError, launch->metricError);
             contender.peakMemoryMib = std::max(contender.peakMemoryMib, launch->peakMemoryMib.value_or(0));
         }
-        const auto deviation = [&](const Launch* launch) {
+        const auto deviation = [&](const LaunchResult* launch) {
             return relativeDifference(launch->metric, contender.metric);
         };
-        for (const Launch* launch : own) {
+        for (const LaunchResult* launch : own) {
             squares += deviation(launch) * deviation(launch);
         }
         contender.typicalTrial = std::ranges::min(own, {}, deviation)->trial;

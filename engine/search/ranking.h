@@ -10,7 +10,7 @@
 namespace shardtune {
 
 /// A trial that completed.
-struct Launch {
+struct LaunchResult {
     int trial = 0;
     Strategy strategy;
     double metric = 0;
@@ -44,6 +44,7 @@ struct Ranking {
     bool tiesWithLeader(const Contender& other) const;
 };
 
-Ranking rankLaunches(std::span<const Launch> launches, const Metric& metric, std::optional<double> allowedMemoryMib);
+Ranking rankLaunches(std::span<const LaunchResult> launches, const Metric& metric,
+                     std::optional<double> allowedMemoryMib);
 
 } // namespace shardtune

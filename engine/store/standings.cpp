@@ -8,7 +8,7 @@ namespace shardtune {
 namespace {
 
 /// A strategy that ran out of memory once will do so again in a long training, however its other launches went.
-std::vector<Launch> soundLaunchesOf(std::span<const TrialRecord> trials)
+std::vector<LaunchResult> soundLaunchesOf(std::span<const TrialRecord> trials)
 {
     std::unordered_set<Strategy, StrategyHash> ranOut;
     for (const TrialRecord& trial : trials) {
@@ -16,7 +16,7 @@ std::vector<Launch> soundLaunchesOf(std::span<const TrialRecord> trials)
             ranOut.insert(trial.strategy);
         }
     }
-    std::vector<Launch> launches;
+    std::vector<LaunchResult> launches;
     for (const TrialRecord& trial : trials) {
         if (const auto& metric = trial.result.metric;
             trial.status() == TrialStatus::Ok && metric && !ranOut.contains(trial.strategy)) {
@@ -31,7 +31,7 @@ std::vector<Launch> soundLaunchesOf(std::span<const TrialRecord> trials)
 
 Standings standingsOf(std::span<const TrialRecord> trials, const RunRecord& run)
 {
-    const std::vector<Launch> launches = soundLaunchesOf(trials);
+    const std::vector<LaunchResult> launches = soundLaunchesOf(trials);
     if (launches.empty()) {
         return {};
     }

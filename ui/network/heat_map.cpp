@@ -52,8 +52,8 @@ void HeatMap::paintEvent(QPaintEvent*)
     }
     paintRankNumbers(painter);
     const double highest =
-        valueOf(std::ranges::max(m_map.links, {}, [this](const Link& link) { return valueOf(link); }));
-    for (const Link& link : m_map.links) {
+        valueOf(std::ranges::max(m_map.links, {}, [this](const RankLink& link) { return valueOf(link); }));
+    for (const RankLink& link : m_map.links) {
         paintLink(painter, link, highest);
     }
 }
@@ -77,7 +77,7 @@ void HeatMap::paintRankNumbers(QPainter& painter) const
     }
 }
 
-void HeatMap::paintLink(QPainter& painter, const Link& link, double highest) const
+void HeatMap::paintLink(QPainter& painter, const RankLink& link, double highest) const
 {
     // One hue from light to strong, which needs no colour vision, and stays light enough for the text.
     QColor shade = theme().accent;
@@ -103,7 +103,7 @@ bool HeatMap::event(QEvent* event)
         return QWidget::event(event);
     }
     const auto* help = static_cast<QHelpEvent*>(event);
-    const auto link = std::ranges::find_if(m_map.links, [&](const Link& each) {
+    const auto link = std::ranges::find_if(m_map.links, [&](const RankLink& each) {
         return cellAt(each.firstRank, each.secondRank).contains(help->pos()) ||
                cellAt(each.secondRank, each.firstRank).contains(help->pos());
     });

@@ -21,9 +21,9 @@ protected:
     bool event(QEvent* event) override;
 
 private:
-    double valueOf(const Link& link) const { return m_figure == Figure::Bandwidth ? link.bandwidth : link.latency; }
+    double valueOf(const RankLink& link) const { return m_figure == Figure::Bandwidth ? link.bandwidth : link.latency; }
     QRectF cellAt(int row, int column) const;
-    void paintLink(QPainter& painter, const Link& link, double highest) const;
+    void paintLink(QPainter& painter, const RankLink& link, double highest) const;
     void paintRankNumbers(QPainter& painter) const;
 
     Figure m_figure;

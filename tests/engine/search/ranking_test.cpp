@@ -10,7 +10,7 @@ class RankingTest : public QObject {
     static Ranking rank(const std::vector<std::vector<double>>& metrics,
                         std::optional<double> allowedMib = std::nullopt)
     {
-        std::vector<Launch> launches;
+        std::vector<LaunchResult> launches;
         for (int strategy = 1; strategy <= std::ssize(metrics); ++strategy) {
             for (const double metric : metrics[strategy - 1]) {
                 launches.push_back(
