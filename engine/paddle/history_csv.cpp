@@ -92,7 +92,7 @@ std::string metricColumnOf(const CsvTable& table, const std::string& source, con
     return metric;
 }
 
-/// The text of a list of one message, and any other list as it is.
+/// A Python list of messages without its brackets and outer quotes. Any other text stays as it is.
 std::string causeIn(const std::string& errors)
 {
     const bool isList = errors.size() > 4 && errors.starts_with('[') && errors.ends_with(']');

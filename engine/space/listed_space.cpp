@@ -23,16 +23,15 @@ std::string readList(const Config& config, const std::filesystem::path& file)
     }
 }
 
-void requireRunnable(const Strategy& strategy, const Config& config, const CsvTable& table, const CsvRecord& record)
+void requireRunnable(const Strategy& strategy, const Config& config, const Rule& batchRule, const CsvTable& table,
+                     const CsvRecord& record)
 {
     if (strategy.gpus() != config.cluster.gpus()) {
         table.fail(record, fmt::format("{} takes {}, and the cluster has {}", describe(strategy),
                                        counted(strategy.gpus(), "GPU"), config.cluster.gpus()));
     }
-    const int batch = config.model.globalBatch;
-    if (batch % strategy.dataRanks() != 0 || strategy.localBatch(batch) % strategy.microBatch != 0) {
-        table.fail(record, fmt::format("in {}, dp x sharding x micro batch does not divide the global batch ({})",
-                                       describe(strategy), batch));
+    if (batchRule.removes(strategy)) {
+        table.fail(record, fmt::format("in {}, {}", describe(strategy), batchRule.reason));
     }
 }
 
@@ -48,10 +47,11 @@ Space readListedSpace(const Config& config)
                           fmt::format("names {}, which has no row below its header", file.string()));
     }
     const std::vector<Rule> rules = rulesOf(config);
+    const Rule& batchRule = *std::ranges::find(rules, "batch_divides", &Rule::name);
     Space space;
     for (const CsvRecord& record : table.records()) {
         const Strategy& strategy = space.candidates.emplace_back(strategyIn(table, record));
-        requireRunnable(strategy, config, table, record);
+        requireRunnable(strategy, config, batchRule, table, record);
         const auto broken = std::ranges::find_if(rules, [&](const Rule& rule) { return rule.removes(strategy); });
         if (broken != rules.end()) {
             space.doubts.push_back(fmt::format("{}, line {}: {} is tried although {}", file.string(), record.line,
