@@ -18,6 +18,20 @@ function(shardtune_library name)
     target_link_libraries(${target} PUBLIC ${given_UNPARSED_ARGUMENTS})
 endfunction()
 
+# Joins the files of a folder into one, each after a form feed and a line with its name.
+function(shardtune_join_files result folder)
+    file(GLOB files CONFIGURE_DEPENDS ${folder}/*)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
+    string(ASCII 12 form_feed)
+    file(WRITE ${result}.new "")
+    foreach(file ${files})
+        get_filename_component(name ${file} NAME_WLE)
+        file(READ ${file} content)
+        file(APPEND ${result}.new "${form_feed}${name}\n${content}")
+    endforeach()
+    file(COPY_FILE ${result}.new ${result} ONLY_IF_DIFFERENT)
+endfunction()
+
 # Compiles a text file into TARGET as the string NAME, so that the programs need no data folder.
 function(shardtune_embed target name file)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})

@@ -18,6 +18,9 @@ shardtune_library(config shardtune_core fmt::fmt nlohmann_json::nlohmann_json ya
 shardtune_embed(shardtune_config kGpuPresetsJson ${PROJECT_SOURCE_DIR}/resources/presets/gpus.json)
 shardtune_embed(shardtune_config kModelPresetsJson ${PROJECT_SOURCE_DIR}/resources/presets/models.json)
 shardtune_embed(shardtune_config kFrameworkPresetsJson ${PROJECT_SOURCE_DIR}/resources/presets/frameworks.json)
+shardtune_embed(shardtune_config kLogStatementsYaml ${PROJECT_SOURCE_DIR}/resources/presets/log_statements.yaml)
+shardtune_join_files(${PROJECT_BINARY_DIR}/frameworks.txt ${PROJECT_SOURCE_DIR}/resources/frameworks)
+shardtune_embed(shardtune_config kFrameworkLaunchPresets ${PROJECT_BINARY_DIR}/frameworks.txt)
 target_precompile_headers(shardtune_config PRIVATE
     <algorithm> <chrono> <filesystem> <functional> <map> <optional> <fmt/format.h> <nlohmann/json.hpp>)
 

@@ -10,9 +10,9 @@ namespace shardtune::cli {
 
 void calibrateDevice(const ConfigOptions& options, CommonOptions& common)
 {
-    TrialContext context{.config =
-                             readConfig(loadConfigDocument(options), options.file, common.warnings, countLocalGpus),
-                         .workingFolder = std::filesystem::current_path()};
+    TrialContext context{
+        .config = readConfig(loadConfigDocument(options), options.file, common.warnings, countLocalGpus),
+    };
     context.routes = routesOf(context.config, programFolder() / "shardtune-cli");
     const Hardware hardware = identifyHardware(context.config, describeNodes(context.routes));
     context.onCpu = hardware.onCpu;

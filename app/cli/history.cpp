@@ -2,10 +2,12 @@
 
 #include "engine/core/text.h"
 #include "engine/core/units.h"
+#include "engine/paddle/projection.h"
 #include "engine/store/queries.h"
 #include "engine/store/requests.h"
 #include "engine/store/runner_liveness.h"
 #include "engine/store/schema.h"
+#include "engine/store/standings.h"
 
 #include <fmt/format.h>
 
@@ -20,6 +22,16 @@ namespace {
 Value durationOf(double startedAt, std::optional<double> finishedAt)
 {
     return finishedAt ? Value(std::round((*finishedAt - startedAt) * 1000) / 1000) : Value();
+}
+
+void addFigureColumns(Table& table, std::span<const TrialRecord> trials)
+{
+    for (const std::string& name : figureNamesOf(trials)) {
+        table.columns.push_back({name, name == kProjectedFigure ? "projected" : ""});
+        for (std::size_t row = 0; row < trials.size(); ++row) {
+            table.rows[row].push_back(valueOf(trials[row].result.figure(name)));
+        }
+    }
 }
 
 template <typename Records>
@@ -42,6 +54,19 @@ Database openHistory(const CommonOptions& common)
     Database database = openDatabase(databaseFileOf(common));
     markInterruptedRuns(database);
     return database;
+}
+
+TrialRecord trialOrWinner(Database& database, const RunRecord& run, std::optional<int> trial)
+{
+    if (trial) {
+        return loadTrial(database, run.id, *trial);
+    }
+    const std::vector<TrialRecord> trials = loadTrials(database, run.id);
+    const TrialRecord* winner = standingsOf(trials, run).winner;
+    if (winner == nullptr) {
+        throw InputError(fmt::format("run {} has no winner; name a trial with --trial", run.id));
+    }
+    return *winner;
 }
 
 Table trialTable(const RunRecord& run, std::span<const TrialRecord> trials)
@@ -88,6 +113,7 @@ Table trialTable(const RunRecord& run, std::span<const TrialRecord> trials)
         }
         row.resize(table.columns.size());
     }
+    addFigureColumns(table, trials);
     return table;
 }
 
@@ -133,7 +159,9 @@ void showTrials(int run, const CommonOptions& common)
 {
     Database database = openHistory(common);
     const RunRecord record = loadRun(database, run);
-    printTable(trialTable(record, loadTrials(database, run)), common.format);
+    std::vector<TrialRecord> trials = loadTrials(database, run);
+    addOverlapFigures(trials);
+    printTable(trialTable(record, trials), common.format);
 }
 
 void showSkips(int run, const CommonOptions& common)

@@ -17,4 +17,7 @@ void stopAndWait(Database& database, const std::string& name, const std::functio
 /// The rows of `trials`.
 Table trialTable(const RunRecord& run, std::span<const TrialRecord> trials);
 
+/// Throws InputError if there is no such trial, or none is named and the run has no winner.
+TrialRecord trialOrWinner(Database& database, const RunRecord& run, std::optional<int> trial);
+
 } // namespace shardtune::cli

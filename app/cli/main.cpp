@@ -1,6 +1,7 @@
 // shardtune-cli: declares the verbs and their arguments, and turns errors into exit statuses.
 
 #include "app/cli/comm.h"
+#include "app/cli/frameworks.h"
 #include "app/cli/paddle_arguments.h"
 #include "app/cli/paddle_history.h"
 #include "app/cli/verbs.h"
@@ -24,6 +25,11 @@ struct Arguments {
     ExplainOptions explained;
     RunOptions tuning;
     ImportOptions imported;
+    StrategyExportOptions exported;
+    NewConfigRequest fresh;
+    std::string outputFile;
+    std::string framework;
+    bool enhanced = false;
     bool listRemoved = false;
     bool listRules = false;
     int run = 0;
@@ -238,13 +244,57 @@ void addNetworkVerbs(CLI::App& app, Arguments& a)
                        [&] { stopBenchmark(a.benchmark, a.common); }));
 }
 
+void addFrameworkVerbs(CLI::App& app, Arguments& a)
+{
+    CLI::App& init = addVerb(app, a, "init", "Write a config for a model, a cluster and a framework", [&] {
+        a.fresh.command = a.config.overrides.command;
+        initConfig(a.fresh, a.outputFile);
+    });
+    init.add_option("FILE", a.outputFile, "A new JSON or YAML file (default: standard output)")->type_name("");
+    init.add_option("--model", a.fresh.model, "A preset such as llama-3-8b, or a Hugging Face config.json")
+        ->required()
+        ->type_name("NAME");
+    init.add_option("--framework", a.fresh.framework, "One that `frameworks` lists, a preset's file, or builtin")
+        ->required()
+        ->type_name("NAME");
+    init.add_option("--gpu", a.fresh.gpu, "Such as H100, or CPU (default: detected at each run)")->type_name("NAME");
+    init.add_option("--nodes", a.fresh.nodes, "(default: 1)")->check(kFromOne)->type_name("N");
+    init.add_option("--gpus-per-node", a.fresh.gpusPerNode, "(default: this machine's, or 8)")
+        ->check(kFromOne)
+        ->type_name("N");
+    init.add_option("--seq-length", a.fresh.sequenceLength, "(default: 4096)")->check(kFromOne)->type_name("N");
+    init.add_option("--global-batch", a.fresh.globalBatch, "In samples (default: 8 for each GPU)")
+        ->check(kFromOne)
+        ->type_name("N");
+    init.footer("Words after -- are the training command.");
+
+    addVerb(app, a, "frameworks", "List the framework presets, or print one to copy and change",
+            [&] { showFrameworks(a.framework, a.common); })
+        .add_option("NAME", a.framework, "The preset to print")
+        ->type_name("");
+
+    CLI::App& exports = *app.add_subcommand("export", "Write out a result for use elsewhere")->require_subcommand(1);
+    CLI::App& verb = addVerb(exports, a, "strategy", "Print a strategy as a framework's flags or config",
+                             [&] { exportStrategyVerb(a.exported, a.common); });
+    verb.add_option("SOURCE", a.exported.source, "A run's number, or a config")->required()->type_name("");
+    CLI::Option* trial =
+        verb.add_option("--trial", a.exported.trial, "Which trial of the run (default: the winner)")->type_name("N");
+    verb.add_option("--strategy", a.exported.strategy, "Such as \"mp2 sharding4 mbs1\"")
+        ->type_name("TEXT")
+        ->excludes(trial);
+    verb.add_option("--framework", a.exported.framework, "A preset's name or file (default: the config's)")
+        ->type_name("NAME");
+    verb.add_option("--output", a.exported.folder, "Save the framework's file in this folder")->type_name("DIR");
+}
+
 void addPaddleVerbs(CLI::App& app, Arguments& a)
 {
     CLI::App& paddle =
         *app.add_subcommand("paddle", "Exchange results with Paddle's auto tuner")->require_subcommand(1);
-    addRunNumber(addVerb(paddle, a, "export", "Print a run as Paddle's history CSV",
-                         [&] { exportPaddleHistory(a.run, a.common); }),
-                 a.run);
+    CLI::App& exportVerb = addVerb(paddle, a, "export", "Print a run as Paddle's history CSV",
+                                   [&] { exportPaddleHistory(a.run, a.enhanced, a.common); });
+    addRunNumber(exportVerb, a.run);
+    exportVerb.add_flag("--enhanced", a.enhanced, "Of dp_estimation: only the replicas, by what they predict");
 
     CLI::App& verb = addVerb(paddle, a, "import", "Store what Paddle's tuner measured as a run",
                              [&] { importPaddleHistory(a.tableFile, a.imported, a.common); });
@@ -288,6 +338,7 @@ int parseAndRun(std::vector<std::string> words, Arguments& arguments)
     addInspectingVerbs(app, arguments);
     addPredictingVerbs(app, arguments);
     addNetworkVerbs(app, arguments);
+    addFrameworkVerbs(app, arguments);
     addPaddleVerbs(app, arguments);
     app.add_subcommand("supervise", "Started by the runner on each node of a trial")
         ->group("")

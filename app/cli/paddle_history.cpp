@@ -11,17 +11,20 @@
 
 namespace shardtune::cli {
 
-void exportPaddleHistory(int run, const CommonOptions& common)
+void exportPaddleHistory(int run, bool enhanced, const CommonOptions& common)
 {
     Database database = openHistory(common);
     const RunRecord record = loadRun(database, run);
-    std::cout << historyCsvOf(record, loadTrials(database, run));
+    if (enhanced && record.algorithm != Algorithm::DpEstimation) {
+        throw InputError(concat("--enhanced is for a run of dp_estimation, and run ", run, " is not one"));
+    }
+    std::cout << historyCsvOf(record, loadTrials(database, run), enhanced);
 }
 
 void importPaddleHistory(const std::string& source, const ImportOptions& options, CommonOptions& common)
 {
     const ImportedRun imported = std::filesystem::is_directory(source)
-                                     ? readTrialFolders(source, options, common.warnings)
+                                     ? readTrialFolders(source, options)
                                      : readHistoryCsv(source, options, common.warnings);
     Database database = openHistory(common);
     const int run = storeImportedRun(database, imported, options);

@@ -7,7 +7,7 @@
 
 namespace shardtune::cli {
 
-void exportPaddleHistory(int run, const CommonOptions& common);
+void exportPaddleHistory(int run, bool enhanced, const CommonOptions& common);
 /// `source` is a history file, or the folder that holds Paddle's trial folders.
 void importPaddleHistory(const std::string& source, const ImportOptions& options, CommonOptions& common);
 

@@ -46,7 +46,14 @@ void printCandidates(const Config& config, const Space& space, CommonOptions& co
 {
     const auto survey = surveyForPlan(config, databaseFileOf(common));
     if (!survey) {
-        printTable(strategyTable(space.candidates), common.format);
+        std::vector<Strategy> listed = space.candidates;
+        // In Paddle's own lists an overlap pair is two equal rows, off and then on.
+        for (Strategy& strategy : listed) {
+            if (common.format == Format::Csv && config.search.estimation.triesOverlap) {
+                strategy.extras = strategy.extras.without(kShardingOverlap);
+            }
+        }
+        printTable(strategyTable(listed), common.format);
         return;
     }
     const Outlook outlook = outlookOf(config, *survey, space.candidates);
@@ -76,7 +83,7 @@ void plan(const ConfigOptions& options, PlanListing listing, CommonOptions& comm
 {
     const Config config = readConfig(loadConfigDocument(options), options.file, common.warnings, countLocalGpus);
     const Space space = buildSpace(config);
-    warnOfUnusedValues(space, config, common.warnings);
+    warnOfDoubts(space, config, common.warnings);
     switch (listing) {
     case PlanListing::Candidates:
         requireCandidates(space, config);

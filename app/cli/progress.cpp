@@ -139,6 +139,10 @@ std::string Progress::measuredText(const TrialRecord& trial)
     }
     if (m_run.allowedMemoryMib && result.peakMemoryMib > m_run.allowedMemoryMib) {
         text += "  too little headroom";
+    } else if (const auto projected = result.figure(kProjectedFigure)) {
+        text += "  projected " + formatFigure(*projected);
+    } else if (const auto batch = result.figure(kOwnBatchFigure)) {
+        text += fmt::format("  batch {}", *batch);
     } else if (!m_tried.insert(describe(trial.strategy)).second) {
         text += "  again";
     } else if (!m_best || m_run.metric.isBetter(result.metric->value, *m_best)) {

@@ -38,11 +38,43 @@ void trainInFull(Database& database, int search, PreparedRun training)
     }
 }
 
-void tuneAndReport(const Json& document, RunRequest request, std::optional<int> earlierRun, CommonOptions& common,
+/// Runs the `gbs` stage as a run of its own, and returns the largest batch that ran.
+int findBatch(Database& database, PreparedRun probes, std::function<void(const RunRecord&)> onStart)
+{
+    probes.record.name += ", batch size";
+    Progress progress(std::move(onStart));
+    const RunRecord run = loadRun(database, tune(database, probes, progress));
+    const std::vector<TrialRecord> trials = loadTrials(database, run.id);
+    const TrialRecord* largest = standingsOf(trials, run).winner;
+    if (largest == nullptr) {
+        throw Error("no batch was found: " + explainNoWinner(run, trials));
+    }
+    if (run.state != RunState::Finished) {
+        throw Error(fmt::format("the search for the batch did not finish: {}", run.endReason));
+    }
+    const auto batch = static_cast<int>(largest->result.figure(kOwnBatchFigure).value());
+    std::cerr << fmt::format("The global batch is {}: {}\n\n", batch, run.endReason);
+    return batch;
+}
+
+void tuneAndReport(Json document, RunRequest request, std::optional<int> earlierRun, CommonOptions& common,
                    std::function<void(const RunRecord&)> onStart = {})
 {
     request.cliProgram = programFolder() / "shardtune-cli";
     PreparedRun prepared = prepareRun(document, request, common.warnings);
+    if (prepared.context.config.search.precedesMainSearch) {
+        if (earlierRun) {
+            throw InputError("--resume-from needs model_cfg.global_batch_size as a number");
+        }
+        if (prepared.context.config.launch.runsBest) {
+            common.warnings.emplace_back(kFullTrainingNotice);
+        }
+        printWarnings(std::exchange(common.warnings, {}));
+        Database database = openHistory(common);
+        document["model_cfg"]["global_batch_size"] =
+            findBatch(database, std::move(prepared), std::exchange(onStart, {}));
+        prepared = prepareRun(document, request, common.warnings);
+    }
     std::optional<PreparedRun> training;
     if (prepared.context.config.launch.runsBest) {
         training = prepareFullTraining(prepared, document, request);
@@ -90,22 +122,13 @@ void rerun(int run, std::optional<int> trial, CommonOptions& common)
     if (old.isImported()) {
         throw InputError(fmt::format("run {} was imported, so it has no command to launch again", run));
     }
-    if (!trial) {
-        const std::vector<TrialRecord> trials = loadTrials(database, run);
-        const TrialRecord* winner = standingsOf(trials, old).winner;
-        if (winner == nullptr) {
-            throw InputError(fmt::format("run {} has no winner; name a trial with --trial", run));
-        }
-        trial = winner->number;
-    }
+    const TrialRecord launch = trialOrWinner(database, old, trial);
     Json document = Json::parse(old.config);
-    document["name"] = fmt::format("{}, trial {} of run {} again", old.name, *trial, run);
+    document["name"] = fmt::format("{}, trial {} of run {} again", old.name, launch.number, run);
     // The old run may have counted the GPUs of its machine.
     applyOverrides(document, {.nodes = old.nodes, .gpusPerNode = old.gpusPerNode});
     tuneAndReport(document,
-                  {.configFile = old.configFile,
-                   .workingFolder = old.workingFolder,
-                   .only = {loadTrial(database, run, *trial).strategy}},
+                  {.configFile = old.configFile, .workingFolder = old.workingFolder, .only = {launch.strategy}},
                   std::nullopt, common);
 }
 

@@ -1,6 +1,7 @@
 #include "app/cli/table.h"
 
 #include "engine/core/csv.h"
+#include "engine/core/strategy_columns.h"
 #include "engine/core/text.h"
 #include "engine/core/units.h"
 
@@ -135,17 +136,17 @@ void printSections(std::span<const Section> sections)
 
 Table strategyTable(std::span<const Strategy> strategies, const std::vector<Column>& further)
 {
-    const std::vector<const Dimension*> shown = dimensionsShownFor(strategies);
+    const std::vector<StrategyColumn> shown = columnsFor(strategies);
     Table table;
-    for (const Dimension* dimension : shown) {
-        table.columns.push_back({std::string(dimension->key), std::string(dimension->term)});
+    for (const StrategyColumn& column : shown) {
+        table.columns.push_back({column.key, column.term});
     }
     table.columns.insert(table.columns.end(), further.begin(), further.end());
     for (const Strategy& strategy : strategies) {
         std::vector<Value>& row = table.rows.emplace_back();
         row.reserve(table.columns.size());
-        for (const Dimension* dimension : shown) {
-            row.push_back(dimension->valueIn(strategy));
+        for (const StrategyColumn& column : shown) {
+            row.push_back(column.valueIn(strategy));
         }
     }
     return table;

@@ -10,6 +10,7 @@
 #include "engine/trial/node/spawn.h"
 
 #include <fmt/format.h>
+#include <nlohmann/json.hpp>
 
 #include <iostream>
 #include <ranges>
@@ -17,34 +18,15 @@
 namespace shardtune::cli {
 namespace {
 
-std::string explainNoWinner(const RunRecord& run, std::span<const TrialRecord> trials)
-{
-    std::map<std::string_view, int> counts;
-    for (const TrialRecord& trial : trials) {
-        ++counts[kTrialStatusNames[trial.status()]];
-    }
-    std::vector<std::string> tallies;
-    for (const auto& [status, count] : counts) {
-        tallies.push_back(fmt::format("{} {}", count, status));
-    }
-    std::string message =
-        fmt::format("no trial of run {} completed ({})", run.id, tallies.empty() ? run.endReason : join(tallies, ", "));
-    if (!trials.empty() && !trials.front().result.verdict.evidence.empty()) {
-        const Verdict& verdict = trials.front().result.verdict;
-        message +=
-            fmt::format(". From {}:\n  {}", logFileOf(trials.front().folder, verdict.process.value_or(0)).string(),
-                        join(split(verdict.evidence, '\n'), "\n  "));
-    }
-    return message;
-}
-
-std::string rerunCommand(const Database& database, int run, int trial, const CommonOptions& common)
+/// A call of this program on one trial.
+std::string commandFor(std::vector<std::string> verb, const Database& database, int run, int trial,
+                       const CommonOptions& common)
 {
     const std::filesystem::path self = programFolder() / "shardtune-cli";
     const auto onPath = findProgram("shardtune-cli", currentEnvironment(), {});
-    std::vector<std::string> words = {onPath && std::filesystem::equivalent(*onPath, self) ? "shardtune-cli"
-                                                                                           : self.string(),
-                                      "rerun", concat(run), "--trial", concat(trial)};
+    std::vector<std::string> words = std::move(verb);
+    words.insert(words.begin(), onPath && std::filesystem::equivalent(*onPath, self) ? "shardtune-cli" : self.string());
+    words.insert(words.end(), {concat(run), "--trial", concat(trial)});
     if (!common.database.empty()) {
         words.insert(words.end(), {"--db", database.file().string()});
     }
@@ -70,14 +52,26 @@ std::string measuredText(const TrialResult& result, const Metric& metric)
 std::string launchesText(const Standings& standings, const RunRecord& run)
 {
     std::string text;
+    const TrialResult& result = standings.winner->result;
+    if (run.algorithm == Algorithm::Gbs) {
+        text += fmt::format("Batch       {} is the largest global batch that ran\n",
+                            result.figure(kOwnBatchFigure).value_or(0));
+    }
+    if (const auto replicas = result.figure(kReplicasFigure)) {
+        text +=
+            fmt::format("Projected   {} {} for {} replicas on {} GPUs; this is not measured, and the margin is by it\n",
+                        formatFigure(standings.winnerMetric), run.metric.label(), *replicas,
+                        *replicas * standings.winner->strategy.gpus());
+    }
     if (standings.winnerLaunches > 1) {
         text += fmt::format("Launches    {} {} on average over {}; launches vary by {:.1f}%\n",
                             formatFigure(standings.winnerMetric), run.metric.label(), standings.winnerLaunches,
                             100 * standings.launchSpread.value_or(0));
     }
     if (standings.lacksHeadroom) {
-        text += fmt::format("Headroom    no trial stayed below {}, as buffer asks, so the leanest wins\n",
-                            formatMemory(*run.allowedMemoryMib));
+        text +=
+            fmt::format("Headroom    no trial stayed below {}, as buffer and max_mem_usage ask, so the leanest wins\n",
+                        formatMemory(*run.allowedMemoryMib));
     }
     return text;
 }
@@ -104,6 +98,27 @@ std::string marginText(const Standings& standings)
 
 } // namespace
 
+std::string explainNoWinner(const RunRecord& run, std::span<const TrialRecord> trials)
+{
+    std::map<std::string_view, int> counts;
+    for (const TrialRecord& trial : trials) {
+        ++counts[kTrialStatusNames[trial.status()]];
+    }
+    std::vector<std::string> tallies;
+    for (const auto& [status, count] : counts) {
+        tallies.push_back(fmt::format("{} {}", count, status));
+    }
+    std::string message =
+        fmt::format("no trial of run {} completed ({})", run.id, tallies.empty() ? run.endReason : join(tallies, ", "));
+    if (!trials.empty() && !trials.front().result.verdict.evidence.empty()) {
+        const Verdict& verdict = trials.front().result.verdict;
+        message +=
+            fmt::format(". From {}:\n  {}", logFileOf(trials.front().folder, verdict.process.value_or(0)).string(),
+                        join(split(verdict.evidence, '\n'), "\n  "));
+    }
+    return message;
+}
+
 void printWinner(Database& database, int runNumber, const CommonOptions& common)
 {
     const RunRecord run = loadRun(database, runNumber);
@@ -116,15 +131,20 @@ void printWinner(Database& database, int runNumber, const CommonOptions& common)
     }
 
     const TrialRecord& winner = *standings.winner;
-    const std::string reproduce = rerunCommand(database, run.id, winner.number, common);
+    const std::string reproduce = commandFor({"rerun"}, database, run.id, winner.number, common);
     if (common.format == Format::Table) {
         std::cout << fmt::format("Winner      trial {}: {}\n", winner.number,
                                  describe(winner.strategy) +
                                      (changesMathematics(winner.strategy) ? " (changes the mathematics)" : ""))
                   << fmt::format("Measured    {}\n", measuredText(winner.result, run.metric))
-                  << launchesText(standings, run) << fmt::format("Margin      {}\n", marginText(standings))
+                  << launchesText(standings, run)
+                  << (run.algorithm == Algorithm::Gbs ? "" : fmt::format("Margin      {}\n", marginText(standings)))
                   << (winner.commandLine.empty() ? "" : fmt::format("Command     {}\n", winner.commandLine))
                   << fmt::format("Reproduce   {}\n", reproduce);
+        if (run.algorithm != Algorithm::Gbs && Json::parse(run.config).value("framework", Json()) != nullptr) {
+            std::cout << fmt::format("Export      {}\n",
+                                     commandFor({"export", "strategy"}, database, run.id, winner.number, common));
+        }
         return;
     }
     Table table = trialTable(run, {&winner, 1});

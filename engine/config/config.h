@@ -8,13 +8,17 @@
 
 #include <filesystem>
 #include <map>
+#include <memory>
 
 // A tuner config once it has been read and checked. docs/config.md describes the keys.
 namespace shardtune {
 
+struct FrameworkPreset;
+
 /// `model_cfg`. What the config does not give stays empty.
 struct ModelSettings {
     int layers = 1;
+    /// A stand-in while the search is `gbs`.
     int globalBatch = 1;
     std::optional<int> hiddenSize;
     std::optional<int> attentionHeads;
@@ -30,6 +34,7 @@ struct ModelSettings {
     /// Whether `options` has these from the config, and not from a default.
     bool statesDataType = false;
     bool statesAttention = false;
+    bool statesSequenceParallel = false;
     /// The parallelizer describes it as bf16.
     bool isFp8 = false;
     /// Paddle's `mode` is LoRA: hardly any of the weights are trained.
@@ -39,8 +44,19 @@ struct ModelSettings {
 enum class ScheduleMode { Memory, Performance };
 inline constexpr auto kScheduleModeNames = enumNames<ScheduleMode>("memory", "performance");
 
+/// An entry of `custom_search_dim`.
+struct CustomDimension {
+    std::string name;
+    std::vector<Value> values;
+    /// Each value is taken to be slower than those before it.
+    bool prunes = false;
+};
+
 struct SpaceSettings {
     std::map<DimensionId, Range> ranges;
+    std::vector<CustomDimension> customDimensions;
+    /// `refined_recompute`.
+    std::vector<std::string> refinedOps;
     ScheduleMode mode = ScheduleMode::Memory;
     bool keepMpInNode = true;
     bool capPpByNodes = true;
@@ -52,8 +68,26 @@ struct SpaceSettings {
     std::string listFile;
 };
 
-enum class Algorithm { Grid, Guided, Customize };
-inline constexpr auto kAlgorithmNames = enumNames<Algorithm>("grid", "guided", "customize");
+enum class Algorithm { Grid, Guided, Customize, DpEstimation, Gbs };
+inline constexpr auto kAlgorithmNames = enumNames<Algorithm>("grid", "guided", "customize", "dp_estimation", "gbs");
+
+/// `search_algo.conversion`: what the gradients of a large cluster add to the step of one replica.
+struct Conversion {
+    /// The step's seconds in the log.
+    std::string stepTimeName;
+    std::vector<double> gbPerSecond = {100};
+    std::optional<double> billionsOfParameters;
+    /// Gradients travel in fp32.
+    bool amp = false;
+    bool dividesByGpus = false;
+};
+
+/// What `dp_estimation` predicts.
+struct Estimation {
+    int gpus = 1;
+    bool triesOverlap = false;
+    std::optional<Conversion> conversion;
+};
 
 struct SearchSettings {
     Algorithm algorithm = Algorithm::Grid;
@@ -67,11 +101,28 @@ struct SearchSettings {
     std::optional<double> gpuHours;
     /// The memory that the winner should leave free on its fullest rank.
     double headroomMib = 0;
+    /// `max_mem_usage`, which replaces the GPU's memory as the limit.
+    std::optional<double> memoryCapMib;
+    /// These two are paths, which may hold placeholders.
+    std::string memoryTool;
+    std::string resumeFile;
+    Estimation estimation;
+    /// The batch is "auto": this search is the `gbs` stage, and the one that the config names follows it.
+    bool precedesMainSearch = false;
     // For the guided search.
     bool usesEarlierRuns = true;
     bool endsTrialsEarly = true;
     /// How often each of several close finalists is launched in all.
     int finalistLaunches = 3;
+
+    /// Its trials differ in their batch, and perhaps in their GPUs.
+    bool resizesTrials() const { return algorithm == Algorithm::DpEstimation || algorithm == Algorithm::Gbs; }
+    /// What the winner may use, if the config sets a bound and it can be worked out.
+    std::optional<double> allowedMemoryMib(std::optional<double> gpuMib) const
+    {
+        const std::optional<double> limit = memoryCapMib ? memoryCapMib : gpuMib;
+        return limit && (memoryCapMib || headroomMib > 0) ? std::optional(*limit - headroomMib) : std::nullopt;
+    }
 };
 
 struct TrialLimits {
@@ -102,6 +153,10 @@ struct Injection {
     std::optional<std::string> prefix;
     /// FileEdit of a constant: its value as JSON text.
     std::string constant;
+    /// Of `sharding_overlap`: the layouts to which it applies, such as "sharding_mp". Empty for any other entry.
+    std::string overlapCase;
+    /// Under `dp_estimation`: which trial of a pair gets it.
+    bool isForOverlapOn = true;
 };
 
 enum class LauncherKind { Local, Command };
@@ -115,6 +170,11 @@ struct LaunchSettings {
     Environment environment;
     /// In the order in which they are applied.
     std::vector<Injection> injections;
+    /// Set if `framework` names one that can launch.
+    std::shared_ptr<const FrameworkPreset> preset;
+    /// Whether a trial fails when its log states other degrees, another batch or another model.
+    bool checksLog = true;
+    bool allowsBusyGpus = false;
     /// Whether the full training follows the search, and the folder for its logs if that is not the run's own.
     bool runsBest = false;
     std::string bestFolder;
@@ -127,7 +187,7 @@ struct TrainerSettings {
 struct Config {
     /// As the user named it.
     std::filesystem::path file;
-    /// What its relative paths start from. Empty: the current folder.
+    /// Where its trials run, and what its relative paths start from. Empty: the current folder.
     std::filesystem::path workingFolder;
     /// What its runs are called.
     std::string name;
@@ -142,7 +202,7 @@ struct Config {
     /// Set if the built-in trainer runs in place of a command.
     std::optional<TrainerSettings> trainer;
     ProgramOptions options;
-    /// The name of a preset: the config's, or "builtin" or "generic".
+    /// The name of its cost profile: the framework's, or "builtin" or "generic".
     std::string framework;
     /// The tokens of the whole training, for which days and GPU-hours are predicted.
     std::optional<double> tokenBudget;

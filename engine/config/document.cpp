@@ -54,9 +54,14 @@ Json loadDocument(const std::filesystem::path& file)
     return parseDocument(readTextFile(file), file);
 }
 
+std::string documentText(const Json& document, const std::filesystem::path& file)
+{
+    return formatOf(file) == DocumentFormat::YamlText ? toYaml(document) : indentedJson(document);
+}
+
 void saveDocument(const Json& document, const std::filesystem::path& file)
 {
-    writeFileAtomically(file, formatOf(file) == DocumentFormat::YamlText ? toYaml(document) : indentedJson(document));
+    writeFileAtomically(file, documentText(document, file));
 }
 
 const Json* findValue(const Json& document, std::string_view dottedPath)

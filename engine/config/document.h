@@ -16,6 +16,8 @@ std::optional<DocumentFormat> formatOf(const std::filesystem::path& file);
 /// Reads the text of `file`. Without a telling extension, a leading brace means JSON. Throws InputError.
 Json parseDocument(std::string_view text, const std::filesystem::path& file);
 Json loadDocument(const std::filesystem::path& file);
+/// In the format that the name of `file` asks for.
+std::string documentText(const Json& document, const std::filesystem::path& file);
 void saveDocument(const Json& document, const std::filesystem::path& file);
 
 /// The value at a dotted path, or null if there is none.

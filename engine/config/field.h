@@ -26,6 +26,7 @@ public:
     bool isSet() const;
     bool isText(std::string_view word) const;
     const Json& json() const;
+    const std::string& file() const { return m_file; }
     const std::string& name() const { return m_name; }
     const std::string& path() const { return m_path; }
 

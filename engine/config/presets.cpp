@@ -13,16 +13,12 @@ extern const char* const kGpuPresetsJson;
 extern const char* const kModelPresetsJson;
 extern const char* const kFrameworkPresetsJson;
 
-namespace {
-
-std::string plainName(std::string_view name)
+std::string plainPresetName(std::string_view name)
 {
     std::string plain = lowerCase(trimmed(name));
     std::ranges::replace_if(plain, [](char c) { return c == '_' || c == ' '; }, '-');
     return plain;
 }
-
-} // namespace
 
 Presets::Presets(const char* text, const std::string& file) : m_presets(std::make_unique<Json>(parseJson(text, file)))
 {}
@@ -40,7 +36,9 @@ std::vector<std::string> Presets::names() const
 
 std::optional<std::string> Presets::find(std::string_view name) const
 {
-    const auto isWanted = [wanted = plainName(name)](const std::string& known) { return plainName(known) == wanted; };
+    const auto isWanted = [wanted = plainPresetName(name)](const std::string& known) {
+        return plainPresetName(known) == wanted;
+    };
     for (const auto& [presetName, preset] : m_presets->items()) {
         if (isWanted(presetName) ||
             std::ranges::any_of(preset.value("aliases", std::vector<std::string>()), isWanted)) {

@@ -10,6 +10,9 @@
 
 namespace shardtune {
 
+/// A name in the form in which presets are compared.
+std::string plainPresetName(std::string_view name);
+
 /// One data file of resources/presets: an object of presets by name, each with optional `aliases`.
 class Presets {
 public:

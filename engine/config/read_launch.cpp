@@ -23,10 +23,9 @@ std::string readWord(const Field& field)
 }
 
 /// A word that may hold placeholders. Unknown ones stay as they are, which is only suspicious if one is a near miss.
-std::string readTemplate(const Field& field)
+std::string readTemplate(const Field& field, const std::vector<std::string>& known)
 {
     const std::string text = readWord(field);
-    const std::vector<std::string> known = variableNames();
     for (const std::string& name : placeholdersIn(text)) {
         if (const auto nearest = nearestWord(name, known); nearest && *nearest != name) {
             field.warn(fmt::format("passes {{{}}} on as it is; did you mean {{{}}}?", name, *nearest));
@@ -69,14 +68,8 @@ Injection readInjection(const Field& entry)
     return {.key = entry.path(), .variable = entry.name(), .words = {flag, flag == "-o" ? second + '=' : second}};
 }
 
-Injection readConstant(const Field& entry)
+Injection readArguments(const Field& entry)
 {
-    if (!startsWithFlag(entry)) {
-        Injection edit = readFileEdit(
-            entry, 3, R"(a list of arguments that starts with a flag, or ["file.json", "a.b.key", value])");
-        edit.constant = compactJson(entry.items()[2].json());
-        return edit;
-    }
     Injection arguments{.key = entry.path()};
     for (const Field& item : entry.items()) {
         arguments.words.push_back(readWord(item));
@@ -84,9 +77,87 @@ Injection readConstant(const Field& entry)
     return arguments;
 }
 
-std::vector<Injection> readInjections(const Field& runCommand)
+Injection readConstant(const Field& entry)
 {
-    std::vector<std::string> known = variableNames();
+    if (startsWithFlag(entry)) {
+        return readArguments(entry);
+    }
+    Injection edit =
+        readFileEdit(entry, 3, R"(a list of arguments that starts with a flag, or ["file.json", "a.b.key", value])");
+    edit.constant = compactJson(entry.items()[2].json());
+    return edit;
+}
+
+std::vector<Injection> readOverlapEntry(const Field& entry, bool comesInPairs)
+{
+    if (startsWithFlag(entry)) {
+        return {readArguments(entry)};
+    }
+    const std::vector<Field> items = entry.items();
+    const bool hasOnAndOff = comesInPairs && items.size() == 4;
+    if (items.size() < 3 || (items.size() % 2 == 0 && !hasOnAndOff) || !formatOf(readWord(items[0]))) {
+        entry.expected(R"(a list of arguments that starts with a flag, or ["file.json", key, value, key, value...])");
+    }
+    const auto edit = [&](std::size_t key, std::size_t value, bool isForOn) {
+        return Injection{.form = Injection::Form::FileEdit,
+                         .key = entry.path(),
+                         .file = readWord(items[0]),
+                         .keyPath = readWord(items[key]),
+                         .constant = compactJson(items[value].json()),
+                         .isForOverlapOn = isForOn};
+    };
+    if (hasOnAndOff) {
+        return {edit(1, 2, true), edit(1, 3, false)};
+    }
+    std::vector<Injection> edits;
+    for (std::size_t key = 1; key < items.size(); key += 2) {
+        edits.push_back(edit(key, key + 1, true));
+    }
+    return edits;
+}
+
+void addOverlapEntries(std::vector<Injection>& injections, const Field& section, bool comesInPairs)
+{
+    for (const Field& entry : section.members()) {
+        const std::string& name = entry.name();
+        if (name != "sharding_mp" && name != "sharding_pp" && name != "sharding_mp_pp" &&
+            (comesInPairs || name != "no_overlap")) {
+            entry.fail(concat("is no layout; expected sharding_mp, sharding_pp",
+                              comesInPairs ? " or sharding_mp_pp" : ", sharding_mp_pp or no_overlap"));
+        }
+        for (Injection& injection : readOverlapEntry(entry, comesInPairs)) {
+            injection.overlapCase = name;
+            injections.push_back(std::move(injection));
+        }
+    }
+}
+
+void requireVariableName(const Field& field, const std::string& name)
+{
+    if (name.empty() || contains(name, "=")) {
+        field.fail("is not a name for an environment variable");
+    }
+}
+
+Environment readEnvironment(const Field& root, const std::vector<std::string>& known)
+{
+    Environment environment;
+    for (const Field& variable : root["env"].members()) {
+        requireVariableName(variable, variable.name());
+        environment[variable.name()] = readTemplate(variable, known);
+    }
+    for (const Field& dimension : root["custom_search_dim"].members()) {
+        if (const Field variable = dimension["env"]; variable.isSet() && variable.json() != false) {
+            const std::string name = variable.json() == true ? dimension.name() : *variable.text();
+            requireVariableName(variable, name);
+            environment[name] = concat('{', dimension.name(), '}');
+        }
+    }
+    return environment;
+}
+
+std::vector<Injection> readInjections(const Field& runCommand, std::vector<std::string> known)
+{
     std::vector<Injection> injections;
     for (const std::string& name : known) {
         if (runCommand[name].isSet()) {
@@ -108,8 +179,9 @@ std::vector<Injection> readInjections(const Field& runCommand)
 
 } // namespace
 
-LaunchSettings readLaunchSettings(const Field& root)
+LaunchSettings readLaunchSettings(const Field& root, const Config& config)
 {
+    const std::vector<std::string> known = variableNames(config);
     LaunchSettings launch;
 
     const Field launcher = root["launcher"];
@@ -124,17 +196,19 @@ LaunchSettings readLaunchSettings(const Field& root)
         command.expected(R"(a list of words, such as ["python3", "train.py"], since no shell is involved)");
     }
     for (const Field& word : command.items()) {
-        launch.command.push_back(readTemplate(word));
+        launch.command.push_back(readTemplate(word, known));
     }
 
-    for (const Field& variable : root["env"].members()) {
-        if (variable.name().empty() || contains(variable.name(), "=")) {
-            variable.fail("is not a name for an environment variable");
-        }
-        launch.environment[variable.name()] = readTemplate(variable);
-    }
-    launch.injections = readInjections(root["run_cmd"]);
-    launch.runsBest = root["run_best"].boolean().value_or(false);
+    launch.environment = readEnvironment(root, known);
+    launch.injections = readInjections(root["run_cmd"], known);
+    const bool estimates = root["search_algo"]["name"].isText(kAlgorithmNames[Algorithm::DpEstimation]);
+    addOverlapEntries(launch.injections, root["search_algo"]["sharding_overlap"], estimates);
+    launch.checksLog = root["check_log"].boolean().value_or(launch.checksLog);
+    launch.allowsBusyGpus = root["allow_busy_gpus"].boolean().value_or(launch.allowsBusyGpus);
+    // Neither a replica nor a probe of the batch is the training.
+    const bool findsAWinner =
+        !estimates && (config.search.algorithm != Algorithm::Gbs || config.search.precedesMainSearch);
+    launch.runsBest = root["run_best"].boolean().value_or(false) && findsAWinner;
     launch.bestFolder = root["best_cfg_dir"].text().value_or("");
     return launch;
 }

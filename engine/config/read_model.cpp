@@ -132,9 +132,14 @@ Json modelKeysFromHuggingFace(const std::filesystem::path& path, Warnings& warni
     return keys;
 }
 
+bool leavesBatchOpen(const Field& root)
+{
+    const Field batch = root["model_cfg"]["global_batch_size"];
+    return !batch.isSet() || batch.isText("auto");
+}
+
 ModelSettings readModel(const Field& root, const std::filesystem::path& folder)
 {
-
     constexpr int kMaxBatch = 100'000'000;
     const Field model = root["model_cfg"];
     model.warnOfKeysOtherThan({"preset", "huggingface_config", "num_layers", "global_batch_size", "hidden_size",
@@ -153,7 +158,7 @@ ModelSettings readModel(const Field& root, const std::filesystem::path& folder)
     const Field options = root["parallelizer"];
     return {
         .layers = requiredCount(key("num_layers"), kMaxLayers),
-        .globalBatch = requiredCount(model["global_batch_size"], kMaxBatch),
+        .globalBatch = leavesBatchOpen(root) ? 1 : requiredCount(model["global_batch_size"], kMaxBatch),
         .hiddenSize = key("hidden_size").count(),
         .attentionHeads = key("num_attention_heads").count(),
         .vocabularySize = key("vocab_size").count(),
@@ -167,6 +172,8 @@ ModelSettings readModel(const Field& root, const std::filesystem::path& folder)
         .headSize = key("head_dim").count(),
         .statesDataType = model["dtype"].isSet() || options["dtype"].isSet(),
         .statesAttention = model["flash_attention"].isSet() || options["flash_attention"].isSet(),
+        .statesSequenceParallel = root.firstOf({"use_sequence_parallel", "use_sequence_paralel"}).isSet() ||
+                                  options["use_sequence_parallel"].isSet(),
         .isFp8 = model["dtype"].isText("fp8"),
         .isLora = root["mode"].choice(kModes) == 0,
     };

@@ -13,4 +13,7 @@ ModelSettings readModel(const Field& root, const std::filesystem::path& folder);
 /// A Hugging Face `config.json`, or a folder that has one, as keys of `model_cfg`. Throws InputError.
 Json modelKeysFromHuggingFace(const std::filesystem::path& path, Warnings& warnings);
 
+/// Whether `model_cfg.global_batch_size` is "auto", as it is when absent.
+bool leavesBatchOpen(const Field& root);
+
 } // namespace shardtune

@@ -1,6 +1,7 @@
 #include "engine/config/read_trainer.h"
 
 #include "engine/config/field.h"
+#include "engine/config/framework/preset.h"
 #include "engine/config/presets.h"
 #include "engine/core/text.h"
 
@@ -60,15 +61,6 @@ std::optional<TrainerSettings> readTrainerSettings(const Field& root)
     return trainer;
 }
 
-std::string readFramework(const Field& root, bool hasTrainer)
-{
-    if (hasTrainer && root["framework"].isSet()) {
-        root["framework"].fail(
-            "and builtin_trainer are both given; keep one, or imitate a framework with parallelizer.preset");
-    }
-    return readFrameworkName(root["framework"]).value_or(hasTrainer ? "builtin" : "generic");
-}
-
 ProgramOptions programOptionsOf(const std::string& framework)
 {
     ProgramOptions options;
@@ -78,12 +70,17 @@ ProgramOptions programOptionsOf(const std::string& framework)
     return options;
 }
 
-ProgramOptions readProgramOptions(const Field& root, const std::string& framework)
+ProgramOptions readProgramOptions(const Field& root, const Config& config)
 {
     const Field section = root["parallelizer"];
-    ProgramOptions options = programOptionsOf(readFrameworkName(section["preset"]).value_or(framework));
+    ProgramOptions options = programOptionsOf(readFrameworkName(section["preset"]).value_or(config.framework));
+    if (config.launch.preset && !section["preset"].isSet()) {
+        for (const auto& [name, value] : config.launch.preset->programOptions) {
+            setProgramOption(options, name, value);
+        }
+    }
     // The built-in trainer may imitate a framework's layout, but has only plain attention.
-    options.flashAttention = options.flashAttention && framework != "builtin";
+    options.flashAttention = options.flashAttention && config.framework != "builtin";
     if (root["model_cfg"]["dtype"].isText("fp8")) {
         // What surrounds the products of an fp8 model is in bf16.
         options.dtype = DataType::BFloat16;

@@ -1,5 +1,6 @@
 #include "engine/config/variables.h"
 
+#include "engine/config/framework/preset.h"
 #include "engine/core/text.h"
 
 #include <algorithm>
@@ -7,115 +8,207 @@
 namespace shardtune {
 namespace {
 
-struct Placeholder {
-    std::size_t start;
-    std::size_t length;
-    std::string_view name;
-    bool escaped;
+class VariableList {
+public:
+    void add(const std::string& name, const std::function<Value(const Scope&)>& valueIn)
+    {
+        formulas.emplace_back(name, Formula{valueIn, {name}});
+    }
+
+    void addDimension(DimensionId id)
+    {
+        const Dimension& dimension = dimensionOf(id);
+        add(std::string(dimension.key), [&dimension](const Scope& s) { return dimension.valueIn(s.strategy); });
+    }
+
+    template <typename Figure>
+    void addOfModel(const std::string& name, std::optional<Figure> ModelSettings::* member)
+    {
+        add(name, [member](const Scope& s) { return valueOf(s.config.model.*member); });
+    }
+
+    NamedFormulas formulas;
 };
 
-std::vector<Placeholder> scanPlaceholders(std::string_view text)
+/// "flash_attn:2,mlp:0", as PaddleNLP takes it.
+Value refinedCountsOf(const Scope& scope)
 {
-    std::vector<Placeholder> found;
-    for (auto open = text.find('{'); open != std::string_view::npos; open = text.find('{', open + 1)) {
-        std::size_t close = open + 1;
-        while (close < text.size() && isWordCharacter(text[close])) {
-            ++close;
-        }
-        const char before = open > 0 ? text[open - 1] : ' ';
-        if (close == open + 1 || !text.substr(close).starts_with('}') || before == '$') {
-            continue;
-        }
-        const bool escaped = before == '{' && text.substr(close).starts_with("}}");
-        const std::size_t extra = escaped ? 1 : 0;
-        found.push_back({open - extra, close - open + 1 + 2 * extra, text.substr(open + 1, close - open - 1), escaped});
+    std::vector<std::string> counts;
+    for (const std::string& op : scope.config.space.refinedOps) {
+        counts.push_back(concat(op, ':', valueText(scope.strategy.extras.valueOf(op), "0")));
     }
-    return found;
+    return counts.empty() ? Value() : Value(join(counts, ","));
+}
+
+Value usesSequenceParallel(const Scope& scope)
+{
+    if (scope.strategy.mp == 1 || scope.strategy.sequenceParallel) {
+        return scope.strategy.mp > 1 && *scope.strategy.sequenceParallel;
+    }
+    return scope.config.model.statesSequenceParallel ? Value(scope.config.options.sequenceParallel) : Value();
+}
+
+/// Known only where the config leaves nothing of the shape to be assumed. Biases and norms are left out.
+Value parameterCountOf(const Scope& scope)
+{
+    const ModelSettings& model = scope.config.model;
+    if (!model.hiddenSize || !model.attentionHeads || !model.vocabularySize || !model.intermediateSize ||
+        !model.keyValueHeads || !model.gatedMlp || !model.tiedEmbeddings) {
+        return {};
+    }
+    const double hidden = *model.hiddenSize;
+    const double headSize = model.headSize.value_or(*model.hiddenSize / *model.attentionHeads);
+    const double attention = 2 * hidden * headSize * (1.0 * *model.attentionHeads + *model.keyValueHeads);
+    const double mlp = hidden * *model.intermediateSize * (*model.gatedMlp ? 3 : 2) * model.experts.value_or(1);
+    const double count =
+        model.layers * (attention + mlp) + hidden * *model.vocabularySize * (*model.tiedEmbeddings ? 1 : 2);
+    constexpr double kLargestCount = 1e18;
+    return static_cast<std::int64_t>(std::min(count, kLargestCount));
+}
+
+void addStrategyVariables(VariableList& list)
+{
+    using enum DimensionId;
+    // Paddle passes the micro batch before the sharding settings, unlike the order of its columns.
+    for (const DimensionId id :
+         {Dp, Mp, Pp, Vpp, MicroBatch, Sharding, Stage, UseRecompute, Granularity, GradientSync, Rings, Cp, Ep}) {
+        list.addDimension(id);
+    }
+    list.add("local_batch_size", [](const Scope& s) { return s.strategy.localBatch(s.config.model.globalBatch); });
+    list.add("gradient_accumulation_steps",
+             [](const Scope& s) { return s.strategy.accumulationSteps(s.config.model.globalBatch); });
+    list.add("global_batch_size", [](const Scope& s) { return s.config.model.globalBatch; });
+    // As a number, and on unless it is searched, as Paddle passes it.
+    list.add("sequence_parallel",
+             [](const Scope& s) { return s.strategy.mp > 1 && s.strategy.sequenceParallel.value_or(true) ? 1 : 0; });
+    list.formulas.emplace_back("use_sequence_parallel", Formula{usesSequenceParallel, {"sequence_parallel"}});
+    list.add(kRefinedRecompute, refinedCountsOf);
+}
+
+void addModelVariables(VariableList& list)
+{
+    list.add("num_layers", [](const Scope& s) { return s.config.model.layers; });
+    list.addOfModel("hidden_size", &ModelSettings::hiddenSize);
+    list.addOfModel("num_attention_heads", &ModelSettings::attentionHeads);
+    list.addOfModel("vocab_size", &ModelSettings::vocabularySize);
+    list.addOfModel("seq_length", &ModelSettings::sequenceLength);
+    list.addOfModel("intermediate_size", &ModelSettings::intermediateSize);
+    list.addOfModel("num_key_value_heads", &ModelSettings::keyValueHeads);
+    list.addOfModel("head_dim", &ModelSettings::headSize);
+    list.addOfModel("gated_mlp", &ModelSettings::gatedMlp);
+    list.addOfModel("tie_word_embeddings", &ModelSettings::tiedEmbeddings);
+    list.addOfModel("num_experts", &ModelSettings::experts);
+    list.addOfModel("num_experts_per_tok", &ModelSettings::expertsPerToken);
+    list.add("num_parameters", parameterCountOf);
+}
+
+void addPlaceVariables(VariableList& list)
+{
+    list.add("nodes", [](const Scope& s) { return s.config.cluster.nodes; });
+    list.add("gpus_per_node", [](const Scope& s) { return s.config.cluster.gpusPerNode; });
+    list.add("num_gpus", [](const Scope& s) { return s.config.cluster.gpus(); });
+    list.add("master_addr", [](const Scope& s) { return s.place.masterAddress; });
+    list.add("master_port", [](const Scope& s) { return s.place.masterPort; });
+    list.add("trial_dir", [](const Scope& s) { return s.place.folder.string(); });
+    list.add("config_dir", [](const Scope& s) {
+        const std::filesystem::path& file = s.config.file;
+        return file.empty() ? "." : std::filesystem::absolute(file).lexically_normal().parent_path().string();
+    });
+}
+
+void addPlaceholders(std::set<std::string>& names, const std::string& text)
+{
+    for (std::string& name : placeholdersIn(text)) {
+        names.insert(std::move(name));
+    }
+}
+
+std::set<std::string> variablesUsedBy(const FrameworkPreset& preset)
+{
+    std::set<std::string> used;
+    for (const PresetStep& step : preset.steps) {
+        used.insert(step.when.reads.begin(), step.when.reads.end());
+        addPlaceholders(used, step.text);
+        for (const FlagUse& flag : step.flags) {
+            addPlaceholders(used, flag.name + join(flag.values, " "));
+        }
+        for (const auto& [name, value] : step.environment) {
+            addPlaceholders(used, value);
+        }
+        for (const auto& [key, value] : step.keys) {
+            addPlaceholders(used, value);
+        }
+    }
+    for (const auto& [name, formula] : preset.variables) {
+        if (used.contains(name)) {
+            used.insert(formula.reads.begin(), formula.reads.end());
+        }
+    }
+    return used;
 }
 
 } // namespace
 
-Variables variablesOf(const Config& config, const Strategy& strategy, const TrialPlace& place)
+const NamedFormulas& builtInVariables()
 {
-    Variables variables;
-    for (const Dimension& dimension : dimensions()) {
-        if (dimension.id != DimensionId::SequenceParallel) {
-            variables.emplace_back(dimension.key, dimension.valueIn(strategy));
-        }
-    }
-    // Paddle passes the micro batch before the sharding settings, unlike the order of its columns.
-    const auto position = [&](DimensionId id) { return variables.begin() + static_cast<int>(id); };
-    std::rotate(position(DimensionId::Sharding), position(DimensionId::MicroBatch),
-                position(DimensionId::MicroBatch) + 1);
-
-    const ModelSettings& model = config.model;
-    const std::filesystem::path configFolder =
-        config.file.empty() ? "." : std::filesystem::absolute(config.file).lexically_normal().parent_path();
-    const Variables derived = {
-        {"local_batch_size", strategy.localBatch(model.globalBatch)},
-        {"gradient_accumulation_steps", strategy.accumulationSteps(model.globalBatch)},
-        {"global_batch_size", model.globalBatch},
-        // As a number, and on unless it is searched, as Paddle passes it.
-        {"sequence_parallel", strategy.mp > 1 && strategy.sequenceParallel.value_or(true) ? 1 : 0},
-        {"num_layers", model.layers},
-        {"hidden_size", valueOf(model.hiddenSize)},
-        {"num_attention_heads", valueOf(model.attentionHeads)},
-        {"vocab_size", valueOf(model.vocabularySize)},
-        {"seq_length", valueOf(model.sequenceLength)},
-        {"intermediate_size", valueOf(model.intermediateSize)},
-        {"num_key_value_heads", valueOf(model.keyValueHeads)},
-        {"nodes", config.cluster.nodes},
-        {"gpus_per_node", config.cluster.gpusPerNode},
-        {"num_gpus", config.cluster.gpus()},
-        {"master_addr", place.masterAddress},
-        {"master_port", place.masterPort},
-        {"trial_dir", place.folder.string()},
-        {"config_dir", configFolder.string()},
-    };
-    variables.insert(variables.end(), derived.begin(), derived.end());
+    static const NamedFormulas variables = [] {
+        VariableList list;
+        addStrategyVariables(list);
+        addModelVariables(list);
+        addPlaceVariables(list);
+        return list.formulas;
+    }();
     return variables;
 }
 
-std::vector<std::string> variableNames()
+Variables variablesOf(const Config& config, const Strategy& strategy, const TrialPlace& place)
+{
+    Variables variables;
+    for (const auto& [name, formula] : builtInVariables()) {
+        variables.emplace_back(name, formula.valueIn({config, strategy, place}));
+    }
+    for (const std::string& op : config.space.refinedOps) {
+        variables.emplace_back(op, strategy.extras.valueOf(op));
+    }
+    for (const CustomDimension& dimension : config.space.customDimensions) {
+        variables.emplace_back(dimension.name, strategy.extras.valueOf(dimension.name));
+    }
+    return variables;
+}
+
+std::vector<std::string> variableNames(const Config& config)
 {
     std::vector<std::string> names;
-    for (const auto& variable : variablesOf({}, {}, {})) {
+    for (const auto& variable : variablesOf(config, {}, {})) {
         names.push_back(variable.first);
     }
     return names;
 }
 
-const Value* findVariable(const Variables& variables, std::string_view name)
+std::set<std::string> passedVariables(const Config& config)
 {
-    const auto found = std::ranges::find(variables, name, &Variables::value_type::first);
-    return found == variables.end() ? nullptr : &found->second;
+    const LaunchSettings& launch = config.launch;
+    std::set<std::string> passed = launch.preset ? variablesUsedBy(*launch.preset) : std::set<std::string>();
+    addPlaceholders(passed, join(launch.command, " "));
+    for (const auto& [name, value] : launch.environment) {
+        addPlaceholders(passed, value);
+    }
+    for (const Injection& injection : launch.injections) {
+        passed.insert(injection.variable);
+        addPlaceholders(passed, join(injection.words, " "));
+    }
+    if (passed.contains("use_sequence_parallel")) {
+        passed.insert("sequence_parallel");
+    }
+    if (passed.contains(kRefinedRecompute)) {
+        passed.insert(config.space.refinedOps.begin(), config.space.refinedOps.end());
+    }
+    return passed;
 }
 
-std::vector<std::string> placeholdersIn(std::string_view text)
+std::filesystem::path resolvedPath(const Config& config, const std::string& path)
 {
-    std::vector<std::string> names;
-    for (const Placeholder& placeholder : scanPlaceholders(text)) {
-        if (!placeholder.escaped) {
-            names.emplace_back(placeholder.name);
-        }
-    }
-    return names;
-}
-
-std::string expandPlaceholders(std::string_view text, const Variables& variables)
-{
-    std::string expanded;
-    std::size_t copied = 0;
-    for (const Placeholder& placeholder : scanPlaceholders(text)) {
-        const Value* value = findVariable(variables, placeholder.name);
-        if (value == nullptr) {
-            continue;
-        }
-        expanded += text.substr(copied, placeholder.start - copied);
-        expanded += placeholder.escaped ? concat('{', placeholder.name, '}') : valueText(*value, "None");
-        copied = placeholder.start + placeholder.length;
-    }
-    return concat(expanded, text.substr(copied));
+    return config.workingFolder / expandPlaceholders(path, variablesOf(config, {}, {}));
 }
 
 } // namespace shardtune

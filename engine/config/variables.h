@@ -1,10 +1,12 @@
 #pragma once
 
 #include "engine/config/config.h"
+#include "engine/config/formula.h"
+#include "engine/config/placeholders.h"
 
-#include <functional>
+#include <set>
 
-// The named values that `run_cmd` entries and {placeholders} pass to the training program.
+// The named values that `run_cmd` entries, {placeholders} and presets pass to the training program.
 namespace shardtune {
 
 /// Where one attempt runs.
@@ -15,17 +17,19 @@ struct TrialPlace {
     bool onCpu = false;
 };
 
-using Variables = std::vector<std::pair<std::string, Value>>;
+inline constexpr const char* kRefinedRecompute = "refined_recompute";
 
-/// Every variable, in the order in which `run_cmd` entries are applied.
+/// Those that every config has.
+const NamedFormulas& builtInVariables();
+
+/// Those and the config's own dimensions, in the order in which `run_cmd` entries are applied.
 Variables variablesOf(const Config& config, const Strategy& strategy, const TrialPlace& place);
-std::vector<std::string> variableNames();
-const Value* findVariable(const Variables& variables, std::string_view name);
+std::vector<std::string> variableNames(const Config& config);
 
-/// The names between braces in a text. `${name}` belongs to a shell and `{{name}}` is an escape, so neither counts.
-std::vector<std::string> placeholdersIn(std::string_view text);
+/// The variables that reach the command: by `run_cmd`, by a placeholder or by the preset.
+std::set<std::string> passedVariables(const Config& config);
 
-/// Replaces `{name}` by the variable's value and `{{name}}` by `{name}`. Other braces, as in inline JSON, stay.
-std::string expandPlaceholders(std::string_view text, const Variables& variables);
+/// A path that a config gives, with its placeholders filled in and from the working folder.
+std::filesystem::path resolvedPath(const Config& config, const std::string& path);
 
 } // namespace shardtune

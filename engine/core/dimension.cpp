@@ -1,6 +1,5 @@
 #include "engine/core/dimension.h"
 
-#include "engine/core/error.h"
 #include "engine/core/text.h"
 
 #include <algorithm>
@@ -153,30 +152,6 @@ std::vector<Dimension> declareDimensions()
     };
 }
 
-/// Sets the dimension that a word such as "mp4", "sp" or "sync=fused" names.
-void applyTerm(Strategy& strategy, const std::string& word)
-{
-    const std::size_t nameEnd = std::min(word.find_first_of("=0123456789"), word.size());
-    const std::string name = lowerCase(word.substr(0, nameEnd));
-    const std::string value = word.substr(word.find('=') == nameEnd ? nameEnd + 1 : nameEnd);
-    if (const auto granularity = kGranularityNames.find(lowerCase(value)); granularity && name == "recompute") {
-        strategy.useRecompute = true;
-        strategy.granularity = granularity;
-        return;
-    }
-    for (const Dimension& dimension : dimensions()) {
-        if (const auto code = dimension.term == name || dimension.key == name
-                                  ? dimension.codeOf(value.empty() ? "true" : value)
-                                  : std::nullopt) {
-            dimension.set(strategy, *code);
-            return;
-        }
-    }
-    throw InputError(concat(
-        "'", word,
-        "' is not a setting of a strategy; expected ones like dp2 mp4 pp2 vpp2 sharding8 stage3 mbs1 recompute=full"));
-}
-
 } // namespace
 
 Value Dimension::valueOf(int code) const
@@ -251,82 +226,6 @@ bool changesMathematics(const Strategy& strategy)
         return std::ranges::count(dimension.inexactCodes, dimension.get(strategy)) > 0 &&
                takesEffect(dimension.id, strategy);
     });
-}
-
-std::vector<const Dimension*> dimensionsShownFor(std::span<const Strategy> strategies)
-{
-    std::vector<const Dimension*> shown;
-    for (const Dimension& dimension : dimensions()) {
-        const auto usesIt = [&](const Strategy& strategy) {
-            return dimension.get(strategy) != dimension.get(Strategy());
-        };
-        if (!dimension.isExtra || std::ranges::any_of(strategies, usesIt)) {
-            shown.push_back(&dimension);
-        }
-    }
-    return shown;
-}
-
-std::string describe(const Strategy& strategy)
-{
-    std::vector<std::string> parts;
-    const auto addIf = [&](bool matters, DimensionId id) {
-        if (matters) {
-            parts.push_back(concat(dimensionOf(id).term, dimensionOf(id).get(strategy)));
-        }
-    };
-    addIf(strategy.dp > 1 || strategy.gpus() == 1, DimensionId::Dp);
-    addIf(strategy.mp > 1, DimensionId::Mp);
-    addIf(strategy.pp > 1, DimensionId::Pp);
-    addIf(strategy.vpp > 1, DimensionId::Vpp);
-    addIf(strategy.cp > 1, DimensionId::Cp);
-    addIf(strategy.ep > 1, DimensionId::Ep);
-    if (strategy.mp > 1 && strategy.sequenceParallel.value_or(false)) {
-        parts.emplace_back("sp");
-    }
-    addIf(strategy.sharding > 1, DimensionId::Sharding);
-    addIf(strategy.sharding > 1, DimensionId::Stage);
-    addIf(true, DimensionId::MicroBatch);
-    if (strategy.recompute() != Recompute::None) {
-        parts.push_back(strategy.granularity ? concat("recompute=", kGranularityNames[*strategy.granularity])
-                                             : "recompute");
-    }
-    if (strategy.gradientSync != GradientSync::Bucketed && takesEffect(DimensionId::GradientSync, strategy)) {
-        parts.push_back(concat("sync=", kGradientSyncNames[strategy.gradientSync]));
-    }
-    addIf(strategy.rings > 1 && takesEffect(DimensionId::Rings, strategy), DimensionId::Rings);
-    return join(parts, " ");
-}
-
-Strategy parseStrategy(std::string_view description)
-{
-    Strategy strategy{.useRecompute = false, .granularity = Granularity::Full};
-    for (const std::string& word : split(join(split(description, ','), " "), ' ')) {
-        if (!word.empty()) {
-            applyTerm(strategy, word);
-        }
-    }
-    return strategy;
-}
-
-std::string encodeStrategy(const Strategy& strategy)
-{
-    std::vector<std::string> settings;
-    for (const Dimension& dimension : dimensions()) {
-        if (dimension.get(strategy) != kUnset) {
-            settings.push_back(concat(dimension.key, '=', valueText(dimension.valueIn(strategy))));
-        }
-    }
-    return join(settings, ",");
-}
-
-Strategy decodeStrategy(std::string_view text)
-{
-    Strategy strategy;
-    for (const std::string& setting : split(text, ',')) {
-        applyTerm(strategy, setting);
-    }
-    return strategy;
 }
 
 } // namespace shardtune

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/core/strategy.h"
+#include "engine/core/strategy_text.h"
 #include "engine/core/value.h"
 
 #include <span>
@@ -60,7 +61,10 @@ struct Dimension {
     void (*set)(Strategy&, int) = nullptr;
 
     Value valueOf(int code) const;
-    Value valueIn(const Strategy& strategy) const { return valueOf(get(strategy)); }
+    /// Empty where the strategy leaves it to the training script.
+    Value valueIn(const Strategy& strategy) const { return isLeftOutOf(strategy) ? Value() : valueOf(get(strategy)); }
+    bool isLeftOutOf(const Strategy& strategy) const { return (strategy.leftToScript & bit()) != 0; }
+    unsigned bit() const { return 1U << static_cast<unsigned>(id); }
     /// The inverse of valueText(valueOf(code)), in any letter case. Nothing if the text is no value of this kind.
     std::optional<int> codeOf(std::string_view text) const;
 };
@@ -75,18 +79,5 @@ bool takesEffect(DimensionId id, const Strategy& strategy);
 
 /// Whether training under this strategy computes something else than on one rank.
 bool changesMathematics(const Strategy& strategy);
-
-/// Paddle's dimensions, and each further one that any of the strategies uses.
-std::vector<const Dimension*> dimensionsShownFor(std::span<const Strategy> strategies);
-
-/// "dp2 mp4 mbs1 recompute=full": the settings that matter, for people.
-std::string describe(const Strategy& strategy);
-/// The inverse. Terms may also be joined by commas, or written in full as `mp_degree=4`. Throws InputError.
-Strategy parseStrategy(std::string_view description);
-
-/// "dp_degree=2,mp_degree=4,...": every setting, for the database and for other programs.
-std::string encodeStrategy(const Strategy& strategy);
-/// Dimensions that the text leaves out keep their defaults. Throws InputError.
-Strategy decodeStrategy(std::string_view text);
 
 } // namespace shardtune

@@ -77,6 +77,16 @@ void writeFileAtomically(const fs::path& path, std::string_view content)
     }
 }
 
+void writeNewFile(const std::filesystem::path& path, std::string_view content)
+{
+    if (path.empty() || std::filesystem::exists(path)) {
+        throw InputError(path.empty() ? "the new file needs a name"
+                                      : path.string() + " exists already, and is left as it is");
+    }
+    createFolder(std::filesystem::absolute(path).parent_path());
+    writeFileAtomically(path, content);
+}
+
 void createFolder(const fs::path& folder)
 {
     std::error_code error;

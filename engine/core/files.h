@@ -20,6 +20,9 @@ std::optional<std::string> readSystemFile(const std::string& path);
 /// Readers see the old content or the new, never a part. A link is followed and permissions are kept.
 void writeFileAtomically(const std::filesystem::path& path, std::string_view content);
 
+/// Creates its folder too. Throws InputError if the file exists.
+void writeNewFile(const std::filesystem::path& path, std::string_view content);
+
 /// Creates the folder and its parents. Throws Error.
 void createFolder(const std::filesystem::path& folder);
 

@@ -24,7 +24,7 @@ Recompute Strategy::recompute() const
 std::size_t StrategyHash::operator()(const Strategy& strategy) const
 {
     constexpr std::size_t kMultiplier = 0x9E3779B97F4A7C15;
-    std::size_t hash = 0;
+    std::size_t hash = strategy.extras.hash();
     for (const Dimension& dimension : dimensions()) {
         hash = (hash + static_cast<std::size_t>(dimension.get(strategy))) * kMultiplier;
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/core/enum_names.h"
+#include "engine/core/extras.h"
 
 #include <optional>
 
@@ -51,6 +52,9 @@ struct Strategy {
     int ep = 1;
     /// Empty where it is not searched, and the job's options decide.
     std::optional<bool> sequenceParallel;
+    /// A bit for each dimension that was searched but never reached the training program. Its value is a stand-in.
+    unsigned leftToScript = 0;
+    Extras extras;
 
     int gpus() const { return dp * mp * pp * sharding * cp; }
     /// The number of ranks that see different samples.

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <variant>
 
 namespace shardtune {
@@ -16,7 +17,14 @@ Value valueOf(const std::optional<Type>& value)
     return value ? Value(*value) : Value();
 }
 
+inline bool isKnown(const Value& value)
+{
+    return !std::holds_alternative<std::monostate>(value);
+}
+
 /// As Paddle writes values: True and False for switches, and `unset` for the empty state.
 std::string valueText(const Value& value, const std::string& unset = "");
+/// The inverse, in any letter case. A whole number may be written as `8.0`.
+Value valueFromText(std::string_view text);
 
 } // namespace shardtune

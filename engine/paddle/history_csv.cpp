@@ -3,8 +3,10 @@
 #include "engine/config/field.h"
 #include "engine/core/dimension.h"
 #include "engine/core/files.h"
+#include "engine/core/strategy_columns.h"
 #include "engine/core/strategy_csv.h"
 #include "engine/core/text.h"
+#include "engine/paddle/projection.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -22,26 +24,26 @@ constexpr std::array<std::string_view, 9> kPaddleDimensions = {
     "vpp_degree", "use_recompute",   "recompute_granularity"};
 
 /// Paddle's columns that are neither a dimension nor the metric.
-constexpr std::array<std::string_view, 11> kBookkeeping = {
-    "job_id",        "acc_steps",       "global_batch_size", "exec_time",
-    "max_mem_usage", "max_peak_memory", "error_info",        "estimated_memory_usage",
-    "num_gpus",      "nodes",           "has_error"};
+constexpr std::array<std::string_view, 14> kBookkeeping = {
+    "job_id",          "acc_steps",         "global_batch_size",      "exec_time",     "max_mem_usage",
+    "max_peak_memory", "error_info",        "estimated_memory_usage", "num_gpus",      "nodes",
+    "has_error",       "logged_memory_mib", kReplicasFigure,          kProjectedFigure};
 
-std::vector<std::string> strategyColumnsOf(std::span<const TrialRecord> trials)
+std::vector<StrategyColumn> strategyColumnsOf(std::span<const TrialRecord> trials)
 {
     std::vector<Strategy> strategies;
     std::ranges::transform(trials, std::back_inserter(strategies), &TrialRecord::strategy);
-    std::vector<std::string> columns(kPaddleDimensions.begin(), kPaddleDimensions.end());
-    for (const Dimension* dimension : dimensionsShownFor(strategies)) {
-        if (dimension->isExtra) {
-            columns.emplace_back(dimension->key);
-        }
-    }
+    std::vector<StrategyColumn> columns = columnsFor(strategies);
+    std::ranges::stable_sort(
+        columns, {}, [](const StrategyColumn& column) { return std::ranges::find(kPaddleDimensions, column.key); });
     return columns;
 }
 
 std::vector<std::string> resultCellsOf(const TrialRecord& trial, std::optional<int> batch)
 {
+    if (const auto own = trial.result.figure(kOwnBatchFigure)) {
+        batch = static_cast<int>(*own);
+    }
     const TrialResult& result = trial.result;
     const bool isOom = trial.status() == TrialStatus::Oom;
     const std::string memory = result.peakMemoryMib ? fmt::format("{:.0f}", *result.peakMemoryMib) : "";
@@ -75,10 +77,25 @@ std::vector<std::string> otherColumnsOf(const CsvTable& table)
     return others;
 }
 
+/// Paddle writes custom dimensions and refined ops before `acc_steps`, and results after it.
+std::vector<std::string> extraColumnsOf(const CsvTable& table, const std::string& metric)
+{
+    std::vector<std::string> names = otherColumnsOf(table);
+    std::erase_if(names, [&](const std::string& name) {
+        const bool precedesResults = table.findColumn(name) < table.findColumn("acc_steps");
+        return table.findColumn(name) == table.findColumn(metric) || !(precedesResults || name == kShardingOverlap);
+    });
+    return names;
+}
+
 std::string metricColumnOf(const CsvTable& table, const std::string& source, const std::string& wanted,
                            Warnings& warnings)
 {
     std::vector<std::string> others = otherColumnsOf(table);
+    // In a file whose columns were reordered, the metric may stand among the dimensions.
+    if (const std::vector<std::string> extras = extraColumnsOf(table, wanted); extras.size() < others.size()) {
+        std::erase_if(others, [&](const std::string& name) { return std::ranges::count(extras, name) > 0; });
+    }
     if (wanted.empty() ? others.size() != 1 : !table.findColumn(wanted)) {
         throw InputError(others.empty() ? source + " has no column for a metric"
                                         : fmt::format("{}: name the metric's column with --metric: one of {}", source,
@@ -127,31 +144,42 @@ std::optional<int> globalBatchOf(const RunRecord& run)
     return Field(document, run.name, none)["model_cfg"]["global_batch_size"].asInteger();
 }
 
-std::string historyCsvOf(const RunRecord& run, std::span<const TrialRecord> trials)
+std::string historyCsvOf(const RunRecord& run, std::span<const TrialRecord> trials, bool onlyProjected)
 {
     std::vector<TrialRecord> rows;
     std::ranges::copy_if(trials, std::back_inserter(rows), [](const TrialRecord& trial) {
         using enum TrialStatus;
         return trial.status() != Running && trial.status() != Cancelled && trial.status() != Interrupted;
     });
+    addOverlapFigures(rows);
+    const auto scoreOf = [&](const TrialRecord& trial) {
+        const auto& metric = trial.result.metric;
+        return onlyProjected || !metric ? trial.result.figure(kProjectedFigure) : metric->value;
+    };
+    std::erase_if(rows, [&](const TrialRecord& trial) { return onlyProjected && !scoreOf(trial); });
     std::ranges::stable_sort(rows, [&](const TrialRecord& a, const TrialRecord& b) {
-        return a.result.metric &&
-               (!b.result.metric || run.metric.isBetter(a.result.metric->value, b.result.metric->value));
+        return scoreOf(a) && (!scoreOf(b) || run.metric.isBetter(*scoreOf(a), *scoreOf(b)));
     });
 
-    const std::vector<std::string> strategyColumns = strategyColumnsOf(rows);
+    const std::vector<StrategyColumn> strategyColumns = strategyColumnsOf(rows);
+    std::vector<std::string> figures = figureNamesOf(rows);
+    std::erase(figures, kOwnBatchFigure);
     std::vector<std::string> header = {"job_id"};
-    std::ranges::copy(strategyColumns, std::back_inserter(header));
+    std::ranges::transform(strategyColumns, std::back_inserter(header), &StrategyColumn::key);
     header.insert(header.end(),
                   {"acc_steps", "global_batch_size", "exec_time", run.metric.name, "max_mem_usage", "error_info"});
+    header.insert(header.end(), figures.begin(), figures.end());
     std::string text = csvLine(header);
     const std::optional<int> batch = globalBatchOf(run);
     for (const TrialRecord& trial : rows) {
         std::vector<std::string> cells = {concat(trial.number)};
-        for (const std::string& key : strategyColumns) {
-            cells.push_back(valueText(findDimension(key)->valueIn(trial.strategy)));
+        for (const StrategyColumn& column : strategyColumns) {
+            cells.push_back(valueText(column.valueIn(trial.strategy)));
         }
         std::ranges::move(resultCellsOf(trial, batch), std::back_inserter(cells));
+        for (const std::string& name : figures) {
+            cells.push_back(valueText(valueOf(trial.result.figure(name))));
+        }
         text += csvLine(cells);
     }
     return text;
@@ -161,10 +189,17 @@ ImportedRun readHistoryCsv(const std::filesystem::path& file, const ImportOption
 {
     const CsvTable table(readTextFile(file), file.string(), kStrategyLandmark);
     ImportedRun run{.source = file, .metricName = metricColumnOf(table, file.string(), options.metricName, warnings)};
+    const std::vector<std::string> extras = extraColumnsOf(table, run.metricName);
     for (const CsvRecord& record : table.records()) {
+        Strategy strategy = strategyIn(table, record);
+        for (const std::string& name : extras) {
+            if (const auto cell = table.text(record, name)) {
+                strategy.extras = strategy.extras.with(name, valueFromText(*cell));
+            }
+        }
         const auto job = table.integer(record, "job_id", 0);
         run.trials.push_back({.record = {.number = job.value_or(0),
-                                         .strategy = strategyIn(table, record),
+                                         .strategy = strategy,
                                          .reason = job ? concat("Paddle's job ", *job) : concat("line ", record.line),
                                          .result = resultIn(table, record, run.metricName)},
                               .globalBatch = table.integer(record, "global_batch_size", 1),

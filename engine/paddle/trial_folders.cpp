@@ -29,8 +29,31 @@ std::vector<fs::path> entriesOf(const fs::path& folder)
     return entries;
 }
 
+std::string snakeCaseOf(std::string_view camelCase)
+{
+    std::string name;
+    for (const char c : camelCase) {
+        name += concat(c != lowerCase(c) && !name.empty() ? "_" : "", lowerCase(c));
+    }
+    return name;
+}
+
+/// From the end of a folder's name, such as "_FlashAttn2_FuseTrue". Nothing marks where a name ends and a value of text
+/// starts, so such settings are kept together as `variant`.
+Extras extrasNamedBy(const std::string& ending)
+{
+    static const std::regex setting(R"(_(?:Overlap_(True|False)|([A-Z][A-Za-z]*?)(True|False|-?\d[\d.]*))(?=_|$))");
+    Extras extras;
+    for (std::sregex_iterator match(ending.begin(), ending.end(), setting), end; match != end; ++match) {
+        extras = extras.with(match->length(1) > 0 ? kShardingOverlap : snakeCaseOf(match->str(2)),
+                             valueFromText(match->str(1) + match->str(3)));
+    }
+    const std::string rest = std::regex_replace(ending, setting, "");
+    return rest.size() > 1 ? extras.with("variant", printable(rest.substr(1))) : extras;
+}
+
 /// What a trial folder's name says, or nothing for any other name. Paddle 2.6 leaves out the job.
-std::optional<ImportedTrial> trialNamedBy(const fs::path& folder, Warnings& warnings)
+std::optional<ImportedTrial> trialNamedBy(const fs::path& folder)
 {
     static const std::regex form(
         R"((?:Job(\d{1,9})_)?GBS([1-9]\d{0,8})_(DP\d{1,5}_MP\d{1,3}_PP\d{1,3}_VPP\d{1,4}_Sharding\d{1,5}_Stage[123]_MBS\d{1,9}))"
@@ -40,12 +63,10 @@ std::optional<ImportedTrial> trialNamedBy(const fs::path& folder, Warnings& warn
     if (!fs::is_directory(folder) || !std::regex_match(name, parts, form)) {
         return std::nullopt;
     }
-    if (parts.length(6) > 0) {
-        warnings.push_back(fmt::format("{}: the settings {} are left out", folder.string(), parts.str(6)));
-    }
     Strategy strategy = parseStrategy(join(split(parts.str(3), '_'), " "));
     strategy.useRecompute = parts.str(4) == "None" ? std::nullopt : std::optional(parts.str(4) == "True");
     strategy.granularity = kGranularityNames.find(parts.str(5));
+    strategy.extras = extrasNamedBy(parts.str(6));
     return ImportedTrial{.record = {.number = static_cast<int>(parseInteger(parts.str(1)).value_or(0)),
                                     .strategy = strategy,
                                     .reason = "Paddle's " + name,
@@ -103,11 +124,11 @@ void addGpuLog(ImportedRun& run, ImportedTrial& trial, const GpuLog& log)
 
 } // namespace
 
-ImportedRun readTrialFolders(const fs::path& folder, const ImportOptions& options, Warnings& warnings)
+ImportedRun readTrialFolders(const fs::path& folder, const ImportOptions& options)
 {
     ImportedRun run{.source = folder, .metricName = options.metricName};
     for (const fs::path& entry : entriesOf(folder)) {
-        if (auto trial = trialNamedBy(entry, warnings)) {
+        if (auto trial = trialNamedBy(entry)) {
             run.trials.push_back(std::move(*trial));
         }
     }

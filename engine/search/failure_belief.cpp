@@ -20,6 +20,9 @@ constexpr double kLeastChanceToRun = 0.01;
 
 bool FailureBelief::Suspect::isPartOf(const Strategy& strategy) const
 {
+    if (extra) {
+        return strategy.extras.valueOf(extra->name) == extra->value;
+    }
     if (dimension == nullptr) {
         return true;
     }
@@ -37,11 +40,13 @@ FailureBelief::FailureBelief(std::span<const Strategy> candidates)
     }
 }
 
-void FailureBelief::accuse(const Dimension* dimension, std::optional<int> code)
+void FailureBelief::accuse(const Suspect& suspect)
 {
-    if (std::ranges::none_of(
-            m_suspects, [&](const Suspect& known) { return known.dimension == dimension && known.code == code; })) {
-        m_suspects.push_back({dimension, code});
+    const auto isSame = [&](const Suspect& known) {
+        return known.dimension == suspect.dimension && known.code == suspect.code && known.extra == suspect.extra;
+    };
+    if (std::ranges::none_of(m_suspects, isSame)) {
+        m_suspects.push_back(suspect);
     }
 }
 
@@ -49,11 +54,14 @@ void FailureBelief::learn(const Strategy& strategy, bool failed)
 {
     (failed ? m_failed : m_ran).push_back(strategy);
     if (failed) {
-        accuse(nullptr, std::nullopt);
+        accuse({});
+        for (const Extras::Setting& setting : strategy.extras.all()) {
+            accuse({.extra = setting});
+        }
         for (const Dimension* dimension : m_searched) {
-            accuse(dimension, dimension->get(strategy));
+            accuse({dimension, dimension->get(strategy)});
             if (dimension->kind == DimensionKind::Count) {
-                accuse(dimension, std::nullopt);
+                accuse({dimension});
             }
         }
     }
@@ -70,7 +78,7 @@ void FailureBelief::shareBlame()
             return static_cast<double>(std::min(
                 kMostCounted, std::ranges::count_if(trials, [&](const Strategy& s) { return suspect.isPartOf(s); })));
         };
-        odds.push_back((suspect.dimension == nullptr ? kOddsOfTheJob : kOddsOfASetting) *
+        odds.push_back((suspect.dimension == nullptr && !suspect.extra ? kOddsOfTheJob : kOddsOfASetting) *
                        std::pow(kEvidenceOfAFailure, timesIn(m_failed) - 1) *
                        std::pow(kEvidenceOfARun, timesIn(m_ran)));
         suspect.blame = 0;

@@ -25,12 +25,14 @@ private:
         const Dimension* dimension = nullptr;
         /// Empty for any count above 1.
         std::optional<int> code;
+        /// In place of a dimension.
+        std::optional<Extras::Setting> extra;
         double blame = 0;
 
         bool isPartOf(const Strategy& strategy) const;
     };
 
-    void accuse(const Dimension* dimension, std::optional<int> code);
+    void accuse(const Suspect& suspect);
     void shareBlame();
 
     /// The others cannot be told from the job itself.

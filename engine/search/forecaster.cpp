@@ -12,7 +12,7 @@ namespace shardtune {
 Forecaster::Forecaster(const Config& config, const Survey& survey)
     : m_scale(config), m_onCpu(gpuOf(config, survey).value_or(Gpu()).isCpu)
 {
-    if (isSoundModel(config)) {
+    if (isSoundModel(config) && !config.search.resizesTrials()) {
         m_model.emplace(settingOf(config, survey));
     }
 }

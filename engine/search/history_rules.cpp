@@ -3,36 +3,75 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
+#include <limits>
 
 namespace shardtune {
 namespace {
 
-/// A setting that trades memory for speed.
-struct TradeOff {
-    std::string_view name;
-    /// Rises with the memory that the setting is assumed to need.
-    int (*hunger)(const Strategy&);
-    void (*blank)(Strategy&);
-    /// Empty where a leaner value is not assumed to be slower.
-    std::string_view leanerValue;
-    std::string_view hungrierValue;
-};
+/// The hunger of a setting that is the fastest, and says nothing about the memory of the others.
+constexpr int kBeyondCompare = std::numeric_limits<int>::max();
 
-constexpr std::array kTradeOffs = {
-    TradeOff{"vpp", [](const Strategy& s) { return -s.vpp; }, [](Strategy& s) { s.vpp = 0; }, "",
-             "fewer virtual stages"},
-    TradeOff{"micro_batch", [](const Strategy& s) { return s.microBatch; }, [](Strategy& s) { s.microBatch = 0; },
-             "a smaller micro batch", "a larger micro batch"},
-    TradeOff{"stage", [](const Strategy& s) { return -s.stage; }, [](Strategy& s) { s.stage = 0; },
-             "a higher sharding stage", "a lower sharding stage"},
-    TradeOff{"recompute", [](const Strategy& s) { return -static_cast<int>(s.recompute()); },
-             [](Strategy& s) {
-                 s.useRecompute.reset();
-                 s.granularity.reset();
-             },
-             "more recompute", "less recompute"},
-};
+std::vector<TradeOff> paddlesTradeOffs()
+{
+    return {
+        TradeOff{"vpp", [](const Strategy& s) { return -s.vpp; }, [](Strategy& s) { s.vpp = 0; }, "",
+                 "fewer virtual stages"},
+        TradeOff{"micro_batch", [](const Strategy& s) { return s.microBatch; }, [](Strategy& s) { s.microBatch = 0; },
+                 "a smaller micro batch", "a larger micro batch"},
+        TradeOff{"stage", [](const Strategy& s) { return -s.stage; }, [](Strategy& s) { s.stage = 0; },
+                 "a higher sharding stage", "a lower sharding stage"},
+        TradeOff{"recompute", [](const Strategy& s) { return -static_cast<int>(s.recompute()); },
+                 [](Strategy& s) {
+                     s.useRecompute.reset();
+                     s.granularity.reset();
+                 },
+                 "more recompute", "less recompute"},
+    };
+}
+
+/// The counts rise together, so their sum orders them.
+TradeOff refinedTradeOff(const std::vector<std::string>& ops)
+{
+    const auto hunger = [ops](const Strategy& strategy) {
+        int sum = 0;
+        for (const std::string& op : ops) {
+            const Value count = strategy.extras.valueOf(op);
+            sum += std::holds_alternative<std::int64_t>(count) ? static_cast<int>(std::get<std::int64_t>(count)) : 0;
+        }
+        return strategy.recompute() == Recompute::None ? kBeyondCompare : sum;
+    };
+    const auto blank = [ops](Strategy& strategy) {
+        strategy.useRecompute.reset();
+        for (const std::string& op : ops) {
+            strategy.extras = strategy.extras.without(op);
+        }
+    };
+    return {"refined_recompute", hunger, blank, "lower refined counts", "higher refined counts"};
+}
+
+TradeOff customTradeOff(const CustomDimension& dimension)
+{
+    const auto hunger = [dimension](const Strategy& strategy) {
+        return static_cast<int>(dimension.values.begin() -
+                                std::ranges::find(dimension.values, strategy.extras.valueOf(dimension.name)));
+    };
+    const auto blank = [name = dimension.name](Strategy& strategy) { strategy.extras = strategy.extras.without(name); };
+    return {dimension.name, hunger, blank, "a later value of " + dimension.name, ""};
+}
+
+std::vector<TradeOff> tradeOffsOf(const SpaceSettings& space)
+{
+    std::vector<TradeOff> tradeOffs = paddlesTradeOffs();
+    if (!space.refinedOps.empty()) {
+        tradeOffs.push_back(refinedTradeOff(space.refinedOps));
+    }
+    for (const CustomDimension& dimension : space.customDimensions) {
+        if (dimension.prunes) {
+            tradeOffs.push_back(customTradeOff(dimension));
+        }
+    }
+    return tradeOffs;
+}
 
 Strategy blanked(Strategy strategy, const TradeOff& tradeOff)
 {
@@ -42,8 +81,11 @@ Strategy blanked(Strategy strategy, const TradeOff& tradeOff)
 
 } // namespace
 
-HistoryRules::HistoryRules(const SearchSettings& settings)
-    : m_skipSlower(settings.skipSlower), m_skipOom(settings.skipOom), m_records(kTradeOffs.size())
+HistoryRules::HistoryRules(const Config& config)
+    : m_skipSlower(config.search.skipSlower),
+      m_skipOom(config.search.skipOom),
+      m_tradeOffs(tradeOffsOf(config.space)),
+      m_records(m_tradeOffs.size())
 {}
 
 void HistoryRules::record(const Observation& observation)
@@ -57,16 +99,16 @@ void HistoryRules::record(const Observation& observation)
 
 void HistoryRules::remember(const Strategy& strategy, Verdict verdict, int trial)
 {
-    for (std::size_t index = 0; index < kTradeOffs.size(); ++index) {
-        const TradeOff& tradeOff = kTradeOffs[index];
+    for (std::size_t index = 0; index < m_tradeOffs.size(); ++index) {
+        const TradeOff& tradeOff = m_tradeOffs[index];
         m_records[index][blanked(strategy, tradeOff)].push_back({tradeOff.hunger(strategy), verdict, trial});
     }
 }
 
 std::optional<Skip> HistoryRules::trySkip(const Strategy& candidate)
 {
-    for (std::size_t index = 0; index < kTradeOffs.size(); ++index) {
-        const TradeOff& tradeOff = kTradeOffs[index];
+    for (std::size_t index = 0; index < m_tradeOffs.size(); ++index) {
+        const TradeOff& tradeOff = m_tradeOffs[index];
         const auto relatives = m_records[index].find(blanked(candidate, tradeOff));
         if (relatives == m_records[index].end()) {
             continue;
@@ -74,7 +116,8 @@ std::optional<Skip> HistoryRules::trySkip(const Strategy& candidate)
         const int hunger = tradeOff.hunger(candidate);
         const auto decisive = std::ranges::find_if(relatives->second, [&](const Record& record) {
             if (record.verdict == Verdict::OutOfMemory) {
-                return m_skipOom && hunger > record.hunger;
+                return m_skipOom && !tradeOff.hungrierValue.empty() && hunger > record.hunger &&
+                       hunger != kBeyondCompare;
             }
             return m_skipSlower && !tradeOff.leanerValue.empty() && hunger < record.hunger;
         });

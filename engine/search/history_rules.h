@@ -2,15 +2,27 @@
 
 #include "engine/search/search.h"
 
+#include <functional>
 #include <unordered_map>
 
 namespace shardtune {
+
+/// A setting that trades memory for speed.
+struct TradeOff {
+    std::string name;
+    /// Rises with the memory that the setting is assumed to need.
+    std::function<int(const Strategy&)> hunger;
+    std::function<void(Strategy&)> blank;
+    /// Empty where a leaner value is not assumed to be slower, or a hungrier one to run out of memory too.
+    std::string leanerValue;
+    std::string hungrierValue;
+};
 
 /// Paddle's history rules. Each compares a candidate with earlier ones that differ from it in one setting,
 /// on the assumption that a leaner setting is slower and a hungrier one needs more memory.
 class HistoryRules {
 public:
-    explicit HistoryRules(const SearchSettings& settings);
+    explicit HistoryRules(const Config& config);
 
     void record(const Observation& observation);
 
@@ -31,6 +43,7 @@ private:
 
     bool m_skipSlower;
     bool m_skipOom;
+    std::vector<TradeOff> m_tradeOffs;
     /// Per setting, the records by their strategy with that setting blanked, which keeps a look-up constant in time.
     std::vector<std::unordered_map<Strategy, std::vector<Record>, StrategyHash>> m_records;
 };

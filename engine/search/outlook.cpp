@@ -13,8 +13,10 @@ namespace shardtune {
 GuideSettings guideSettingsOf(const Config& config, const CostModel& model)
 {
     GuideSettings settings{.usableBytes = model.usableBytes(), .scaleIsKnown = MetricScale(config).isKnown()};
-    if (const auto& nominal = model.setting().machine.memoryBytes; nominal && config.search.headroomMib > 0) {
-        settings.allowedBytes = *nominal - config.search.headroomMib * kBytesPerMib;
+    const auto& nominal = model.setting().machine.memoryBytes;
+    if (const auto allowed =
+            config.search.allowedMemoryMib(nominal ? std::optional(*nominal / kBytesPerMib) : std::nullopt)) {
+        settings.allowedBytes = *allowed * kBytesPerMib;
     }
     return settings;
 }

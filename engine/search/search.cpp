@@ -1,5 +1,6 @@
 #include "engine/search/search.h"
 
+#include "engine/search/batch_search.h"
 #include "engine/search/grid_search.h"
 #include "engine/search/guided_search.h"
 
@@ -9,6 +10,9 @@ std::unique_ptr<Search> makeSearch(const Config& config, std::vector<Strategy> c
 {
     if (config.search.algorithm == Algorithm::Guided) {
         return makeGuidedSearch(config, std::move(candidates), knowledge);
+    }
+    if (config.search.algorithm == Algorithm::Gbs) {
+        return makeBatchSearch(std::move(candidates));
     }
     return std::make_unique<GridSearch>(config, std::move(candidates));
 }

@@ -1,6 +1,7 @@
 #include "engine/search/speed_belief.h"
 
 #include "engine/core/dimension.h"
+#include "engine/core/strategy_columns.h"
 
 #include <Eigen/Cholesky>
 
@@ -17,6 +18,8 @@ namespace {
 // Standard deviations, as multiples of the cost model's error in the setting.
 constexpr double kCommon = 2;
 constexpr double kOfValue = 0.1;
+/// The cost model knows nothing of a dimension that the config declares.
+constexpr double kOfUnpricedValue = 1;
 constexpr double kOfLayout = 0.2;
 constexpr double kOfLayerShape = 0.2;
 constexpr double kOfOwn = 0.4;
@@ -76,6 +79,10 @@ void SpeedBelief::formGroupings()
         classify(kOfValue * m_scale, [&](const Strategy& s) {
             return Strategy{.dp = takesEffect(dimension.id, s) ? dimension.get(s) : dimension.get(Strategy())};
         });
+    }
+    for (const std::string& name : extraNamesIn(m_strategies)) {
+        classify(kOfUnpricedValue * m_scale,
+                 [&](const Strategy& s) { return Strategy{.extras = Extras().with(name, s.extras.valueOf(name))}; });
     }
     classify(kOfLayout * m_scale,
              [](const Strategy& s) { return Strategy{.mp = s.mp, .pp = s.pp, .vpp = s.vpp, .cp = s.cp, .ep = s.ep}; });

@@ -5,6 +5,7 @@
 #include "engine/core/files.h"
 #include "engine/core/strategy_csv.h"
 #include "engine/core/text.h"
+#include "engine/space/extras_axis.h"
 #include "engine/space/rules.h"
 
 #include <fmt/format.h>
@@ -23,6 +24,24 @@ std::string readList(const Config& config, const std::filesystem::path& file)
     }
 }
 
+/// The config's own dimensions. Where a row has no value for one, it takes the first.
+Extras extrasIn(const CsvTable& table, const CsvRecord& record, const Config& config)
+{
+    Extras extras = firstExtrasOf(config);
+    for (const std::string& op : config.space.refinedOps) {
+        extras = extras.with(op, table.integer(record, op, 0).value_or(0));
+    }
+    for (const CustomDimension& dimension : config.space.customDimensions) {
+        if (const auto cell = table.text(record, dimension.name)) {
+            // A cell has no type, so "1" may stand for text.
+            const auto listed =
+                std::ranges::find(dimension.values, *cell, [](const Value& value) { return valueText(value); });
+            extras = extras.with(dimension.name, listed != dimension.values.end() ? *listed : valueFromText(*cell));
+        }
+    }
+    return extras;
+}
+
 void requireRunnable(const Strategy& strategy, const Config& config, const Rule& batchRule, const CsvTable& table,
                      const CsvRecord& record)
 {
@@ -39,8 +58,7 @@ void requireRunnable(const Strategy& strategy, const Config& config, const Rule&
 
 Space readListedSpace(const Config& config)
 {
-    const std::filesystem::path file =
-        config.workingFolder / expandPlaceholders(config.space.listFile, variablesOf(config, {}, {}));
+    const std::filesystem::path file = resolvedPath(config, config.space.listFile);
     const CsvTable table(readList(config, file), file.string(), kStrategyLandmark);
     if (table.records().empty()) {
         throw ConfigError(config.file.string(), "configs_csv",
@@ -50,7 +68,8 @@ Space readListedSpace(const Config& config)
     const Rule& batchRule = *std::ranges::find(rules, "batch_divides", &Rule::name);
     Space space;
     for (const CsvRecord& record : table.records()) {
-        const Strategy& strategy = space.candidates.emplace_back(strategyIn(table, record));
+        Strategy& strategy = space.candidates.emplace_back(strategyIn(table, record));
+        strategy.extras = extrasIn(table, record, config);
         requireRunnable(strategy, config, batchRule, table, record);
         const auto broken = std::ranges::find_if(rules, [&](const Rule& rule) { return rule.removes(strategy); });
         if (broken != rules.end()) {

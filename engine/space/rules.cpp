@@ -1,8 +1,12 @@
 #include "engine/space/rules.h"
 
 #include "engine/config/job_of.h"
+#include "engine/space/preset_rules.h"
 
 #include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
 
 namespace shardtune {
 namespace {
@@ -89,6 +93,21 @@ void addTokenRules(std::vector<Rule>& rules, const Config& config)
                      [](const Strategy& s) { return s.ep > 1 && changesMathematics(s); }});
 }
 
+/// A preset's rules take the place of these. The others hold for any framework.
+void replacePaddlesRules(std::vector<Rule>& rules, const Config& config)
+{
+    constexpr std::array kPaddlesOwn = {"mp_divides_hidden",       "mp_divides_vocabulary", "pp_divides_layers",
+                                        "pipeline_sharding_stage", "pipeline_underfilled",  "vpp_divides_layers",
+                                        "vpp_needs_pipeline"};
+    std::erase_if(rules, [&](const Rule& rule) { return std::ranges::count(kPaddlesOwn, rule.name) > 0; });
+    const int layers = config.model.layers;
+    rules.push_back({"stages_have_layers", fmt::format("pp x vpp is more than the {} layers", layers), DimensionId::Vpp,
+                     [layers](const Strategy& s) { return s.pp > layers / s.vpp; }});
+    rules.push_back({"vpp_needs_pipeline", "virtual stages need pp above 1", DimensionId::Vpp,
+                     [](const Strategy& s) { return s.vpp > 1 && s.pp == 1; }});
+    std::ranges::move(presetRulesOf(config), std::back_inserter(rules));
+}
+
 } // namespace
 
 std::vector<Rule> rulesOf(const Config& config)
@@ -97,11 +116,21 @@ std::vector<Rule> rulesOf(const Config& config)
     addLayoutRules(rules, config);
     addScheduleRules(rules, config.model);
     addTokenRules(rules, config);
+    if (config.launch.preset) {
+        replacePaddlesRules(rules, config);
+    }
     for (const Pattern& pattern : config.space.invalid) {
         rules.push_back({"invalid_strategy:" + pattern.text(), "invalid_strategy lists " + pattern.text(),
                          dimensions().back().id, [pattern](const Strategy& s) { return pattern.matches(s); }});
     }
     return rules;
+}
+
+std::optional<Rule> firstBrokenRule(const Config& config, const Strategy& strategy)
+{
+    const std::vector<Rule> rules = rulesOf(config);
+    const auto broken = std::ranges::find_if(rules, [&](const Rule& rule) { return rule.removes(strategy); });
+    return broken != rules.end() ? std::optional(*broken) : std::nullopt;
 }
 
 } // namespace shardtune

@@ -20,4 +20,6 @@ struct Rule {
 /// The rules in force for a config, in the order in which they are tested.
 std::vector<Rule> rulesOf(const Config& config);
 
+std::optional<Rule> firstBrokenRule(const Config& config, const Strategy& strategy);
+
 } // namespace shardtune

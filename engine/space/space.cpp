@@ -3,8 +3,11 @@
 #include "engine/core/text.h"
 #include "engine/core/units.h"
 #include "engine/space/axes.h"
+#include "engine/space/batch_probes.h"
+#include "engine/space/extras_axis.h"
 #include "engine/space/listed_space.h"
 #include "engine/space/ordering.h"
+#include "engine/space/replica_space.h"
 #include "engine/space/rules.h"
 
 #include <fmt/format.h>
@@ -19,7 +22,11 @@ namespace {
 class Enumeration {
 public:
     Enumeration(const Config& config, const RemovalVisitor& visitRemoved)
-        : m_file(config.file.string()), m_axes(axesOf(config)), m_rulesAt(m_axes.size()), m_visitRemoved(visitRemoved)
+        : m_file(config.file.string()),
+          m_axes(axesOf(config)),
+          m_rulesAt(m_axes.size()),
+          m_visitRemoved(visitRemoved),
+          m_extras(config)
     {
         const std::vector<Rule> rules = rulesOf(config);
         for (std::size_t depth = 0; depth < m_axes.size(); ++depth) {
@@ -97,11 +104,14 @@ private:
         if (removedBy != nullptr) {
             ++removedBy->removed;
             m_visitRemoved(m_strategy, *removedBy);
-        } else if (m_space.candidates.size() < kMaxCandidates) {
-            m_space.candidates.push_back(m_strategy);
-        } else {
-            throw InputError(fmt::format("{}: the space has more than {} candidates; narrow its ranges", m_file,
-                                         formatCount(kMaxCandidates)));
+            return;
+        }
+        for (const Extras& extras : m_extras.optionsFor(m_strategy)) {
+            if (m_space.candidates.size() == kMaxCandidates) {
+                throw InputError(fmt::format("{}: the space has more than {} candidates; narrow its ranges", m_file,
+                                             formatCount(kMaxCandidates)));
+            }
+            m_space.candidates.emplace_back(m_strategy).extras = extras;
         }
     }
 
@@ -118,6 +128,7 @@ private:
     std::vector<Axis> m_axes;
     std::vector<std::vector<Test>> m_rulesAt;
     const RemovalVisitor& m_visitRemoved;
+    ExtrasAxis m_extras;
     Strategy m_strategy;
     /// Of the current layout, with the settings that have no effect blanked.
     std::unordered_set<Strategy, StrategyHash> m_survivors;
@@ -151,8 +162,16 @@ std::string explainNoCombination(const Config& config)
 
 Space buildSpace(const Config& config, const RemovalVisitor& visitRemoved)
 {
-    if (config.search.algorithm == Algorithm::Customize) {
+    switch (config.search.algorithm) {
+    case Algorithm::Customize:
         return readListedSpace(config);
+    case Algorithm::DpEstimation:
+        return replicaSpaceOf(config, visitRemoved);
+    case Algorithm::Gbs:
+        return batchProbesOf(config);
+    case Algorithm::Grid:
+    case Algorithm::Guided:
+        break;
     }
     Space space = Enumeration(config, visitRemoved).run();
     movePriorFirst(space.candidates, config.space.prior);
@@ -177,10 +196,10 @@ void requireCandidates(const Space& space, const Config& config)
     throw InputError(message);
 }
 
-void warnOfUnusedValues(const Space& space, const Config& config, Warnings& warnings)
+void warnOfDoubts(const Space& space, const Config& config, Warnings& warnings)
 {
-    if (config.search.algorithm == Algorithm::Customize) {
-        std::ranges::copy(space.doubts, std::back_inserter(warnings));
+    std::ranges::copy(space.doubts, std::back_inserter(warnings));
+    if (config.search.algorithm != Algorithm::Grid && config.search.algorithm != Algorithm::Guided) {
         return;
     }
     for (const auto& [id, range] : config.space.ranges) {

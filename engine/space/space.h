@@ -21,13 +21,14 @@ struct Space {
     std::vector<Strategy> candidates;
     /// The rules that removed anything, in the order in which they apply.
     std::vector<RuleTally> removals;
-    /// Of listed candidates that a rule would have removed.
+    /// Such as a listed candidate that a rule would have removed.
     Warnings doubts;
 };
 
 using RemovalVisitor = std::function<void(const Strategy&, const RuleTally&)>;
 
-/// Lists the strategies that use every GPU and pass every rule, or under `customize` those of its file.
+/// Lists the strategies that use every GPU and pass every rule, or those that `customize`, `dp_estimation`
+/// or `gbs` try.
 /// Throws InputError, also beyond kMaxCandidates.
 /// With a visitor, each removed strategy is spelled out too; without, only the survivors cost time.
 Space buildSpace(const Config& config, const RemovalVisitor& visitRemoved = {});
@@ -35,7 +36,7 @@ Space buildSpace(const Config& config, const RemovalVisitor& visitRemoved = {});
 /// Throws InputError with the rules or ranges that left no candidate.
 void requireCandidates(const Space& space, const Config& config);
 
-/// Warns of each value that the config lists but no candidate has, and passes on the doubts.
-void warnOfUnusedValues(const Space& space, const Config& config, Warnings& warnings);
+/// Gives the space's own doubts, and one for each value that the config lists but no candidate has.
+void warnOfDoubts(const Space& space, const Config& config, Warnings& warnings);
 
 } // namespace shardtune

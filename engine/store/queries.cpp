@@ -59,6 +59,7 @@ TrialResult resultIn(const Row& row)
     }
     result.throughput = {row.maybe<double>("step_time_s"), row.maybe<double>("tokens_per_s")};
     result.peakMemoryMib = row.maybe<double>("peak_memory_mib");
+    result.figures = Json::parse(row.get<std::string>("figures")).get<Figures>();
     return result;
 }
 
@@ -129,9 +130,11 @@ std::vector<TrialRecord> loadTrialsLike(Database& database, const RunRecord& run
 {
     constexpr int kMostTrials = 100;
     return selectTrials(database,
-                        "run IN (SELECT id FROM runs WHERE fingerprint = ? AND job_fingerprint = ? AND id != ?) "
-                        "AND status IN ('ok', 'stopped_early', 'oom') ORDER BY run DESC, number LIMIT ?",
-                        {run.fingerprint, run.jobFingerprint, run.id, kMostTrials});
+                        "run IN (SELECT id FROM runs WHERE fingerprint = ? AND job_fingerprint = ? AND id != ? "
+                        "AND algorithm NOT IN ('gbs', 'dp_estimation')) "
+                        "AND status IN ('ok', 'stopped_early', 'oom') AND instr(reason, ?) != 1 "
+                        "ORDER BY run DESC, number LIMIT ?",
+                        {run.fingerprint, run.jobFingerprint, run.id, std::string(kTakenOver), kMostTrials});
 }
 
 TrialRecord loadTrial(Database& database, int run, int trial)

@@ -62,6 +62,9 @@ struct RunRecord {
     }
 };
 
+/// How the reason of a trial starts whose result is from an earlier run.
+inline constexpr const char* kTakenOver = "not launched: ";
+
 struct TrialRecord {
     /// From 1 within its run.
     int number = 0;
@@ -80,6 +83,9 @@ struct TrialRecord {
 
     TrialStatus status() const { return result.verdict.status; }
 };
+
+/// The names of the figures that any of the trials has.
+std::vector<std::string> figureNamesOf(std::span<const TrialRecord> trials);
 
 enum class EventKind {
     RunStarted,

@@ -132,6 +132,7 @@ void RunWriter::finishTrial(const TrialRecord& trial)
         {"evidence_process", valueOf(result.verdict.process)},
         {"evidence_offset", valueOf(result.verdict.logOffset)},
         {"surprise", trial.surprise},
+        {"figures", compactJson(result.figures)},
     };
     if (const auto& metric = result.metric) {
         columns.insert(columns.end(), {{"metric", metric->value},

@@ -77,6 +77,7 @@ CREATE TABLE trials (
     fit_chance REAL,
     caveats TEXT NOT NULL DEFAULT '',
     surprise TEXT NOT NULL DEFAULT '',
+    figures TEXT NOT NULL DEFAULT '[]',
     PRIMARY KEY (run, number)
 );
 CREATE TABLE events (

@@ -8,7 +8,7 @@ namespace shardtune {
 namespace {
 
 /// A strategy that ran out of memory once will do so again in a long training, however its other launches went.
-std::vector<LaunchResult> soundLaunchesOf(std::span<const TrialRecord> trials)
+std::vector<LaunchResult> soundLaunchesOf(std::span<const TrialRecord> trials, Algorithm algorithm)
 {
     std::unordered_set<Strategy, StrategyHash> ranOut;
     for (const TrialRecord& trial : trials) {
@@ -18,11 +18,20 @@ std::vector<LaunchResult> soundLaunchesOf(std::span<const TrialRecord> trials)
     }
     std::vector<LaunchResult> launches;
     for (const TrialRecord& trial : trials) {
-        if (const auto& metric = trial.result.metric;
-            trial.status() == TrialStatus::Ok && metric && !ranOut.contains(trial.strategy)) {
-            launches.push_back(
-                {trial.number, trial.strategy, metric->value, metric->relativeError(), trial.result.peakMemoryMib});
+        const auto& metric = trial.result.metric;
+        if (trial.status() != TrialStatus::Ok || !metric || ranOut.contains(trial.strategy)) {
+            continue;
         }
+        // Replicas of different sizes compare only by what they predict for the large cluster.
+        if (const auto value =
+                algorithm == Algorithm::DpEstimation ? trial.result.figure(kProjectedFigure) : metric->value) {
+            launches.push_back(
+                {trial.number, trial.strategy, *value, metric->relativeError(), trial.result.peakMemoryMib});
+        }
+    }
+    // The probes of the batch do not compete: the last that ran has the largest.
+    if (algorithm == Algorithm::Gbs && !launches.empty()) {
+        return {launches.back()};
     }
     return launches;
 }
@@ -31,7 +40,7 @@ std::vector<LaunchResult> soundLaunchesOf(std::span<const TrialRecord> trials)
 
 Standings standingsOf(std::span<const TrialRecord> trials, const RunRecord& run)
 {
-    const std::vector<LaunchResult> launches = soundLaunchesOf(trials);
+    const std::vector<LaunchResult> launches = soundLaunchesOf(trials, run.algorithm);
     if (launches.empty()) {
         return {};
     }

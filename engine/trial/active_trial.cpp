@@ -4,13 +4,17 @@
 #include "engine/core/files.h"
 #include "engine/core/text.h"
 #include "engine/core/units.h"
+#include "engine/space/trial_config.h"
 #include "engine/trial/log/figure_names.h"
+#include "engine/trial/log_check.h"
+#include "engine/trial/logged_results.h"
 #include "engine/trial/node/processes.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <random>
+#include <ranges>
 #include <utility>
 
 #include <fcntl.h>
@@ -20,6 +24,8 @@ namespace {
 
 /// A supervisor needs a few seconds to end its processes, and longer if they hold much GPU memory.
 constexpr double kSupervisorPatienceSeconds = 60;
+/// Beyond this many, samples are kept ever further apart, so that weeks of training do not fill the database.
+constexpr double kSamplesOfFullDetail = 5000;
 
 std::string randomToken()
 {
@@ -37,14 +43,15 @@ bool spawnsOwnRanks(const Config& config)
 ActiveTrial::ActiveTrial(const TrialContext& context, TrialOrder order)
     : m_context(context),
       m_order(std::move(order)),
+      m_config(configForTrial(context.config, m_order.strategy)),
       m_token(randomToken()),
-      m_logs(context.config.metric.value().name, spawnsOwnRanks(context.config) ? 1 : context.config.cluster.gpus(),
-             spawnsOwnRanks(context.config)),
-      m_ending{.spawnsOwnRanks = spawnsOwnRanks(context.config)},
+      m_logs(m_config.metric.value().name, spawnsOwnRanks(m_config) ? 1 : m_config.cluster.gpus(),
+             spawnsOwnRanks(m_config)),
+      m_ending{.spawnsOwnRanks = spawnsOwnRanks(m_config)},
       m_startedAt(steadySeconds())
 {
-    for (const NodeRoute& route : context.routes) {
-        m_nodes.emplace_back(route).link.channel().send(MessageKind::FindPorts, context.config.cluster.gpusPerNode + 1);
+    for (const NodeRoute& route : context.routes | std::views::take(m_config.cluster.nodes)) {
+        m_nodes.emplace_back(route).link.channel().send(MessageKind::FindPorts, m_config.cluster.gpusPerNode + 1);
     }
 }
 
@@ -69,11 +76,23 @@ void ActiveTrial::advance()
             noteLoss(node, "could not end the trial's processes");
         }
     }
+    const bool hadReading = m_lastReadingAt.has_value();
     for (const double value : m_logs.takeNewReadings()) {
         m_lastReadingAt = steadySeconds();
         m_news.readings.push_back({*m_lastReadingAt - m_startedAt, value});
     }
+    if (m_lastReadingAt && (!hadReading || isFinished())) {
+        checkWhatRuns();
+    }
     enforceLimits();
+}
+
+void ActiveTrial::checkWhatRuns()
+{
+    m_contradiction = contradictionInLogs(m_config, m_order.strategy, m_order.folder, m_logs.processes());
+    if (!m_contradiction.empty()) {
+        cancel(m_contradiction);
+    }
 }
 
 void ActiveTrial::receive(Node& node, const Message& message)
@@ -119,21 +138,20 @@ void ActiveTrial::receive(Node& node, const Message& message)
 
 void ActiveTrial::startProcesses()
 {
-    const Config& config = m_context.config;
+    const Config& config = m_config;
     std::vector<NodeEndpoints> endpoints;
     for (const Node& node : m_nodes) {
         endpoints.push_back(node.endpoints);
     }
     const TrialPlace place{m_order.folder, endpoints.front().address, endpoints.front().ports.back(), m_context.onCpu};
-    const RenderedCommand command =
-        renderCommand(config, m_order.strategy, place, m_context.sources, m_context.workingFolder);
+    const RenderedCommand command = renderCommand(config, m_order.strategy, place, m_context.sources);
     for (const EditedFile& file : command.files) {
         createFolder(file.copy.parent_path());
         writeFileAtomically(file.copy, file.content);
     }
     int index = 0;
     for (Node& node : m_nodes) {
-        const NodePlan plan{.workingFolder = m_context.workingFolder.string(),
+        const NodePlan plan{.workingFolder = m_config.workingFolder.string(),
                             .processes = planProcesses(config, command, place, endpoints, index++),
                             .ranksOnNode = config.cluster.gpusPerNode,
                             .spawnsOwnRanks = m_ending.spawnsOwnRanks,
@@ -180,8 +198,13 @@ void ActiveTrial::noteExit(const ProcessExit& exit)
 void ActiveTrial::noteSamples(const std::vector<RankSample>& samples)
 {
     for (const RankSample& sample : samples) {
+        const bool isPeak = sample.memoryMib > m_peakMemoryMib;
         m_peakMemoryMib = std::max({m_peakMemoryMib.value_or(0), sample.memoryMib, sample.peakMib.value_or(0)});
-        m_news.samples.push_back(sample);
+        if (double& keptAt = m_sampleKeptAt[sample.rank];
+            isPeak || sample.seconds - keptAt >= sample.seconds / kSamplesOfFullDetail) {
+            keptAt = sample.seconds;
+            m_news.samples.push_back(sample);
+        }
     }
 }
 
@@ -197,7 +220,7 @@ void ActiveTrial::noteLoss(Node& node, const std::string& why)
 void ActiveTrial::enforceLimits()
 {
     using enum Intervention::Kind;
-    const TrialLimits& limits = m_context.config.limits;
+    const TrialLimits& limits = m_config.limits;
     const double now = steadySeconds();
     if (now - m_startedAt >= m_order.limitSeconds) {
         intervene(TimeLimit, "reached its time limit of " + formatDuration(m_order.limitSeconds));
@@ -229,7 +252,7 @@ std::optional<MetricSummary> ActiveTrial::interimMetric() const
 
 void ActiveTrial::intervene(Intervention::Kind kind, const std::string& explanation)
 {
-    const bool endedByItself = m_ending.firstFailure || m_cleanExits == m_logs.processes();
+    const bool endedByItself = m_ending.firstFailure || exitedCleanly();
     if (!m_stopSentAt && !endedByItself) {
         m_ending.intervention = {kind, explanation};
     }
@@ -259,8 +282,11 @@ bool ActiveTrial::isFinished() const
 
 TrialResult ActiveTrial::result() const
 {
-    const Config& config = m_context.config;
+    const Config& config = m_config;
     TrialResult result{.verdict = judgeTrial(m_ending, m_logs, config.metric->name), .peakMemoryMib = m_peakMemoryMib};
+    if (!m_contradiction.empty()) {
+        result.verdict = {TrialStatus::Error, m_contradiction};
+    }
     if (result.verdict.status == TrialStatus::Ok || result.verdict.status == TrialStatus::StoppedEarly) {
         result.metric = interimMetric();
     }
@@ -275,6 +301,7 @@ TrialResult ActiveTrial::result() const
         const StepSize step{config.model.globalBatch, config.model.sequenceLength, config.cluster.gpus()};
         result.throughput = throughputOf(result.metric->value, *config.metric->unit, step);
     }
+    addLoggedResults(result, config, m_order.folder, m_logs.processes());
     return result;
 }
 

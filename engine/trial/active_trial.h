@@ -12,7 +12,7 @@ namespace shardtune {
 /// What all trials of a run share.
 struct TrialContext {
     Config config;
-    std::filesystem::path workingFolder;
+
     SourceFiles sources;
     std::vector<NodeRoute> routes;
     bool onCpu = false;
@@ -56,6 +56,8 @@ public:
 
     /// No process of the trial is left.
     bool isFinished() const;
+    /// Every process has exited by itself, with status 0.
+    bool exitedCleanly() const { return m_cleanExits == m_logs.processes(); }
     TrialResult result() const;
 
 private:
@@ -74,18 +76,25 @@ private:
     void noteSamples(const std::vector<RankSample>& samples);
     void noteLoss(Node& node, const std::string& why);
     void enforceLimits();
+    void checkWhatRuns();
     void intervene(Intervention::Kind kind, const std::string& explanation);
     void stopNodes();
 
     const TrialContext& m_context;
     TrialOrder m_order;
+    /// This trial's own.
+    Config m_config;
     std::string m_token;
     std::list<Node> m_nodes;
     TrialLogs m_logs;
     std::map<int, FileDescriptor> m_logFiles;
     TrialEnding m_ending;
+    /// How its logs contradict what it was meant to run.
+    std::string m_contradiction;
     TrialNews m_news;
     std::optional<double> m_peakMemoryMib;
+    /// By rank.
+    std::map<int, double> m_sampleKeptAt;
     int m_cleanExits = 0;
     bool m_signalled = false;
     // On the steady clock.

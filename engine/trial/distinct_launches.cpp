@@ -1,8 +1,10 @@
 #include "engine/trial/distinct_launches.h"
 
 #include "engine/config/variables.h"
+#include "engine/core/strategy_columns.h"
 #include "engine/core/text.h"
 #include "engine/core/units.h"
+#include "engine/space/trial_config.h"
 
 #include <fmt/format.h>
 
@@ -16,7 +18,9 @@ using Dimensions = std::vector<const Dimension*>;
 
 std::vector<Value> passedValues(const Config& config, const Strategy& strategy, const std::set<std::string>& passed)
 {
-    std::vector<Value> values;
+    const bool hasOverlap =
+        !std::ranges::all_of(config.launch.injections, &std::string::empty, &Injection::overlapCase);
+    std::vector<Value> values = {hasOverlap ? overlapCaseOf(strategy) : ""};
     for (auto& [name, value] : variablesOf(config, strategy, {})) {
         if (passed.contains(name)) {
             values.push_back(std::move(value));
@@ -25,13 +29,20 @@ std::vector<Value> passedValues(const Config& config, const Strategy& strategy, 
     return values;
 }
 
-/// Switches and choices that can be left to the script are.
-Strategy withoutClaims(Strategy strategy, const Dimensions& silent)
+/// A degree that is never passed stays as a stand-in; every other setting is left to the script.
+Strategy withoutClaims(Strategy strategy, const Dimensions& silent, std::span<const std::string> silentExtras,
+                       bool passesAccumulation)
 {
     for (const Dimension* dimension : silent) {
         if (dimension->get(Strategy()) == kUnset) {
             dimension->set(strategy, kUnset);
+        } else if (dimension->id == DimensionId::Stage ||
+                   (dimension->id == DimensionId::MicroBatch && !passesAccumulation)) {
+            strategy.leftToScript |= dimension->bit();
         }
+    }
+    for (const std::string& name : silentExtras) {
+        strategy.extras = strategy.extras.without(name);
     }
     return strategy;
 }
@@ -46,23 +57,16 @@ std::ptrdiff_t claimsOf(const Strategy& strategy, const Dimensions& silent)
 
 } // namespace
 
-std::set<std::string> passedVariables(const LaunchSettings& launch)
+std::vector<std::string> searchedExtrasNotPassed(std::span<const Strategy> candidates,
+                                                 const std::set<std::string>& passed)
 {
-    std::set<std::string> passed;
-    const auto addPlaceholders = [&](const std::string& text) {
-        for (std::string& name : placeholdersIn(text)) {
-            passed.insert(std::move(name));
-        }
-    };
-    std::ranges::for_each(launch.command, addPlaceholders);
-    for (const auto& variable : launch.environment) {
-        addPlaceholders(variable.second);
-    }
-    for (const Injection& injection : launch.injections) {
-        passed.insert(injection.variable);
-        std::ranges::for_each(injection.words, addPlaceholders);
-    }
-    return passed;
+    std::vector<std::string> names = extraNamesIn(candidates);
+    std::erase_if(names, [&](const std::string& name) {
+        const Value first = candidates.front().extras.valueOf(name);
+        return name == kShardingOverlap || passed.contains(name) ||
+               std::ranges::all_of(candidates, [&](const Strategy& s) { return s.extras.valueOf(name) == first; });
+    });
+    return names;
 }
 
 Dimensions searchedButNotPassed(std::span<const Strategy> candidates, const std::set<std::string>& passed)
@@ -79,11 +83,14 @@ Dimensions searchedButNotPassed(std::span<const Strategy> candidates, const std:
 
 std::vector<Strategy> distinctLaunches(const Config& config, std::span<const Strategy> candidates, Warnings& warnings)
 {
-    const std::set<std::string> passed = passedVariables(config.launch);
+    const std::set<std::string> passed = passedVariables(config);
     Dimensions silent = searchedButNotPassed(candidates, passed);
-    const bool followsFromTheRest = silent.empty() || silent == Dimensions{&dimensionOf(DimensionId::Dp)};
-    // A list's repeats are meant.
-    if (config.trainer || config.search.algorithm == Algorithm::Customize || followsFromTheRest) {
+    const std::vector<std::string> silentExtras = searchedExtrasNotPassed(candidates, passed);
+    const bool followsFromTheRest =
+        silentExtras.empty() && (silent.empty() || silent == Dimensions{&dimensionOf(DimensionId::Dp)});
+    // A list's repeats are meant, and resized trials differ in more than their variables.
+    if (config.trainer || config.search.algorithm == Algorithm::Customize || config.search.resizesTrials() ||
+        followsFromTheRest) {
         return {candidates.begin(), candidates.end()};
     }
     // Left on its own, a granularity would claim recompute.
@@ -95,7 +102,8 @@ std::vector<Strategy> distinctLaunches(const Config& config, std::span<const Str
     std::vector<Strategy> distinct;
     std::map<std::vector<Value>, std::size_t> places;
     for (const Strategy& candidate : candidates) {
-        const Strategy modest = withoutClaims(candidate, silent);
+        const Strategy modest =
+            withoutClaims(candidate, silent, silentExtras, passed.contains("gradient_accumulation_steps"));
         const auto [place, isNew] = places.emplace(passedValues(config, candidate, passed), distinct.size());
         if (isNew) {
             distinct.push_back(modest);

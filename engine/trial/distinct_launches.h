@@ -10,12 +10,13 @@
 
 namespace shardtune {
 
-/// The variables that reach the command, by `run_cmd` or by a placeholder.
-std::set<std::string> passedVariables(const LaunchSettings& launch);
-
 /// The dimensions in which the candidates differ, and which are not among the passed variables.
 std::vector<const Dimension*> searchedButNotPassed(std::span<const Strategy> candidates,
                                                    const std::set<std::string>& passed);
+
+/// The same for the dimensions that the config declares.
+std::vector<std::string> searchedExtrasNotPassed(std::span<const Strategy> candidates,
+                                                 const std::set<std::string>& passed);
 
 /// Keeps one of each set of candidates that the command cannot tell apart, in the place of the first, and warns if
 /// that drops any. The one kept has no setting that was searched but never passed, wherever the space allows that.

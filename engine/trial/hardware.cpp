@@ -104,6 +104,32 @@ Hardware identifyHardware(const Config& config, std::span<const NodeDescription>
     return hardware;
 }
 
+void checkGpusAreIdle(const Config& config, std::span<const NodeDescription> nodes, Warnings& warnings)
+{
+    // The driver and a desktop take up to this much.
+    constexpr double kIdleMib = 1024;
+    std::vector<std::string> busy;
+    bool isHalfFull = false;
+    for (const NodeDescription& node : nodes) {
+        for (int index = 0; index < std::min<int>(config.cluster.gpusPerNode, static_cast<int>(node.gpus.size()));
+             ++index) {
+            if (const GpuDescription& gpu = node.gpus[index]; gpu.usedMib > kIdleMib) {
+                busy.push_back(fmt::format("GPU {} of {} ({})", index, node.host, formatMemory(*gpu.usedMib)));
+                isHalfFull = isHalfFull || 2 * *gpu.usedMib >= gpu.memoryMib;
+            }
+        }
+    }
+    const std::string finding = "something else holds memory on " + shortened(join(busy, ", "), 400);
+    if (isHalfFull && !config.launch.allowsBusyGpus) {
+        throw ConfigError(
+            config.file.string(), "allow_busy_gpus",
+            fmt::format("is off, and {}. Wait for it, or choose others with CUDA_VISIBLE_DEVICES", finding));
+    }
+    if (!busy.empty()) {
+        warnings.push_back(finding + ", so trials may be slower or run out of memory");
+    }
+}
+
 std::string fingerprintOf(const Environment& facts)
 {
     // FNV-1a: stored fingerprints must stay comparable, which std::hash does not promise.

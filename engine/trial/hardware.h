@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/config/diagnostics.h"
 #include "engine/trial/node/messages.h"
 
 namespace shardtune {
@@ -21,6 +22,10 @@ bool ranksRunOnCpu(const Config& config, bool nodeHasGpus);
 
 /// Sets the config against what the nodes report. Throws ConfigError if it names GPUs that they lack.
 Hardware identifyHardware(const Config& config, std::span<const NodeDescription> nodes);
+
+/// Warns of GPUs on which something else is running. Throws ConfigError if that fills half of one, unless the config
+/// allows it.
+void checkGpusAreIdle(const Config& config, std::span<const NodeDescription> nodes, Warnings& warnings);
 
 /// A short text that is equal for equal facts.
 std::string fingerprintOf(const Environment& facts);

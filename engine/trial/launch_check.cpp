@@ -1,13 +1,16 @@
 #include "engine/trial/launch_check.h"
 
 #include "engine/config/job_of.h"
+#include "engine/space/trial_config.h"
 #include "engine/trial/distinct_launches.h"
 #include "engine/trial/node/spawn.h"
 #include "engine/trial/worker_command.h"
+#include "engine/trial/wrapper_check.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 namespace shardtune {
@@ -15,7 +18,7 @@ namespace {
 
 void warnOfSilentDimensions(const Config& config, std::span<const Strategy> candidates, Warnings& warnings)
 {
-    const std::set<std::string> passed = passedVariables(config.launch);
+    const std::set<std::string> passed = passedVariables(config);
     std::vector<const Dimension*> silent = searchedButNotPassed(candidates, passed);
     // A program can work out one degree from the number of ranks, and the micro batch from the accumulation steps.
     if (const auto degree = std::ranges::find(silent, BaseValues::GpuDivisors, &Dimension::base);
@@ -25,22 +28,65 @@ void warnOfSilentDimensions(const Config& config, std::span<const Strategy> cand
     if (passed.contains("gradient_accumulation_steps")) {
         std::erase(silent, &dimensionOf(DimensionId::MicroBatch));
     }
-    for (const Dimension* dimension : silent) {
+    std::vector<std::string> names = searchedExtrasNotPassed(candidates, passed);
+    std::ranges::transform(silent, std::back_inserter(names),
+                           [](const Dimension* dimension) { return std::string(dimension->key); });
+    for (const std::string& name : names) {
         warnings.push_back(
-            fmt::format("{}: {} is searched but never reaches the command; add it to run_cmd or use {{{}}}",
-                        config.file.string(), dimension->key, dimension->key));
+            fmt::format("{0}: {1} is searched but never reaches the command; add it to run_cmd or use {{{1}}}",
+                        config.file.string(), name));
+    }
+    const bool passesBatch = passed.contains("global_batch_size") || passed.contains("local_batch_size") ||
+                             passed.contains("gradient_accumulation_steps");
+    if (config.search.resizesTrials() && !passesBatch) {
+        warnings.push_back(config.file.string() + ": the trials differ in their batch, which never reaches the "
+                                                  "command; pass global_batch_size or gradient_accumulation_steps");
+    }
+}
+
+/// Each of its copies would start all the ranks again.
+void refuseNestedLauncher(const Config& config)
+{
+    constexpr std::array kLaunchers = {"torchrun", "deepspeed", "accelerate", "mpirun", "mpiexec", "srun"};
+    constexpr std::array kModules = {"torch.distributed.run", "torch.distributed.launch", "paddle.distributed.launch"};
+    const std::vector<std::string>& words = config.launch.command;
+    const auto module = std::ranges::find_first_of(words, kModules);
+    const std::string program = std::filesystem::path(words.front()).filename().string();
+    const bool startsRanks = module != words.end() || std::ranges::count(kLaunchers, program) > 0;
+    if (startsRanks && config.launch.launcher == LauncherKind::Local && config.cluster.gpus() > 1) {
+        throw ConfigError(
+            config.file.string(), "command",
+            fmt::format(
+                R"(uses {}, but shardtune starts the ranks itself. Begin with the script, or set "launcher": "command")",
+                module != words.end() ? *module : program));
+    }
+}
+
+/// Some entries apply to some layouts only, and their mistakes should not wait for those.
+void renderEachOverlapCase(const Config& config, std::span<const Strategy> candidates, const TrialPlace& place,
+                           const SourceFiles& sources)
+{
+    if (std::ranges::all_of(config.launch.injections, &std::string::empty, &Injection::overlapCase)) {
+        return;
+    }
+    std::set<std::pair<std::string, Value>> seen;
+    for (const Strategy& candidate : candidates) {
+        if (seen.emplace(overlapCaseOf(candidate), candidate.extras.valueOf(kShardingOverlap)).second) {
+            renderCommand(config, candidate, place, sources);
+        }
     }
 }
 
 } // namespace
 
 RenderedCommand checkLaunch(const Config& config, std::span<const Strategy> candidates, const SourceFiles& sources,
-                            const std::filesystem::path& workingFolder, bool onCpu, Warnings& warnings)
+                            bool onCpu, Warnings& warnings)
 {
     const std::string file = config.file.string();
-    RenderedCommand command =
-        renderCommand(config, candidates.front(),
-                      {.folder = "TRIAL_FOLDER", .masterAddress = "127.0.0.1", .onCpu = onCpu}, sources, workingFolder);
+    const std::filesystem::path& workingFolder = config.workingFolder;
+    const TrialPlace place{.folder = "TRIAL_FOLDER", .masterAddress = "127.0.0.1", .onCpu = onCpu};
+    RenderedCommand command = renderCommand(config, candidates.front(), place, sources);
+    renderEachOverlapCase(config, candidates, place, sources);
     if (!config.metric) {
         throw ConfigError(file, "metric_cfg.name",
                           "is missing; expected the text that stands beside the figure in the training log");
@@ -51,6 +97,7 @@ RenderedCommand checkLaunch(const Config& config, std::span<const Strategy> cand
         warnOfAssumptions(config, warnings);
         return command;
     }
+    refuseNestedLauncher(config);
     Environment environment = command.environment;
     environment.merge(currentEnvironment());
     if (const std::string& program = command.arguments.front(); !findProgram(program, environment, workingFolder)) {
@@ -65,6 +112,7 @@ RenderedCommand checkLaunch(const Config& config, std::span<const Strategy> cand
                           fmt::format(R"(starts with "{}"; expected a path to a script from {})", command.arguments[2],
                                       workingFolder.string()));
     }
+    checkShellWrapper(config, candidates.front());
     warnOfSilentDimensions(config, candidates, warnings);
     return command;
 }

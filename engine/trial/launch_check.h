@@ -8,6 +8,6 @@ namespace shardtune {
 /// Finds, without running anything, what would make every trial fail or measure the same thing.
 /// Returns the command of the first candidate. Throws ConfigError.
 RenderedCommand checkLaunch(const Config& config, std::span<const Strategy> candidates, const SourceFiles& sources,
-                            const std::filesystem::path& workingFolder, bool onCpu, Warnings& warnings);
+                            bool onCpu, Warnings& warnings);
 
 } // namespace shardtune

@@ -5,7 +5,9 @@
 #include "engine/core/files.h"
 #include "engine/core/shell_words.h"
 #include "engine/core/text.h"
+#include "engine/space/trial_config.h"
 #include "engine/trial/node/spawn.h"
+#include "engine/trial/preset_launch.h"
 #include "engine/trial/worker_command.h"
 
 #include <fmt/format.h>
@@ -18,22 +20,22 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The same for every spelling of a file's path.
-fs::path identityOf(const fs::path& file, const fs::path& workingFolder)
+fs::path editedFileOf(const Injection& edit, const Config& config)
 {
-    std::error_code notAPath;
-    return fs::weakly_canonical(workingFolder / file, notAPath);
+    return identityOf(resolvedPath(config, edit.file.string()));
 }
 
-fs::path editedFileOf(const Injection& edit, const Config& config, const fs::path& workingFolder)
-{
-    return identityOf(expandPlaceholders(edit.file.string(), variablesOf(config, {}, {})), workingFolder);
-}
-
-Json valueToWrite(const Injection& edit, const Variables& variables)
+Json valueToWrite(const Injection& edit, const Config& config, const Variables& variables)
 {
     if (edit.variable.empty()) {
         return Json::parse(edit.constant);
+    }
+    if (edit.variable == kRefinedRecompute && !edit.prefix) {
+        Json counts = Json::object();
+        for (const std::string& op : config.space.refinedOps) {
+            counts[op] = toJson(*findVariable(variables, op));
+        }
+        return counts;
     }
     const Value& value = *findVariable(variables, edit.variable);
     return edit.prefix ? Json(*edit.prefix + valueText(value, "None")) : toJson(value);
@@ -44,7 +46,7 @@ bool redirect(std::string& word, const fs::path& original, const fs::path& copy,
 {
     const std::size_t afterMark = word.starts_with('@') ? 1 : word.find('=') + 1;
     for (const std::size_t start : {std::size_t{0}, afterMark}) {
-        if (start < word.size() && identityOf(word.substr(start), workingFolder) == original) {
+        if (start < word.size() && identityOf(workingFolder / word.substr(start)) == original) {
             word.replace(start, std::string::npos, copy.string());
             return true;
         }
@@ -65,26 +67,19 @@ bool redirectAll(RenderedCommand& command, const fs::path& original, const fs::p
     return named;
 }
 
-/// Each copy keeps the name by which the config knows it, in a subfolder if that name is taken.
-fs::path placeCopy(const fs::path& name, const fs::path& folder, const std::vector<EditedFile>& placed)
-{
-    const bool taken = std::ranges::count(placed, folder / name, &EditedFile::copy) > 0;
-    return taken ? folder / std::to_string(placed.size() + 1) / name : folder / name;
-}
-
 void applyFileEdits(RenderedCommand& command, const Config& config, const Variables& variables,
-                    const fs::path& trialFolder, const SourceFiles& sources, const fs::path& workingFolder)
+                    const fs::path& trialFolder, const SourceFiles& sources)
 {
     std::map<fs::path, std::size_t> copies;
     for (const Injection& edit : config.launch.injections) {
         if (edit.form != Injection::Form::FileEdit) {
             continue;
         }
-        const fs::path original = editedFileOf(edit, config, workingFolder);
+        const fs::path original = editedFileOf(edit, config);
         if (copies.emplace(original, command.files.size()).second) {
             command.files.push_back(
-                {placeCopy(edit.file.filename(), trialFolder, command.files), sources.at(original)});
-            if (!redirectAll(command, original, command.files.back().copy, workingFolder)) {
+                {freeCopyPath(edit.file.filename(), trialFolder, command.files), sources.at(original), original});
+            if (!redirectAll(command, original, command.files.back().copy, config.workingFolder)) {
                 throw ConfigError(
                     config.file.string(), edit.key,
                     fmt::format(
@@ -95,7 +90,7 @@ void applyFileEdits(RenderedCommand& command, const Config& config, const Variab
         }
         std::string& content = command.files[copies[original]].content;
         try {
-            content = withValue(content, edit.file, edit.keyPath, valueToWrite(edit, variables));
+            content = withValue(content, edit.file, edit.keyPath, valueToWrite(edit, config, variables));
         } catch (const InputError& error) {
             throw ConfigError(config.file.string(), edit.key,
                               fmt::format("cannot set {}: {}", edit.keyPath, error.what()));
@@ -118,28 +113,47 @@ void addInterpreter(RenderedCommand& command, const fs::path& workingFolder)
 
 } // namespace
 
-SourceFiles readSourceFiles(const Config& config, const fs::path& workingFolder)
+fs::path identityOf(const fs::path& file)
+{
+    std::error_code notAPath;
+    return fs::weakly_canonical(fs::absolute(file, notAPath), notAPath);
+}
+
+fs::path freeCopyPath(const fs::path& name, const fs::path& folder, std::span<const EditedFile> placed)
+{
+    const bool taken = std::ranges::count(placed, folder / name, &EditedFile::copy) > 0;
+    return taken ? folder / std::to_string(placed.size() + 1) / name : folder / name;
+}
+
+SourceFiles readSourceFiles(const Config& config)
 {
     SourceFiles sources;
     for (const Injection& edit : config.launch.injections) {
-        if (edit.form != Injection::Form::FileEdit) {
-            continue;
-        }
         try {
-            if (const fs::path file = editedFileOf(edit, config, workingFolder); !sources.contains(file)) {
-                sources[file] = readTextFile(file);
+            if (edit.form == Injection::Form::FileEdit && !sources.contains(editedFileOf(edit, config))) {
+                sources[editedFileOf(edit, config)] = readTextFile(editedFileOf(edit, config));
             }
         } catch (const InputError& error) {
             throw ConfigError(config.file.string(), edit.key,
                               fmt::format("edits {}: {}", edit.file.string(), error.what()));
         }
     }
+    if (const auto file = presetSourceOf(config)) {
+        try {
+            // A mistake in it is reported here, where its own name is known.
+            parseDocument(sources[*file] = readTextFile(*file), *file);
+        } catch (const InputError& error) {
+            throw ConfigError(config.file.string(), "command",
+                              concat("names a file that the preset edits: ", error.what()));
+        }
+    }
     return sources;
 }
 
-RenderedCommand renderCommand(const Config& config, const Strategy& strategy, const TrialPlace& place,
-                              const SourceFiles& sources, const fs::path& workingFolder)
+RenderedCommand renderCommand(const Config& ofRun, const Strategy& strategy, const TrialPlace& place,
+                              const SourceFiles& sources)
 {
+    const Config config = configForTrial(ofRun, strategy);
     if (config.launch.command.empty() && !config.trainer) {
         throw ConfigError(config.file.string(), "command",
                           "is missing; expected the training program and its arguments as a list, here or after -- on "
@@ -167,8 +181,11 @@ RenderedCommand renderCommand(const Config& config, const Strategy& strategy, co
             command.arguments.back() += valueText(*findVariable(variables, injection.variable), "None");
         }
     }
-    applyFileEdits(command, config, variables, place.folder, sources, workingFolder);
-    addInterpreter(command, workingFolder);
+    applyFileEdits(command, config, variables, place.folder, sources);
+    if (config.launch.preset) {
+        applyPreset(command, config.launch.command.size(), {config, strategy, place}, sources);
+    }
+    addInterpreter(command, config.workingFolder);
     return command;
 }
 

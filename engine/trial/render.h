@@ -4,17 +4,26 @@
 
 namespace shardtune {
 
-/// The text of each file that `run_cmd` edits, by its canonical path. It is read once, so that every trial of a
-/// run starts from the same content.
+/// The text of each file that `run_cmd` or the preset edits, by its canonical path. It is read once, so that every
+/// trial of a run starts from the same content.
 using SourceFiles = std::map<std::filesystem::path, std::string>;
 
 /// Throws ConfigError for a file that cannot be read.
-SourceFiles readSourceFiles(const Config& config, const std::filesystem::path& workingFolder);
+SourceFiles readSourceFiles(const Config& config);
+
+/// The same for every spelling of a file's path.
+std::filesystem::path identityOf(const std::filesystem::path& file);
 
 struct EditedFile {
     std::filesystem::path copy;
     std::string content;
+    /// Empty for one that a preset writes.
+    std::filesystem::path original;
 };
+
+/// Each copy keeps the name by which the config knows it, in a subfolder if that name is taken.
+std::filesystem::path freeCopyPath(const std::filesystem::path& name, const std::filesystem::path& folder,
+                                   std::span<const EditedFile> placed);
 
 /// The training command for one strategy.
 struct RenderedCommand {
@@ -25,9 +34,9 @@ struct RenderedCommand {
     std::vector<EditedFile> files;
 };
 
-/// Fills in placeholders and applies `run_cmd`. Writes nothing. Throws ConfigError.
-RenderedCommand renderCommand(const Config& config, const Strategy& strategy, const TrialPlace& place,
-                              const SourceFiles& sources, const std::filesystem::path& workingFolder);
+/// Fills in placeholders and applies the preset and `run_cmd`. Writes nothing. Throws ConfigError.
+RenderedCommand renderCommand(const Config& ofRun, const Strategy& strategy, const TrialPlace& place,
+                              const SourceFiles& sources);
 
 /// As one would type it into a shell.
 std::string commandLineOf(const RenderedCommand& command);

@@ -4,7 +4,9 @@
 #include "engine/core/trial_status.h"
 #include "engine/trial/log/metric_summary.h"
 
+#include <algorithm>
 #include <filesystem>
+#include <vector>
 
 namespace shardtune {
 
@@ -21,6 +23,14 @@ struct Verdict {
     std::optional<std::int64_t> logOffset;
 };
 
+/// Results that only some trials have, under the names of their columns.
+using Figures = std::vector<std::pair<std::string, double>>;
+
+inline constexpr const char* kOwnBatchFigure = "global_batch_size";
+// Under `dp_estimation`: how many replicas the large cluster has, and the metric that is predicted for it.
+inline constexpr const char* kReplicasFigure = "estimated_dp_degree";
+inline constexpr const char* kProjectedFigure = "projected_metric";
+
 struct TrialResult {
     Verdict verdict;
     /// Only for a trial that is `ok` or `stopped_early`.
@@ -28,6 +38,13 @@ struct TrialResult {
     Throughput throughput;
     /// Of the fullest rank.
     std::optional<double> peakMemoryMib;
+    Figures figures;
+
+    std::optional<double> figure(std::string_view name) const
+    {
+        const auto found = std::ranges::find(figures, name, &Figures::value_type::first);
+        return found != figures.end() ? std::optional(found->second) : std::nullopt;
+    }
 };
 
 struct Reading {

@@ -140,8 +140,11 @@ PreparedBenchmark prepareBenchmark(Config config, const BenchmarkRequest& reques
     config.metric = Metric{"time_us", false};
     config.limits.stallSeconds = TrialLimits().stallSeconds + request.timeoutSeconds;
     config.limits.startupSeconds = config.limits.stallSeconds;
+    config.launch.preset.reset();
+    config.launch.checksLog = false;
+    config.search = {};
     context.config = std::move(config);
-    context.workingFolder = std::filesystem::current_path();
+
     context.onCpu = hardware.onCpu;
     return benchmark;
 }

@@ -1,36 +1,107 @@
 #include "engine/tuner/earlier_results.h"
 
+#include "engine/config/variables.h"
 #include "engine/core/dimension.h"
+#include "engine/core/text.h"
 #include "engine/paddle/history_csv.h"
+#include "engine/paddle/projection.h"
+#include "engine/space/trial_config.h"
 #include "engine/store/queries.h"
 
 #include <fmt/format.h>
 
+#include <utility>
+
 namespace shardtune {
 
-bool standsFor(Strategy earlier, const Strategy& candidate)
+namespace {
+
+/// Equal for what a CSV file cannot tell apart, such as "8" and 8.
+Extras untyped(const Extras& extras)
 {
-    // Paddle records a granularity even where it passed none.
+    Extras plain;
+    for (const auto& [name, value] : extras.all()) {
+        plain = plain.with(name, valueFromText(valueText(value)));
+    }
+    return plain;
+}
+
+template <typename Fact>
+void requireSame(const std::string& source, const char* what, const Fact& then, const Fact& now)
+{
+    if (then != now) {
+        throw InputError(
+            fmt::format("cannot resume from {}: its {} is {}, and this run's is {}", source, what, then, now));
+    }
+}
+
+void takeOver(PreparedRun& run, TrialRecord trial, const std::string& origin)
+{
+    if (trial.status() == TrialStatus::Ok || trial.status() == TrialStatus::Oom) {
+        trial.reason = concat(kTakenOver, "the result of ", origin);
+        run.earlierResults.push_back(std::move(trial));
+    }
+}
+
+} // namespace
+
+bool standsFor(Strategy earlier, Strategy candidate)
+{
+    // Paddle records settings that it never passed.
     if (!candidate.granularity) {
         earlier.granularity.reset();
     }
+    earlier.leftToScript = candidate.leftToScript;
+    const bool sameExtras = untyped(std::exchange(earlier.extras, {})) == untyped(std::exchange(candidate.extras, {}));
     // By description, since tuners fill in the settings that have no effect differently.
-    return describe(earlier) == describe(candidate);
+    return sameExtras && describe(earlier) == describe(candidate);
+}
+
+void resumeFromHistoryFile(PreparedRun& run, Warnings& warnings)
+{
+    const Config& config = run.context.config;
+    if (config.search.resumeFile.empty() || config.search.precedesMainSearch) {
+        return;
+    }
+    const std::filesystem::path file = resolvedPath(config, config.search.resumeFile);
+    if (!std::filesystem::exists(file)) {
+        warnings.push_back(fmt::format("there is no {} to resume from, so every trial is launched", file.string()));
+        return;
+    }
+    for (ImportedTrial& trial : readHistoryCsv(file, {.metricName = config.metric->name}, warnings).trials) {
+        const Config own =
+            configForTrial(config, config.search.resizesTrials() ? trial.record.strategy : run.candidates.front());
+        requireSame(file.string(), "number of GPUs", trial.record.strategy.gpus(), own.cluster.gpus());
+        requireSame(file.string(), "global batch", trial.globalBatch.value_or(own.model.globalBatch),
+                    own.model.globalBatch);
+        TrialResult& result = trial.record.result;
+        if (result.metric && config.metric->unit) {
+            result.throughput = throughputOf(result.metric->value, *config.metric->unit,
+                                             {own.model.globalBatch, own.model.sequenceLength, own.cluster.gpus()});
+        }
+        addProjection(result, config, trial.record.strategy);
+        takeOver(run, trial.record, concat(trial.record.reason, " in ", file.string()));
+    }
+    warnings.push_back(
+        fmt::format("{} are taken from {}, where nothing shows that they had this model, script and hardware",
+                    counted(std::ssize(run.earlierResults), "result"), file.string()));
 }
 
 void resumeFrom(PreparedRun& run, Database& database, int earlierRun, Warnings& warnings)
 {
     const RunRecord earlier = loadRun(database, earlierRun);
     const Config& config = run.context.config;
-    const auto requireSame = [&](const char* what, const auto& then, const auto& now) {
-        if (then != now) {
-            throw InputError(fmt::format("cannot resume from run {}: its {} is {}, and this run's is {}", earlierRun,
-                                         what, then, now));
-        }
-    };
-    requireSame("metric", earlier.metric.name, run.record.metric.name);
-    requireSame("number of GPUs", earlier.nodes * earlier.gpusPerNode, config.cluster.gpus());
-    requireSame("global batch", globalBatchOf(earlier).value_or(config.model.globalBatch), config.model.globalBatch);
+    const std::string source = concat("run ", earlierRun);
+    requireSame(source, "metric", earlier.metric.name, run.record.metric.name);
+    requireSame(source, "number of GPUs", earlier.nodes * earlier.gpusPerNode, config.cluster.gpus());
+    if (config.search.resizesTrials() || earlier.algorithm == Algorithm::Gbs ||
+        earlier.algorithm == Algorithm::DpEstimation) {
+        requireSame(source, "search", kAlgorithmNames[earlier.algorithm], kAlgorithmNames[config.search.algorithm]);
+    }
+    if (config.search.algorithm != Algorithm::Gbs) {
+        requireSame(source, "global batch", globalBatchOf(earlier).value_or(config.model.globalBatch),
+                    config.model.globalBatch);
+    }
     if (earlier.isImported()) {
         warnings.push_back(fmt::format(
             "run {} was imported, so nothing shows that it had this model, script and hardware", earlierRun));
@@ -38,11 +109,8 @@ void resumeFrom(PreparedRun& run, Database& database, int earlierRun, Warnings& 
         warnings.push_back(
             fmt::format("run {} had another job or other hardware; its results are taken all the same", earlierRun));
     }
-    for (TrialRecord& trial : loadTrials(database, earlierRun)) {
-        if (trial.status() == TrialStatus::Ok || trial.status() == TrialStatus::Oom) {
-            trial.reason = fmt::format("not launched: the result of trial {} of run {}", trial.number, earlierRun);
-            run.earlierResults.push_back(std::move(trial));
-        }
+    for (const TrialRecord& trial : loadTrials(database, earlierRun)) {
+        takeOver(run, trial, fmt::format("trial {} of run {}", trial.number, earlierRun));
     }
 }
 

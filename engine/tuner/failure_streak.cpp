@@ -22,8 +22,8 @@ std::optional<std::string> FailureStreak::add(const Verdict& verdict)
     if (m_broken || ++m_length < m_limit) {
         return std::nullopt;
     }
-    return fmt::format("the first {} failed the same way (search_algo.give_up_after): {}", counted(m_length, "trial"),
-                       verdict.cause);
+    return fmt::format("the first {} (search_algo.give_up_after): {}",
+                       m_length > 1 ? concat(m_length, " trials failed the same way") : "trial failed", verdict.cause);
 }
 
 } // namespace shardtune

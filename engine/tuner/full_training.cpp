@@ -1,5 +1,6 @@
 #include "engine/tuner/full_training.h"
 
+#include "engine/config/framework/preset_files.h"
 #include "engine/config/variables.h"
 
 #include <nlohmann/json.hpp>
@@ -13,7 +14,7 @@ namespace {
 Json fullTrainingConfig(const Json& document, const std::string& name)
 {
     constexpr double kThirtyYearsInSeconds = 1e9;
-    Json training = document;
+    Json training = withoutShortRun(document);
     training["name"] = name + ", full training";
     training["run_best"] = false;
     training["max_time_per_task"] = kThirtyYearsInSeconds;
@@ -44,8 +45,7 @@ PreparedRun prepareFullTraining(const PreparedRun& search, const Json& document,
     }
     const Config& config = run.context.config;
     if (!config.launch.bestFolder.empty()) {
-        run.trialFolder =
-            run.context.workingFolder / expandPlaceholders(config.launch.bestFolder, variablesOf(config, {}, {}));
+        run.trialFolder = resolvedPath(config, config.launch.bestFolder);
     }
     return run;
 }

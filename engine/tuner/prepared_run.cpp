@@ -8,6 +8,8 @@
 #include "engine/trial/hardware.h"
 #include "engine/trial/launch_check.h"
 #include "engine/trial/node/node_description.h"
+#include "engine/tuner/earlier_results.h"
+#include "engine/tuner/memory_tool.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -24,31 +26,39 @@ std::vector<Strategy> candidatesOf(const Config& config, const RunRequest& reque
     }
     Space space = buildSpace(config);
     requireCandidates(space, config);
-    warnOfUnusedValues(space, config, warnings);
+    warnOfDoubts(space, config, warnings);
     return std::move(space.candidates);
+}
+
+/// Named strategies are launched as they are. They keep the size that their search gave them.
+void dropTheSearch(Config& config)
+{
+    SearchSettings& search = config.search;
+    search.algorithm = search.resizesTrials() ? search.algorithm : Algorithm::Grid;
+    search.precedesMainSearch = false;
+    search.memoryTool.clear();
+    search.resumeFile.clear();
+    config.launch.runsBest = false;
 }
 
 std::optional<double> allowedMemoryOf(const Config& config, const Hardware& hardware)
 {
     const double headroom = config.search.headroomMib;
-    if (headroom == 0) {
-        return std::nullopt;
-    }
-    if (headroom >= hardware.memoryLimitMib.value_or(0)) {
+    const std::optional<double> allowed = config.search.allowedMemoryMib(hardware.memoryLimitMib);
+    if (headroom > 0 && allowed.value_or(0) <= 0) {
         throw ConfigError(config.file.string(), "buffer",
-                          hardware.memoryLimitMib
-                              ? fmt::format("is {}; expected fewer MiB than the {:.0f} that a rank has", headroom,
-                                            *hardware.memoryLimitMib)
-                              : "needs a limit to keep clear of; give gpu.memory_gib");
+                          allowed ? fmt::format("is {}; expected fewer MiB than the {:.0f} that a rank has", headroom,
+                                                *allowed + headroom)
+                                  : "needs a limit to keep clear of; give max_mem_usage or gpu.memory_gib");
     }
-    return *hardware.memoryLimitMib - headroom;
+    return allowed;
 }
 
 /// Of all that decides a strategy's result, apart from the hardware. The space and the budget do not.
-std::string jobFingerprintOf(const Json& document, const Config& config, const std::filesystem::path& workingFolder)
+std::string jobFingerprintOf(const Json& document, const Config& config)
 {
     Environment facts = {{"cluster", concat(config.cluster.nodes, 'x', config.cluster.gpusPerNode)},
-                         {"folder", config.trainer ? "" : workingFolder.string()}};
+                         {"folder", config.trainer ? "" : config.workingFolder.string()}};
     for (const char* key : {"model_cfg", "metric_cfg", "gpu", "framework", "mode", "parallelizer",
                             "use_sequence_parallel", "builtin_trainer", "command", "run_cmd", "env"}) {
         // Without the order of keys.
@@ -69,19 +79,22 @@ PreparedRun prepareRun(const Json& document, const RunRequest& request, Warnings
     TrialContext& context = run.context;
     context.config = readConfig(document, request.configFile, warnings, countLocalGpus);
     if (!request.only.empty()) {
-        context.config.search.algorithm = Algorithm::Grid;
-        context.config.launch.runsBest = false;
+        dropTheSearch(context.config);
     }
-    context.config.workingFolder = request.workingFolder;
+    context.config.workingFolder = std::filesystem::absolute(request.workingFolder);
     const Config& config = context.config;
     run.candidates = candidatesOf(config, request, warnings);
 
-    context.workingFolder = std::filesystem::absolute(request.workingFolder);
     context.routes = routesOf(config, request.cliProgram);
-    const Hardware& hardware = run.hardware = identifyHardware(config, describeNodes(context.routes));
+    const std::vector<NodeDescription> nodes = describeNodes(context.routes);
+    const Hardware& hardware = run.hardware = identifyHardware(config, nodes);
     context.onCpu = hardware.onCpu;
-    context.sources = readSourceFiles(config, context.workingFolder);
-    checkLaunch(config, run.candidates, context.sources, context.workingFolder, context.onCpu, warnings);
+    context.sources = readSourceFiles(config);
+    checkLaunch(config, run.candidates, context.sources, context.onCpu, warnings);
+    requireMemoryTool(config);
+    if (!context.onCpu) {
+        checkGpusAreIdle(config, nodes, warnings);
+    }
     run.candidates = distinctLaunches(config, run.candidates, warnings);
 
     if (config.search.algorithm == Algorithm::Guided && !config.trainer) {
@@ -91,7 +104,7 @@ PreparedRun prepareRun(const Json& document, const RunRequest& request, Warnings
         .name = config.name,
         .configFile = std::filesystem::absolute(config.file),
         .config = compactJson(document),
-        .workingFolder = context.workingFolder,
+        .workingFolder = config.workingFolder,
         .metric = *config.metric,
         .nodes = config.cluster.nodes,
         .gpusPerNode = config.cluster.gpusPerNode,
@@ -99,12 +112,13 @@ PreparedRun prepareRun(const Json& document, const RunRequest& request, Warnings
         .allowedMemoryMib = allowedMemoryOf(config, hardware),
         .environment = hardware.facts,
         .fingerprint = fingerprintOf(hardware.facts),
-        .jobFingerprint = jobFingerprintOf(document, config, context.workingFolder),
+        .jobFingerprint = jobFingerprintOf(document, config),
         .hosts = hardware.hosts,
         .candidates = static_cast<int>(run.candidates.size()),
         .algorithm = config.search.algorithm,
         .taskLimit = config.search.taskLimit,
     };
+    resumeFromHistoryFile(run, warnings);
     return run;
 }
 

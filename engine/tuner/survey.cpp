@@ -40,6 +40,9 @@ Survey surveyOfThisMachine(const Config& config)
 
 std::optional<Survey> surveyForPlan(const Config& config, const std::filesystem::path& databaseFile)
 {
+    if (config.search.resizesTrials()) {
+        return std::nullopt;
+    }
     const bool namesGpu = config.cluster.gpu && !config.cluster.gpu->name.empty();
     Survey survey = namesGpu ? Survey() : surveyOfThisMachine(config);
     const auto gpu = gpuOf(config, survey);
@@ -82,6 +85,7 @@ Probe calibrate(Database& database, TrialContext context, const Hardware& hardwa
     Config& config = context.config;
     config.cluster.nodes = 1;
     config.trainer.reset();
+    config.search = {};
     config.launch = {.command = {workerProgram(hardware.onCpu).string(), "probe"},
                      .environment = config.launch.environment};
     config.metric = Metric{"memory_gb_s"};

@@ -3,17 +3,20 @@
 #include "engine/core/files.h"
 #include "engine/core/text.h"
 #include "engine/core/units.h"
+#include "engine/paddle/projection.h"
 #include "engine/search/forecaster.h"
 #include "engine/store/queries.h"
 #include "engine/store/requests.h"
 #include "engine/store/run_writer.h"
 #include "engine/tuner/earlier_results.h"
 #include "engine/tuner/failure_streak.h"
+#include "engine/tuner/memory_tool.h"
 #include "engine/tuner/survey.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 namespace shardtune {
 namespace {
@@ -110,6 +113,7 @@ private:
 
         TrialRecord record;
         ActiveTrial trial;
+        std::optional<double> toolEstimateMib;
     };
 
     void launchTrials()
@@ -132,10 +136,32 @@ private:
                 m_endReason = suggestion.reason;
                 return;
             }
-            if (!takeEarlierResult(*suggestion.strategy)) {
+            if (!takeEarlierResult(*suggestion.strategy) && passesMemoryTool(*suggestion.strategy)) {
                 launch(suggestion);
             }
         }
+    }
+
+    bool passesMemoryTool(const Strategy& strategy)
+    {
+        const SearchSettings& settings = m_context.config.search;
+        if (settings.memoryTool.empty()) {
+            return true;
+        }
+        m_toolEstimateMib = askMemoryTool(m_context, strategy, m_run.folder / "memory-tool", [this] {
+            takeRequests();
+            return m_endedAs.has_value();
+        });
+        if (!m_toolEstimateMib || m_toolEstimateMib <= settings.memoryCapMib) {
+            return m_toolEstimateMib.has_value();
+        }
+        const std::array skips = {
+            Skip{strategy, "memory_estimation_tool", 0,
+                 fmt::format("the memory tool expects {}, above max_mem_usage", formatMemory(*m_toolEstimateMib))}};
+        m_writer.addSkips(skips);
+        m_observer.candidatesSkipped(skips);
+        m_search->tell({.trial = m_trials, .strategy = strategy, .status = TrialStatus::Cancelled});
+        return false;
     }
 
     bool takeEarlierResult(const Strategy& strategy)
@@ -149,6 +175,7 @@ private:
         m_earlierResults.erase(earlier);
         record.number = ++m_trials;
         record.strategy = strategy;
+        record.folder = record.folder.empty() ? m_run.folder : record.folder;
         record.finishedAt = record.startedAt = unixSeconds();
         m_writer.startTrial(record);
         m_writer.recordCommandLine(record.number, record.commandLine);
@@ -176,7 +203,8 @@ private:
         const bool isFirst = !std::exchange(m_hasLaunched, true);
         const double seconds = isFirst ? limits.firstTrialSeconds.value_or(limits.seconds) : limits.seconds;
         const auto deadline = m_deadline ? std::optional(m_deadline->time) : std::nullopt;
-        m_flights.emplace_back(record, m_context, TrialOrder{strategy, record.folder, seconds, deadline});
+        m_flights.emplace_back(record, m_context, TrialOrder{strategy, record.folder, seconds, deadline})
+            .toolEstimateMib = m_toolEstimateMib;
     }
 
     void driveTrials()
@@ -228,6 +256,10 @@ private:
     {
         TrialRecord& record = flight.record;
         record.result = flight.trial.result();
+        addProjection(record.result, m_context.config, record.strategy);
+        if (flight.toolEstimateMib) {
+            record.result.figures.emplace_back("estimated_memory_usage", *flight.toolEstimateMib);
+        }
         record.finishedAt = unixSeconds();
         const Observation observation = observationOf(record);
         if (record.forecast && (observation.metric || observation.status == TrialStatus::Oom) &&
@@ -290,6 +322,8 @@ private:
     std::vector<TrialRecord> m_earlierResults;
     std::filesystem::path m_trialFolder;
     FailureStreak m_failures;
+    /// For the strategy that is about to be launched.
+    std::optional<double> m_toolEstimateMib;
     /// Set once the run is cut short.
     std::optional<RunState> m_endedAs;
     std::string m_endReason;

@@ -29,11 +29,37 @@ private slots:
         REQUIRE_REFERENCE_DATA();
         const Workbench bench;
         for (const std::string name : {"g8_all_auto", "g16_performance", "g24_baseline", "g32_range_forms",
-                                       "g64_prior_invalid", "g1024_all_auto"}) {
+                                       "g64_prior_invalid", "g1024_all_auto", "g32_gbs", "g16_dp_estimation"}) {
             const auto folder = *referenceData() / "oracle";
             QVERIFY2(bench.cli({"plan", folder / (name + ".json"), "--format", "csv"}).output ==
                          readTextFile(folder / (name + ".expected.csv")),
                      name.c_str());
+        }
+    }
+
+    void everyPublishedConfigPlans()
+    {
+        REQUIRE_REFERENCE_DATA();
+        const Workbench bench;
+        struct Published {
+            std::string name;
+            const char* nodes;
+            const char* gpusPerNode;
+            int candidates;
+            std::string mistake;
+        };
+        for (const auto& [name, nodes, gpusPerNode, candidates, mistake] :
+             std::vector<Published>{{"llama7b_pretrain", "1", "8", 192, ""},
+                                    {"llama7b_pretrain_buffer", "1", "8", 192, ""},
+                                    {"llama7b_lora", "1", "8", 40, ""},
+                                    {"llama13b_pretrain_gbs32_autoconfig", "1", "8", 520, "run_cmd.vpp_degree:"},
+                                    {"llama2_70b_pretrain_autoconfig", "4", "8", 255, ""},
+                                    {"paddle_unit_test_gpt", "1", "2", 148, "the slowest strategy will win"}}) {
+            const Outcome plan = bench.cli({"plan", *referenceData() / "paddle-configs" / (name + ".json"), "--nodes",
+                                            nodes, "--gpus-per-node", gpusPerNode, "--format", "csv"});
+            QVERIFY2(std::ranges::count(plan.output, '\n') == candidates + 1, name.c_str());
+            VERIFY_CONTAINS(plan.errors, mistake);
+            QVERIFY2(!mistake.empty() || !contains(plan.errors, "unknown key"), plan.errors.c_str());
         }
     }
 

@@ -35,6 +35,18 @@ std::filesystem::path Workbench::writeFakeJob(const Strings& behaviours, const s
     return write("tune.json", indentedJson(patched(compactJson(config), patch)));
 }
 
+std::filesystem::path Workbench::writeModelledJob(const std::string& patch) const
+{
+    Json config = parseJson(R"({
+        'gpu': 'CPU', 'gpus_per_node': 2, 'dp_degree': 'auto',
+        'model_cfg': {'num_layers': 4, 'global_batch_size': 16, 'seq_length': 8},
+        'metric_cfg': {'name': 'samples_per_second'}
+    })",
+                            "base");
+    config["command"] = {(sourceFolder() / "tests/fixtures/modelled_trainer.sh").string()};
+    return write("tune.json", indentedJson(patched(compactJson(config), patch)));
+}
+
 std::unique_ptr<QProcess> Workbench::startCli(const Strings& arguments) const
 {
     QStringList words = {"--db", QString::fromStdString(database())};
@@ -70,6 +82,20 @@ Strings Workbench::statuses(int run) const
         statuses.push_back(trial["status"]);
     }
     return statuses;
+}
+
+Json Workbench::column(const std::string& name, int run) const
+{
+    Json cells = Json::array();
+    for (const Json& trial : rows({"trials", std::to_string(run)})) {
+        cells.push_back(trial.at(name));
+    }
+    return cells;
+}
+
+std::string Workbench::trialFile(int trial, const std::string& name, int run) const
+{
+    return readTextFile(std::filesystem::path(column("folder", run).at(trial - 1).get<std::string>()) / name);
 }
 
 bool Workbench::awaitReadyRanks(int count) const

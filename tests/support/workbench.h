@@ -24,11 +24,18 @@ public:
     /// Writes tune.json: two ranks of tests/fixtures/fake_trainer.sh, with a trial for each behaviour in turn.
     std::filesystem::path writeFakeJob(const Strings& behaviours, const std::string& patch = "") const;
 
+    /// Writes tune.json: two ranks of tests/fixtures/modelled_trainer.sh, which the patch steers through `env`.
+    std::filesystem::path writeModelledJob(const std::string& patch) const;
+
     Outcome cli(const Strings& arguments) const;
     std::unique_ptr<QProcess> startCli(const Strings& arguments) const;
     /// The rows that a verb prints as JSON.
     Json rows(Strings arguments) const;
     Strings statuses(int run = 1) const;
+    /// One column of `trials`, as a list.
+    Json column(const std::string& name, int run = 1) const;
+    /// A file in a trial's folder.
+    std::string trialFile(int trial, const std::string& name, int run = 1) const;
 
     /// Waits until this many fake ranks have set up all their processes.
     bool awaitReadyRanks(int count) const;

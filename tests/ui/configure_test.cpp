@@ -2,7 +2,9 @@
 #include "engine/core/files.h"
 #include "tests/ui/dashboard_driver.h"
 
+#include <QComboBox>
 #include <QPlainTextEdit>
+#include <QSpinBox>
 
 namespace shardtune::test {
 
@@ -45,6 +47,42 @@ private slots:
         QVERIFY(pointsOf("Fits").isEmpty());
         VERIFY_CONTAINS(dashboard.find<ui::Notice>("Config notice").text().toStdString(),
                         "The smallest change that should help is using");
+    }
+
+    void newWritesAConfigAndOverwritesNone()
+    {
+        const Workbench bench;
+        Dashboard dashboard(bench);
+        dashboard.click("New config");
+        dashboard.find<QComboBox>("New GPU").setCurrentText("H100");
+        QTest::keyClick(&dashboard.find<QSpinBox>("New Nodes"), Qt::Key_Up);
+
+        dashboard.find<QLineEdit>("New Save as").setText(QString::fromStdString(bench.write("taken.json", "mine")));
+        dashboard.click("Create");
+        QVERIFY(dashboard.find<ui::Notice>("New config notice").text().contains("exists already"));
+        QCOMPARE(readTextFile(bench.folder() / "taken.json"), "mine");
+
+        bench.write("pretrain_gpt.py", "");
+        dashboard.find<QLineEdit>("New Save as").setText(QString::fromStdString(bench.folder() / "new.yaml"));
+        dashboard.click("Create");
+        dashboard.settle();
+        QCOMPARE(loadDocument(bench.folder() / "new.yaml")["nodes"], 2);
+        QVERIFY(dashboard.rowCount("Candidate list") > 100);
+        QVERIFY(dashboard.find<QWidget>("Start").isEnabled());
+    }
+
+    void customDimensionsAreColumns()
+    {
+        const Workbench bench;
+        Dashboard dashboard(bench);
+        dashboard.open(
+            bench.writeFakeJob({"100"}, "'custom_search_dim': {'algo': {'value': ['Ring', 'Tree'], 'env': true}}"));
+        QCOMPARE(dashboard.rowCount("Candidate list"), 2);
+        QCOMPARE(dashboard.cell("Candidate list", 1, 0), "dp2 mbs1 algo=Tree");
+        // With no GPU to predict for, there are no predictions, and each setting has a column.
+        dashboard.open(bench.writeFakeJob(
+            {"100"}, "'gpu': null, 'nodes': 2, 'custom_search_dim': {'algo': {'value': ['Ring', 'Tree']}}"));
+        QCOMPARE(dashboard.cell("Candidate list", 1, 9), "Tree");
     }
 
     void aMistakeIsMarkedAndBlocksStart()

@@ -1,5 +1,6 @@
 #include "ui/common/cells.h"
 
+#include "engine/core/text.h"
 #include "engine/core/units.h"
 #include "ui/common/theme.h"
 
@@ -80,8 +81,13 @@ Cell stateCell(RunState state)
     return badge("Failed", "failed", &Theme::bad);
 }
 
-Cell dimensionCell(const Dimension& dimension, const Strategy& strategy)
+Cell settingCell(const StrategyColumn& column, const Strategy& strategy)
 {
+    if (column.dimension == nullptr) {
+        const std::string text = valueText(column.valueIn(strategy));
+        return {text.empty() ? kUnknown : qt(text), parseNumber(text)};
+    }
+    const Dimension& dimension = *column.dimension;
     const int code = dimension.get(strategy);
     if (code == kUnset || !takesEffect(dimension.id, strategy)) {
         return {.text = kUnknown, .number = kUnset};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/core/strategy_columns.h"
 #include "engine/store/records.h"
 #include "ui/common/qt_text.h"
 #include "ui/common/row_model.h"
@@ -17,7 +18,7 @@ Cell statusCell(TrialStatus status);
 Cell stateCell(RunState state);
 
 /// A dash for a setting that means nothing in this strategy.
-Cell dimensionCell(const Dimension& dimension, const Strategy& strategy);
+Cell settingCell(const StrategyColumn& column, const Strategy& strategy);
 
 /// "4 × CPU", "16 × NVIDIA H100".
 QString hardwareOf(const RunRecord& run);

@@ -63,9 +63,10 @@ std::vector<Column<CandidateRow>> candidateColumns(const Preview& preview)
         return predictionColumns(preview.outlook->model, preview.config->tokenBudget);
     }
     std::vector<Column<CandidateRow>> columns;
-    for (const Dimension* dimension : dimensionsShownFor(preview.space.candidates)) {
-        columns.push_back({{qt(dimension->term), dimension->kind == DimensionKind::Count, qt(dimension->label)},
-                           [dimension](const CandidateRow& row) { return dimensionCell(*dimension, row.strategy); }});
+    for (const StrategyColumn& column : columnsFor(preview.space.candidates)) {
+        const bool isNumeric = column.dimension != nullptr && column.dimension->kind == DimensionKind::Count;
+        columns.push_back({{qt(column.term), isNumeric, qt(column.label)},
+                           [column](const CandidateRow& row) { return settingCell(column, row.strategy); }});
     }
     return columns;
 }

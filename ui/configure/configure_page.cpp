@@ -4,6 +4,7 @@
 #include "ui/common/qt_text.h"
 #include "ui/common/theme.h"
 #include "ui/configure/config_form.h"
+#include "ui/configure/new_config_dialog.h"
 #include "ui/configure/preview_panel.h"
 
 #include <QBoxLayout>
@@ -58,11 +59,13 @@ QWidget* ConfigurePage::makeWelcome()
 {
     QPushButton* example = makeButton("Open the example", "Open the example", "primary");
     QPushButton* own = makeButton("Open a config…", "Open a config");
+    QPushButton* fresh = makeButton("New config…", "New config");
+    connect(fresh, &QPushButton::clicked, this, &ConfigurePage::createFile);
     connect(example, &QPushButton::clicked, this, &ConfigurePage::openExample);
     connect(own, &QPushButton::clicked, this, &ConfigurePage::chooseFile);
-    QWidget* page =
-        makeEmptyState("Find the fastest way to split your training",
-                       "A config names the model, the strategies to try and the command that trains.", {example, own});
+    QWidget* page = makeEmptyState("Find the fastest way to split your training",
+                                   "A config names the model, the strategies to try and the command that trains.",
+                                   {example, fresh, own});
     page->layout()->addWidget(m_welcomeNotice);
     return page;
 }
@@ -96,6 +99,7 @@ QLayout* ConfigurePage::makeHeader()
         connect(button, &QPushButton::clicked, this, action);
         header->addWidget(button);
     };
+    addButton("New…", QKeySequence::New, [this] { createFile(); });
     addButton("Open…", QKeySequence::Open, [this] { chooseFile(); });
     addButton("Save", QKeySequence::Save, [this] { save(false); });
     addButton("Save as…", Qt::CTRL | Qt::SHIFT | Qt::Key_S, [this] { save(true); });
@@ -125,6 +129,22 @@ void ConfigurePage::chooseFile()
     if (!file.empty()) {
         open(file, file.parent_path());
     }
+}
+
+void ConfigurePage::createFile()
+{
+    if (!confirmLeaving()) {
+        return;
+    }
+    auto* dialog = new NewConfigDialog(std::filesystem::current_path(), this);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    connect(dialog, &NewConfigDialog::created, this, [this](const std::filesystem::path& file, const QString& advice) {
+        open(file, file.parent_path());
+        if (!advice.isEmpty()) {
+            m_fileNotice->showWarning(advice);
+        }
+    });
+    dialog->open();
 }
 
 void ConfigurePage::openExample()

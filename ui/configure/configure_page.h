@@ -39,6 +39,7 @@ private:
     QWidget* makeWelcome();
     QLayout* makeHeader();
     void chooseFile();
+    void createFile();
     void openExample();
     bool save(bool underNewName);
     void readText();

@@ -1,6 +1,7 @@
 #include "ui/configure/form_fields.h"
 
 #include "engine/config/config.h"
+#include "engine/config/framework/preset_files.h"
 #include "engine/config/gpu_presets.h"
 #include "ui/common/qt_text.h"
 
@@ -25,6 +26,7 @@ FormSection spaceSection()
         section.fields.push_back({std::string(dimension.key), qt(dimension.label), fallback, FieldSyntax::Range});
     }
     section.fields.push_back({"invalid_strategy", "Leave out", "e.g. mp8", FieldSyntax::List});
+    section.fields.push_back({"refined_recompute", "Refined recompute", "e.g. flash_attn", FieldSyntax::List});
     return section;
 }
 
@@ -43,7 +45,7 @@ std::vector<FormSection> formSections()
              {"gpu.preset", "GPU", "detect", Text, choicesOf(gpuPresets().names()), true},
              {"gpu.memory_gib", "Memory, GiB", "the GPU's"},
              {"inter_node_gbit_s", "Network, Gbit/s", "the usual"},
-             {"framework", "Framework", "generic", Text, choicesOf(frameworkPresets().names()), true},
+             {"framework", "Framework", "generic", Text, choicesOf(frameworkNames()), true},
          }},
         {"Model",
          "",
@@ -56,7 +58,7 @@ std::vector<FormSection> formSections()
               {},
               true},
              {"model_cfg.num_layers", "Layers", "required"},
-             {"model_cfg.global_batch_size", "Global batch", "required"},
+             {"model_cfg.global_batch_size", "Global batch", "auto: the largest that runs"},
              {"model_cfg.hidden_size", "Hidden size", "not given"},
              {"model_cfg.num_attention_heads", "Attention heads", "not given"},
              {"model_cfg.vocab_size", "Vocabulary", "not given"},
@@ -70,6 +72,7 @@ std::vector<FormSection> formSections()
          {
              {"search_algo.name", "Algorithm", "grid", Text, choicesOf(kAlgorithmNames.names)},
              {"configs_csv", "Listed in", "a CSV, for customize", Text},
+             {"search_algo.estimated_num_gpus", "GPUs to predict", "for dp_estimation"},
              {"schedule_mode", "Order", "memory", Text, choicesOf(kScheduleModeNames.names)},
              {"schedule_prior", "Try first", "e.g. mp4", List},
              {"need_baseline", "Baseline first", "off", Scalar, onOff},
@@ -79,6 +82,7 @@ std::vector<FormSection> formSections()
              {"max_search_time", "Search limit, s", "none"},
              {"max_gpu_hours", "Most GPU-hours", "none"},
              {"buffer", "Headroom, MiB", "none"},
+             {"max_mem_usage", "Memory limit", "the GPU's, or 40 GiB"},
              {"max_time_per_task", "Trial limit, s", QString::number(TrialLimits().seconds)},
              {"stall_timeout", "Stalled after, s", QString::number(TrialLimits().stallSeconds)},
          }},

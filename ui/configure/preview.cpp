@@ -40,7 +40,7 @@ Preview previewOf(const Json& document, const std::filesystem::path& file, const
         }
         preview.space = buildSpace(config);
         requireCandidates(preview.space, config);
-        warnOfUnusedValues(preview.space, config, preview.warnings);
+        warnOfDoubts(preview.space, config, preview.warnings);
         if (const auto survey = surveyForPlan(config, database)) {
             preview.outlook = outlookOf(config, *survey, preview.space.candidates);
             preview.space.candidates = preview.outlook->candidates;
@@ -49,9 +49,9 @@ Preview previewOf(const Json& document, const std::filesystem::path& file, const
                 preview.warnings.push_back("No candidate is predicted to fit. " + preview.outlook->advice);
             }
         }
-        preview.commandLine = commandLineOf(
-            checkLaunch(config, preview.space.candidates, readSourceFiles(config, workingFolder), workingFolder,
-                        ranksRunOnCpu(config, countLocalGpusOnce() > 0), preview.warnings));
+        preview.commandLine =
+            commandLineOf(checkLaunch(config, preview.space.candidates, readSourceFiles(config),
+                                      ranksRunOnCpu(config, countLocalGpusOnce() > 0), preview.warnings));
     } catch (const std::exception& error) {
         preview.error = withoutFileName(error.what(), file);
         if (const auto* mistake = dynamic_cast<const ConfigError*>(&error)) {

@@ -47,7 +47,8 @@ void RunTiles::showBest(const RunView& view)
         return;
     }
     m_best->setFigure(qt(concat(formatFigure(standings.winnerMetric), ' ', view.run.metric.label(),
-                                standings.winnerLaunches > 1 ? concat(", mean of ", standings.winnerLaunches) : "")),
+                                standings.winnerLaunches > 1 ? concat(", mean of ", standings.winnerLaunches) : "",
+                                view.run.algorithm == Algorithm::DpEstimation ? ", projected" : "")),
                       qt(concat("trial ", winner->number,
                                 standings.tied.empty() ? "" : concat(", tied with ", standings.tied.front()->number),
                                 ": ", describe(winner->strategy))));

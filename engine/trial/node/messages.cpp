@@ -17,7 +17,7 @@ struct nlohmann::adl_serializer<std::optional<Type>> {
 
 namespace shardtune {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GpuDescription, name, memoryMib)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GpuDescription, name, memoryMib, usedMib)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NodeDescription, host, cpuModel, cores, freeMemoryMib, gpus, driverVersion,
                                    ncclVersion, ncclSettings)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProcessPlan, number, arguments, environment)

@@ -30,6 +30,8 @@ enum class MessageKind : std::uint8_t {
 struct GpuDescription {
     std::string name;
     std::optional<double> memoryMib;
+    /// Taken by whatever is on it now.
+    std::optional<double> usedMib;
 };
 
 struct NodeDescription {

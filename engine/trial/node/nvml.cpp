@@ -117,7 +117,8 @@ std::string Nvml::driverVersion() const
 GpuDescription Nvml::describe(int gpu) const
 {
     const auto memory = read<NvmlMemory>("nvmlDeviceGetMemoryInfo", m_gpus.at(gpu));
-    return {readText("nvmlDeviceGetName", m_gpus.at(gpu)), memory ? std::optional(mibOf(memory->total)) : std::nullopt};
+    return {readText("nvmlDeviceGetName", m_gpus.at(gpu)), memory ? std::optional(mibOf(memory->total)) : std::nullopt,
+            usedMib(gpu)};
 }
 
 std::optional<double> Nvml::usedMib(int gpu) const

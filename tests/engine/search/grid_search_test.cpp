@@ -11,7 +11,8 @@ class GridSearchTest : public QObject {
     static std::string fates(TrialStatus first, const Strings& candidates, const std::string& patch = "")
     {
         std::vector<Strategy> strategies;
-        std::ranges::transform(candidates, std::back_inserter(strategies), parseStrategy);
+        std::ranges::transform(candidates, std::back_inserter(strategies),
+                               [](const std::string& text) { return parseStrategy(text); });
         const auto search = makeSearch(configWith(patch), strategies);
         search->tell({1, *search->ask().strategy, first, 10.0});
         Strings result;

@@ -150,7 +150,7 @@ private slots:
     {
         Warnings warnings;
         const Config config = configWith("'dp_degree': 'auto', 'mp_degree': [2, 3]");
-        warnOfUnusedValues(buildSpace(config), config, warnings);
+        warnOfDoubts(buildSpace(config), config, warnings);
         QCOMPARE(warnings, Strings{"tune.json: mp_degree lists 3, which no candidate has"});
     }
 };

@@ -21,6 +21,20 @@ class HardwareTest : public QObject {
     }
 
 private slots:
+    void busyGpusAreNamed()
+    {
+        NodeDescription node = gpuNode("a");
+        Warnings warnings;
+        const auto check = [&](const std::string& patch) { checkGpusAreIdle(configWith(patch), {&node, 1}, warnings); };
+        node.gpus[0].usedMib = 600;
+        node.gpus[5].usedMib = 30'000;
+        check("'gpus_per_node': 4");
+        QVERIFY(warnings.empty());
+        VERIFY_CONTAINS(errorOf([&] { check(""); }), "GPU 5 of a (29.3 GiB)");
+        check("'allow_busy_gpus': true");
+        QCOMPARE(warnings.size(), 1U);
+    }
+
     void theFingerprintFollowsTheSoftwareButNotTheHost()
     {
         QCOMPARE(fingerprint(gpuNode("a")), fingerprint(gpuNode("b")));

@@ -12,9 +12,9 @@ class RenderTest : public QObject {
     RenderedCommand rendered(const std::string& patch,
                              const Strategy& strategy = parseStrategy("mp2 sharding4 stage2 mbs2"))
     {
-        const Config config = configWith(patch);
-        return renderCommand(config, strategy, {"/trial", "host", 99}, readSourceFiles(config, m_scratch.folder()),
-                             m_scratch.folder());
+        Config config = configWith(patch);
+        config.workingFolder = m_scratch.folder();
+        return renderCommand(config, strategy, {"/trial", "host", 99}, readSourceFiles(config));
     }
 
     Scratch m_scratch;
@@ -102,8 +102,8 @@ private slots:
     {
         Warnings warnings;
         const std::vector candidates = {parseStrategy("dp8"), parseStrategy("dp2 pp4 vpp2")};
-        checkLaunch(configWith("'command': ['sh', '{pp_degree}'], 'metric_cfg': {'name': 'tps'}"), candidates, {}, ".",
-                    true, warnings);
+        checkLaunch(configWith("'command': ['sh', '{pp_degree}'], 'metric_cfg': {'name': 'tps'}"), candidates, {}, true,
+                    warnings);
         QCOMPARE(warnings.size(), 1U);
         VERIFY_CONTAINS(warnings[0], "vpp_degree is searched but never reaches the command");
     }

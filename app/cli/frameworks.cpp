@@ -1,0 +1,133 @@
+#include "app/cli/frameworks.h"
+
+#include "app/cli/history.h"
+#include "engine/config/document.h"
+#include "engine/config/framework/preset_files.h"
+#include "engine/core/files.h"
+#include "engine/core/shell_words.h"
+#include "engine/core/text.h"
+#include "engine/space/extras_axis.h"
+#include "engine/space/replica_space.h"
+#include "engine/store/queries.h"
+#include "engine/tuner/strategy_export.h"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <climits>
+#include <iostream>
+
+namespace shardtune::cli {
+namespace {
+
+ExportedStrategy exportOfRun(int number, const StrategyExportOptions& options, CommonOptions& common)
+{
+    Database database = openHistory(common);
+    const RunRecord run = loadRun(database, number);
+    if (run.isImported()) {
+        throw InputError(
+            fmt::format("run {} was imported, so its model is not known; name a config and give --strategy", number));
+    }
+    Json document = Json::parse(run.config);
+    applyOverrides(document, {.nodes = run.nodes, .gpusPerNode = run.gpusPerNode});
+    Config config = configForExport(document, run.configFile, run.workingFolder, options.framework);
+    if (!options.strategy.empty()) {
+        return exportStrategy(config, parseStrategy(options.strategy, firstExtrasOf(config)), common.warnings);
+    }
+    Strategy strategy = trialOrWinner(database, run, options.trial).strategy;
+    if (run.algorithm == Algorithm::DpEstimation) {
+        strategy = withAllReplicas(strategy, config);
+        config.cluster.nodes = config.search.estimation.gpus / config.cluster.gpusPerNode;
+    }
+    return exportStrategy(config, strategy, common.warnings);
+}
+
+ExportedStrategy exportOfConfig(const StrategyExportOptions& options, CommonOptions& common)
+{
+    if (options.strategy.empty() || options.trial) {
+        throw InputError(R"(a config has no trials; name a strategy, as in --strategy "mp2 sharding4 mbs1")");
+    }
+    Config config = configForExport(loadDocument(options.source), options.source, {}, options.framework);
+    const Strategy strategy = parseStrategy(options.strategy, firstExtrasOf(config));
+    // A config of Paddle's has no cluster.
+    if (config.cluster.gpus() == 1) {
+        config.cluster.gpusPerNode = strategy.gpus();
+    }
+    return exportStrategy(config, strategy, common.warnings);
+}
+
+void saveAndSay(const std::filesystem::path& file, const std::string& content)
+{
+    writeNewFile(file, content);
+    std::cerr << "Wrote " << file.string() << '\n';
+}
+
+} // namespace
+
+void exportStrategyVerb(const StrategyExportOptions& options, CommonOptions& common)
+{
+    const Value source = valueFromText(options.source);
+    const auto* run = std::get_if<std::int64_t>(&source);
+    const ExportedStrategy exported =
+        run != nullptr ? exportOfRun(static_cast<int>(std::clamp<std::int64_t>(*run, 0, INT_MAX)), options, common)
+                       : exportOfConfig(options, common);
+    const bool savesFile = !exported.fileName.empty() && !options.folder.empty();
+    if (savesFile) {
+        saveAndSay(std::filesystem::path(options.folder) / exported.fileName, exported.fileContent);
+    }
+    if (common.format == Format::Json) {
+        Json files = Json::object();
+        if (!exported.fileName.empty()) {
+            files[exported.fileName] = exported.fileContent;
+        }
+        std::cout << indentedJson({{"framework", exported.framework},
+                                   {"environment", exported.environment},
+                                   {"arguments", exported.arguments},
+                                   {"replaces", exported.replaced},
+                                   {"files", files}});
+        return;
+    }
+    if (!exported.replaced.empty()) {
+        std::cerr << "Take these out of your command: " << join(exported.replaced, " ") << '\n';
+    }
+    if (!exported.environment.empty()) {
+        std::cout << "export " << assignmentsOf(exported.environment) << '\n';
+    }
+    std::cout << shellLine(exported.arguments) << '\n';
+    if (!exported.fileName.empty() && !savesFile) {
+        std::cout << "\n# " << exported.fileName << '\n' << exported.fileContent;
+    }
+}
+
+void initConfig(const NewConfigRequest& request, const std::string& file)
+{
+    std::vector<std::string> advice;
+    const std::filesystem::path name = file.empty() ? "tune.json" : file;
+    const std::string text = documentText(newConfig(request, name, advice), name);
+    if (file.empty()) {
+        std::cout << text;
+    } else {
+        saveAndSay(file, text);
+    }
+    for (const std::string& line : advice) {
+        std::cerr << line << '\n';
+    }
+}
+
+void showFrameworks(const std::string& name, const CommonOptions& common)
+{
+    if (!name.empty()) {
+        std::cout << frameworkPresetText(name);
+        return;
+    }
+    Table table{{{"framework", "framework"}, {"description", "for"}}};
+    for (const std::string& each : launchableFrameworks()) {
+        // A preset starts with a comment that says what it is for.
+        const std::string text = frameworkPresetText(each);
+        table.rows.push_back({each, text.substr(2, std::min(text.find(". "), text.find(".\n")) - 2)});
+    }
+    printTable(table, common.format);
+}
+
+} // namespace shardtune::cli

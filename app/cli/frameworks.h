@@ -1,0 +1,24 @@
+#pragma once
+
+#include "app/cli/verbs.h"
+#include "engine/tuner/new_config.h"
+
+namespace shardtune::cli {
+
+struct StrategyExportOptions {
+    /// A run's number or a config.
+    std::string source;
+    std::optional<int> trial;
+    std::string strategy;
+    std::string framework;
+    /// Where the framework's file is saved. Empty: it is printed.
+    std::string folder;
+};
+
+void exportStrategyVerb(const StrategyExportOptions& options, CommonOptions& common);
+/// An empty `file` is standard output.
+void initConfig(const NewConfigRequest& request, const std::string& file);
+/// Lists the presets, or prints the one that is named.
+void showFrameworks(const std::string& name, const CommonOptions& common);
+
+} // namespace shardtune::cli

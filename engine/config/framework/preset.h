@@ -1,0 +1,92 @@
+#pragma once
+
+#include "engine/config/config.h"
+#include "engine/config/formula.h"
+
+// How a training framework is launched. The files are in resources/frameworks, and docs/frameworks.md has their form.
+namespace shardtune {
+
+/// A flag as it is typed, such as `--save DIR`.
+struct FlagUse {
+    std::string name;
+    std::vector<std::string> values;
+    /// Written with a trailing `...`.
+    bool takesAnyNumber = false;
+};
+
+/// What a preset does to the command under one condition. Its texts may hold placeholders.
+struct PresetStep {
+    Formula when = constantFormula(true);
+    std::vector<FlagUse> removed;
+    /// Each replaces any flag of its name.
+    std::vector<FlagUse> flags;
+    Environment environment;
+    /// Put in front of a search path such as PYTHONPATH.
+    Environment pathPrefixes;
+    /// For the preset's file: dotted keys with their values as JSON, or text to add at its end.
+    std::vector<std::pair<std::string, std::string>> keys;
+    std::string text;
+};
+
+struct PresetRule {
+    std::string name;
+    /// A strategy is removed if this is false, and not if it is unknown.
+    Formula needs;
+    std::string reason;
+};
+
+/// A value that a preset takes from the user's command.
+struct CapturedArgument {
+    std::string variable;
+    std::string flag;
+    /// Stands in when a strategy is exported from a job that has no such flag. Empty: the flag is optional.
+    std::string example;
+};
+
+/// A figure in a log.
+struct LogFigure {
+    /// Text that its line holds. Empty: any line.
+    std::string line;
+    std::string name;
+};
+
+struct LoggedMemory {
+    LogFigure figure;
+    double mibPerUnit = 1;
+};
+
+/// Something that a log says about what it is running.
+struct LogStatement {
+    LogFigure figure;
+    Formula expected;
+    /// As a fraction.
+    double tolerance = 0;
+};
+
+struct FrameworkPreset {
+    std::string name;
+    std::string label;
+    /// Its entry in resources/presets/frameworks.json, and the parallelizer's options in which it departs from that.
+    std::string costProfile;
+    std::vector<std::pair<std::string, std::string>> programOptions;
+    /// False for the full training and for an export.
+    bool isShortRun = true;
+
+    NamedFormulas variables;
+    std::vector<CapturedArgument> arguments;
+    std::vector<PresetRule> rules;
+    std::vector<PresetStep> steps;
+    /// The file that the steps write into the trial's folder, and the argument that names the one it starts from.
+    std::string fileName;
+    std::string fileSource;
+
+    std::optional<Metric> metric;
+    std::optional<LoggedMemory> memory;
+    std::vector<LogStatement> statements;
+};
+
+/// The placeholder for the path of the preset's file.
+inline constexpr const char* kSettingsFile = "settings_file";
+inline constexpr const char* kShortRun = "short_run";
+
+} // namespace shardtune

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "engine/config/json.h"
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace shardtune {
+
+class Field;
+
+/// The frameworks that shardtune can launch.
+std::vector<std::string> launchableFrameworks();
+/// Those, and the ones of which only the costs are known.
+std::vector<std::string> frameworkNames();
+
+/// The text of the built-in preset of that name or alias. Throws InputError.
+std::string frameworkPresetText(std::string_view name);
+
+struct PresetDocument {
+    /// For messages.
+    std::string source;
+    std::shared_ptr<const Json> keys;
+};
+
+/// What a config's `framework` stands for. That is a built-in name, a file beside the config, or an object whose
+/// `preset` is either and whose other keys replace the preset's. A file may be such an object too.
+/// Nothing for a framework of which only the costs are known. Throws InputError.
+std::optional<PresetDocument> resolvePreset(const Field& framework, const std::filesystem::path& folder);
+
+/// The config with its preset's settings for a short run turned off.
+Json withoutShortRun(Json config);
+
+} // namespace shardtune

@@ -1,0 +1,240 @@
+#include "engine/config/framework/read_preset.h"
+
+#include "engine/config/document.h"
+#include "engine/config/field.h"
+#include "engine/config/framework/command_flags.h"
+#include "engine/config/presets.h"
+#include "engine/config/read_metric.h"
+#include "engine/config/variables.h"
+#include "engine/core/text.h"
+#include "engine/core/units.h"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <array>
+
+namespace shardtune {
+
+extern const char* const kLogStatementsYaml;
+
+namespace {
+
+std::string requiredText(const Field& field)
+{
+    if (trimmed(field.text().value_or("")).empty()) {
+        field.expected("text");
+    }
+    return *field.text();
+}
+
+Formula readFormula(const Field& field, const NamedFormulas& variables)
+{
+    const std::string text = requiredText(field);
+    try {
+        return parseFormula(text, variables);
+    } catch (const InputError& error) {
+        field.fail(fmt::format("is \"{}\": {}", shortened(text, 120), error.what()));
+    }
+}
+
+/// Unlike a config's command, a preset has no reason to pass an unknown placeholder on.
+std::string readPresetTemplate(const Field& field, const NamedFormulas& variables)
+{
+    const std::string text = field.text().value_or("");
+    for (const std::string& name : placeholdersIn(text)) {
+        if (findFormula(variables, name) == nullptr) {
+            field.fail(fmt::format("uses {{{}}}, which is no variable", name));
+        }
+    }
+    return text;
+}
+
+std::vector<FlagUse> readFlags(const Field& list, const NamedFormulas& variables)
+{
+    std::vector<FlagUse> flags;
+    for (const Field& item : list.items()) {
+        std::vector<std::string> words = split(readPresetTemplate(item, variables), ' ');
+        std::erase(words, "");
+        if (words.empty()) {
+            item.expected("a flag with its values, such as --save DIR");
+        }
+        flags.push_back({words.front(), {words.begin() + 1, words.end()}, words.back().ends_with("...")});
+    }
+    return flags;
+}
+
+Environment readVariableValues(const Field& section, const NamedFormulas& variables)
+{
+    Environment environment;
+    for (const Field& variable : section.members()) {
+        environment[variable.name()] = readPresetTemplate(variable, variables);
+    }
+    return environment;
+}
+
+LogFigure readLogFigure(const Field& entry)
+{
+    return {entry["line"].text().value_or(""), requiredText(entry["name"])};
+}
+
+std::vector<LogStatement> readStatements(const Field& list, const NamedFormulas& variables)
+{
+    std::vector<LogStatement> statements;
+    for (const Field& entry : list.items()) {
+        entry.warnOfKeysOtherThan({"line", "figures", "tolerance"});
+        for (const Field& figure : entry["figures"].members()) {
+            statements.push_back({{entry["line"].text().value_or(""), figure.name()},
+                                  readFormula(figure, variables),
+                                  entry["tolerance"].positiveNumber().value_or(0)});
+        }
+    }
+    return statements;
+}
+
+std::optional<LoggedMemory> readLoggedMemory(const Field& entry)
+{
+    if (!entry.isSet()) {
+        return std::nullopt;
+    }
+    constexpr std::array<std::string_view, 2> kUnits = {"MiB", "GiB"};
+    entry.warnOfKeysOtherThan({"line", "name", "unit"});
+    return LoggedMemory{readLogFigure(entry), entry["unit"].choice(kUnits) == 1 ? kMibPerGib : 1};
+}
+
+void readCosts(FrameworkPreset& preset, const Field& root)
+{
+    const auto profile = frameworkPresets().find(root["cost_profile"].text().value_or("generic"));
+    if (!profile) {
+        root["cost_profile"].expected("one of " + join(frameworkPresets().names(), ", "));
+    }
+    preset.costProfile = *profile;
+    root["parallelizer"].warnOfKeysOtherThan(programOptionNames());
+    for (const std::string& name : programOptionNames()) {
+        if (const Field option = root["parallelizer"][name]; option.isSet()) {
+            try {
+                ProgramOptions checked;
+                setProgramOption(checked, name, *option.text());
+            } catch (const InputError& accepted) {
+                option.expected(accepted.what());
+            }
+            preset.programOptions.emplace_back(name, *option.text());
+        }
+    }
+}
+
+/// Returns every name that the preset's formulas may use.
+NamedFormulas readOwnVariables(FrameworkPreset& preset, const Field& root, NamedFormulas names)
+{
+    const auto declare = [&](const std::string& name, const Formula& formula) {
+        names.emplace_back(name, formula);
+        preset.variables.emplace_back(name, formula);
+    };
+    constexpr int kUsualSteps = 20;
+    declare(kShortRun, {constantFormula(preset.isShortRun).valueIn, {kShortRun}});
+    declare("steps", constantFormula(root["steps"].count().value_or(kUsualSteps)));
+    for (const Field& variable : root["variables"].members()) {
+        if (findFormula(names, variable.name()) != nullptr) {
+            variable.fail("has the name of a built-in variable");
+        }
+        declare(variable.name(), readFormula(variable, names));
+    }
+    return names;
+}
+
+void readFileAndArguments(FrameworkPreset& preset, const Field& root)
+{
+    for (const Field& argument : root["arguments"].members()) {
+        argument.warnOfKeysOtherThan({"flag", "example"});
+        preset.arguments.push_back(
+            {argument.name(), requiredText(argument["flag"]), argument["example"].text().value_or("")});
+    }
+    const Field file = root["file"];
+    if (!file.isSet()) {
+        return;
+    }
+    file.warnOfKeysOtherThan({"name", "from"});
+    preset.fileName = requiredText(file["name"]);
+    if (contains(preset.fileName, "/")) {
+        file["name"].expected("a name without a folder");
+    }
+    preset.fileSource = file["from"].text().value_or("");
+}
+
+} // namespace
+
+std::vector<PresetStep> readPresetSteps(const Field& list, const NamedFormulas& variables)
+{
+    std::vector<PresetStep> steps;
+    for (const Field& entry : list.items()) {
+        entry.warnOfKeysOtherThan({"when", "remove", "set", "env", "prepend", "keys", "text"});
+        PresetStep step{.removed = readFlags(entry["remove"], variables),
+                        .flags = readFlags(entry["set"], variables),
+                        .environment = readVariableValues(entry["env"], variables),
+                        .pathPrefixes = readVariableValues(entry["prepend"], variables),
+                        .text = readPresetTemplate(entry["text"], variables)};
+        if (entry["when"].isSet()) {
+            step.when = readFormula(entry["when"], variables);
+        }
+        for (const Field& key : entry["keys"].members()) {
+            if (key.json().is_string()) {
+                readPresetTemplate(key, variables);
+            }
+            step.keys.emplace_back(key.name(), compactJson(key.json()));
+        }
+        steps.push_back(std::move(step));
+    }
+    return steps;
+}
+
+FrameworkPreset readPreset(const PresetDocument& document, const NamedFormulas& variables, Warnings& warnings)
+{
+    const Field root(*document.keys, document.source, warnings);
+    root.warnOfKeysOtherThan({"name", "label", "aliases", "cost_profile", "parallelizer", "steps", "short_run",
+                              "metric_cfg", "memory", "log_statements", "variables", "arguments", "file", "rules",
+                              "settings", "new_config"});
+    FrameworkPreset preset{.name = root["name"].text().value_or("own")};
+    preset.label = root["label"].text().value_or(preset.name);
+    preset.isShortRun = root["short_run"].boolean().value_or(true);
+    readCosts(preset, root);
+    readFileAndArguments(preset, root);
+    preset.metric = readMetric(root["metric_cfg"]);
+    preset.memory = readLoggedMemory(root["memory"]);
+
+    NamedFormulas names = readOwnVariables(preset, root, variables);
+    preset.statements = readStatements(root["log_statements"], names);
+    for (const Field& rule : root["rules"].members()) {
+        rule.warnOfKeysOtherThan({"needs", "reason"});
+        preset.rules.push_back({rule.name(), readFormula(rule["needs"], names), requiredText(rule["reason"])});
+    }
+
+    // It gets its value when a command is rendered.
+    names.emplace_back(kSettingsFile, constantFormula({}));
+    for (const CapturedArgument& argument : preset.arguments) {
+        const auto inCommand = [flag = argument.flag](const Scope& scope) {
+            return valueOf(flagValueIn(scope.config.launch.command, flag));
+        };
+        names.emplace_back(argument.variable, Formula{inCommand});
+    }
+    preset.steps = readPresetSteps(root["settings"], names);
+    for (const PresetStep& step : preset.steps) {
+        if (!step.keys.empty() ? !formatOf(preset.fileName) : !step.text.empty() && preset.fileName.empty()) {
+            root["file"]["name"].expected("the file that the settings write; `keys` need one in JSON or YAML");
+        }
+    }
+    return preset;
+}
+
+const std::vector<LogStatement>& commonLogStatements()
+{
+    static const std::vector<LogStatement> statements = [] {
+        Warnings none;
+        const std::string file = "log_statements.yaml";
+        const Json document = parseDocument(kLogStatementsYaml, file);
+        return readStatements(Field(document, file, none), builtInVariables());
+    }();
+    return statements;
+}
+
+} // namespace shardtune

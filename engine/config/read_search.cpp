@@ -1,0 +1,131 @@
+#include "engine/config/read_search.h"
+
+#include "engine/config/field.h"
+#include "engine/config/read_cluster.h"
+#include "engine/config/read_model.h"
+#include "engine/core/text.h"
+#include "engine/core/units.h"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+namespace shardtune {
+namespace {
+
+/// Paddle's key is in GiB for the memory tool and in MiB beside `buffer`. No GPU makes a bare number ambiguous.
+std::optional<double> readMemoryCap(const Field& field)
+{
+    if (!field.isSet()) {
+        return std::nullopt;
+    }
+    const std::string text = lowerCase(*field.text());
+    const std::size_t unitStart = std::min(text.find_first_of("gm"), text.size());
+    const std::string_view unit = trimmed(std::string_view(text).substr(unitStart));
+    const double number = parseNumber(trimmed(std::string_view(text).substr(0, unitStart))).value_or(0);
+    const bool isGib = unit == "gib" || unit == "gb" || (unit.empty() && number <= kMibPerGib);
+    if (number <= 0 || !(isGib || unit == "mib" || unit == "mb" || unit.empty())) {
+        field.expected(R"(an amount of memory, such as "40 GiB" or "40960 MiB")");
+    }
+    return isGib ? number * kMibPerGib : number;
+}
+
+void readMemoryBounds(SearchSettings& search, const Field& root)
+{
+    if (root["buffer"].asInteger() != 0) {
+        search.headroomMib = root["buffer"].positiveNumber().value_or(0);
+    }
+    search.memoryCapMib = readMemoryCap(root["max_mem_usage"]);
+    if (search.memoryCapMib && search.headroomMib >= *search.memoryCapMib) {
+        root["buffer"].expected(fmt::format("fewer MiB than the {} of max_mem_usage", *search.memoryCapMib));
+    }
+    search.memoryTool = root["memory_estimation_tool"].text().value_or("");
+    if (!search.memoryTool.empty() && !search.memoryCapMib) {
+        root["max_mem_usage"].expected("the limit for the estimates of memory_estimation_tool");
+    }
+}
+
+std::optional<Conversion> readConversion(const Field& section)
+{
+    section.warnOfKeysOtherThan({"step_time", "comm_bw", "model_size_b", "amp", "need_unify"});
+    if (!section["step_time"].isSet()) {
+        if (section.isSet()) {
+            section.warn("has no step_time, so it has no effect");
+        }
+        return std::nullopt;
+    }
+    Conversion conversion{.stepTimeName = *section["step_time"].text(),
+                          .billionsOfParameters = section["model_size_b"].positiveNumber(),
+                          .amp = section["amp"].boolean().value_or(false),
+                          .dividesByGpus = section["need_unify"].boolean().value_or(false)};
+    std::vector<double> rates;
+    for (const Field& rate : section["comm_bw"].items()) {
+        if (!rate.isSet()) {
+            rate.expected("a number of GB/s");
+        }
+        rates.push_back(*rate.positiveNumber());
+    }
+    if (!rates.empty()) {
+        conversion.gbPerSecond = rates;
+    }
+    return conversion;
+}
+
+Estimation readEstimation(const Field& section, Algorithm algorithm)
+{
+    const Field gpus = section["estimated_num_gpus"];
+    if (algorithm != Algorithm::DpEstimation) {
+        for (const Field& unused : {gpus, section["conversion"]}) {
+            if (unused.isSet()) {
+                unused.warn("is read only when search_algo.name is dp_estimation");
+            }
+        }
+        return {};
+    }
+    if (gpus.count().value_or(kMaxGpus + 1) > kMaxGpus) {
+        gpus.expected(fmt::format("the size of the cluster that is to be predicted, up to {}", kMaxGpus));
+    }
+    return {*gpus.count(), !section["sharding_overlap"].members().empty(), readConversion(section["conversion"])};
+}
+
+} // namespace
+
+SearchSettings readSearch(const Field& root)
+{
+    const Field algorithm = root["search_algo"];
+    algorithm.warnOfKeysOtherThan({"name", "skip_slower", "skip_oom", "use_earlier_runs", "early_stop",
+                                   "finalist_launches", "give_up_after", "conversion", "estimated_num_gpus",
+                                   "sharding_overlap"});
+    SearchSettings search;
+    search.algorithm = algorithm["name"].choice(kAlgorithmNames).value_or(search.algorithm);
+    search.estimation = readEstimation(algorithm, search.algorithm);
+    if (search.algorithm != Algorithm::Gbs && leavesBatchOpen(root)) {
+        search.algorithm = Algorithm::Gbs;
+        search.precedesMainSearch = true;
+    }
+    const bool prunes = search.algorithm != Algorithm::Customize;
+    search.skipSlower = algorithm["skip_slower"].boolean().value_or(prunes);
+    search.skipOom = algorithm["skip_oom"].boolean().value_or(prunes);
+    const Field patience = algorithm["give_up_after"];
+    search.giveUpAfter = patience.asInteger() == 0 ? 0 : patience.count().value_or(search.giveUpAfter);
+    search.taskLimit = root["task_limit"].count().value_or(search.taskLimit);
+    search.searchSeconds = root["max_search_time"].positiveNumber();
+    search.gpuHours = root["max_gpu_hours"].positiveNumber();
+    readMemoryBounds(search, root);
+    search.resumeFile = root["resume_csv_file_path"].text().value_or("");
+    search.usesEarlierRuns = algorithm["use_earlier_runs"].boolean().value_or(search.usesEarlierRuns);
+    search.endsTrialsEarly = algorithm["early_stop"].boolean().value_or(search.endsTrialsEarly);
+    search.finalistLaunches = algorithm["finalist_launches"].count().value_or(search.finalistLaunches);
+    return search;
+}
+
+TrialLimits readLimits(const Field& root)
+{
+    TrialLimits limits;
+    limits.seconds = root["max_time_per_task"].positiveNumber().value_or(limits.seconds);
+    limits.firstTrialSeconds = root["warmup_time"].positiveNumber();
+    limits.stallSeconds = root["stall_timeout"].positiveNumber().value_or(limits.stallSeconds);
+    limits.startupSeconds = root["startup_timeout"].positiveNumber();
+    return limits;
+}
+
+} // namespace shardtune

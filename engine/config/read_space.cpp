@@ -1,0 +1,119 @@
+#include "engine/config/read_space.h"
+
+#include "engine/config/field.h"
+#include "engine/config/variables.h"
+#include "engine/core/text.h"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+
+namespace shardtune {
+namespace {
+
+std::vector<Pattern> readPatterns(const Field& list)
+{
+    std::vector<Pattern> patterns;
+    for (const Field& item : list.items()) {
+        const std::string text = item.text().value_or("");
+        try {
+            patterns.emplace_back(text);
+        } catch (const InputError& error) {
+            item.fail(fmt::format("is {}: {}", compactJson(item.json()), error.what()));
+        }
+    }
+    return patterns;
+}
+
+/// The name becomes a placeholder and a column, so it must be a word that is not taken.
+void claimName(const Field& field, const std::string& name, std::vector<std::string>& taken)
+{
+    if (name.empty() || !std::ranges::all_of(name, isWordCharacter)) {
+        field.fail(
+            fmt::format("is called \"{}\"; expected a name of letters, digits and underscores", printable(name)));
+    }
+    if (std::ranges::count(taken, name) > 0) {
+        field.fail(fmt::format("is called {}, as something else already is; choose another name", name));
+    }
+    taken.push_back(name);
+}
+
+CustomDimension readCustomDimension(const Field& entry)
+{
+    entry.warnOfKeysOtherThan({"value", "prune", "env"});
+    CustomDimension dimension{.name = entry.name(), .prunes = entry["prune"].boolean().value_or(false)};
+    for (const Field& item : entry["value"].items()) {
+        if (!item.isSet() || item.json().is_structured()) {
+            item.expected("a number, text, true or false");
+        }
+        const Value value = item.json().is_string() ? Value(*item.text()) : valueFromText(*item.text());
+        if (std::ranges::count(dimension.values, value) == 0) {
+            dimension.values.push_back(value);
+        }
+    }
+    if (dimension.values.empty()) {
+        entry["value"].expected("a list of the values to try");
+    }
+    return dimension;
+}
+
+void readDeclaredDimensions(SpaceSettings& space, const Field& root)
+{
+    std::vector<std::string> taken = {kShardingOverlap, "search_stage", "run_best_stage", "trial",
+                                      "status",         "metric",       "reason"};
+    std::ranges::transform(builtInVariables(), std::back_inserter(taken), &NamedFormulas::value_type::first);
+    for (const Field& entry : root["custom_search_dim"].members()) {
+        claimName(entry, entry.name(), taken);
+        space.customDimensions.push_back(readCustomDimension(entry));
+    }
+    for (const Field& op : root["refined_recompute"].items()) {
+        claimName(op, op.text().value_or(""), taken);
+        space.refinedOps.push_back(*op.text());
+    }
+}
+
+} // namespace
+
+SpaceSettings readSpace(const Field& root, Algorithm algorithm, bool hasOwnRules)
+{
+    SpaceSettings space;
+    for (const Dimension& dimension : dimensions()) {
+        space.ranges[dimension.id] = readRange(root[dimension.key], dimension);
+    }
+    readDeclaredDimensions(space, root);
+    space.mode = root["schedule_mode"].choice(kScheduleModeNames).value_or(space.mode);
+    // These two are Paddle's rules of thumb, which only its own searches have need of.
+    const bool prunes = !hasOwnRules && (algorithm == Algorithm::Grid || algorithm == Algorithm::DpEstimation);
+    space.keepMpInNode = root["enable_mp_prune"].boolean().value_or(prunes);
+    space.capPpByNodes = root["enable_pp_prune"].boolean().value_or(prunes);
+    space.needBaseline = root["need_baseline"].boolean().value_or(false);
+    space.invalid = readPatterns(root["invalid_strategy"]);
+    space.prior = readPatterns(root["schedule_prior"]);
+    const Field list = root["configs_csv"];
+    if (algorithm == Algorithm::Customize) {
+        space.listFile = list.text().value_or("");
+        if (space.listFile.empty()) {
+            list.expected("the CSV file whose rows the customize search tries");
+        }
+    } else if (list.isSet() && algorithm != Algorithm::Gbs) {
+        list.warn("is read only when search_algo.name is customize");
+    }
+    return space;
+}
+
+void warnOfInexactModes(const SpaceSettings& space, const Field& root)
+{
+    for (const auto& [id, range] : space.ranges) {
+        const Dimension& dimension = dimensionOf(id);
+        for (const int code : dimension.inexactCodes) {
+            if (std::ranges::count(range.codes, code) > 0) {
+                root[dimension.key].warn(
+                    fmt::format("lists {}, which changes what training computes and not only its speed",
+                                valueText(dimension.valueOf(code))));
+            }
+        }
+    }
+}
+
+} // namespace shardtune

@@ -1,0 +1,152 @@
+#include "engine/core/strategy_text.h"
+
+#include "engine/core/dimension.h"
+#include "engine/core/error.h"
+#include "engine/core/text.h"
+
+#include <algorithm>
+#include <array>
+
+namespace shardtune {
+namespace {
+
+/// Sets the dimension that a word such as "mp4", "sp" or "sync=fused" names.
+void applyTerm(Strategy& strategy, const std::string& word)
+{
+    const std::size_t nameEnd = std::min(word.find_first_of("=0123456789"), word.size());
+    const std::string name = lowerCase(word.substr(0, nameEnd));
+    const std::string value = word.substr(word.find('=') == nameEnd ? nameEnd + 1 : nameEnd);
+    if (const auto granularity = kGranularityNames.find(lowerCase(value)); granularity && name == "recompute") {
+        strategy.useRecompute = true;
+        strategy.granularity = granularity;
+        return;
+    }
+    for (const Dimension& dimension : dimensions()) {
+        if (const auto code = dimension.term == name || dimension.key == name
+                                  ? dimension.codeOf(value.empty() ? "true" : value)
+                                  : std::nullopt) {
+            dimension.set(strategy, *code);
+            return;
+        }
+    }
+    throw InputError(concat(
+        "'", word,
+        "' is not a setting of a strategy; expected ones like dp2 mp4 pp2 vpp2 sharding8 stage3 mbs1 recompute=full"));
+}
+
+constexpr std::array<std::pair<char, std::string_view>, 3> kEscapes = {{{'%', "%25"}, {',', "%2C"}, {'=', "%3D"}}};
+
+std::string escaped(std::string_view text)
+{
+    std::string safe;
+    for (const char c : text) {
+        const auto* escape = std::ranges::find_if(kEscapes, [c](const auto& each) { return each.first == c; });
+        safe += escape != kEscapes.end() ? escape->second : std::string_view(&c, 1);
+    }
+    return safe;
+}
+
+std::string unescaped(std::string_view text)
+{
+    std::string plain;
+    while (!text.empty()) {
+        const auto* escape =
+            std::ranges::find_if(kEscapes, [&](const auto& each) { return text.starts_with(each.second); });
+        plain += escape != kEscapes.end() ? escape->first : text.front();
+        text.remove_prefix(escape != kEscapes.end() ? escape->second.size() : 1);
+    }
+    return plain;
+}
+
+void decodeSetting(Strategy& strategy, const std::string& setting)
+{
+    const std::size_t equals = setting.find('=');
+    const std::string name = setting.substr(0, equals);
+    const std::string value = setting.substr(equals + 1);
+    if (name.starts_with('+')) {
+        strategy.extras =
+            strategy.extras.with(unescaped(name.substr(1)),
+                                 value.starts_with('\'') ? Value(unescaped(value.substr(1))) : valueFromText(value));
+    } else if (const Dimension* dimension = findDimension(name); dimension != nullptr && value.starts_with('?')) {
+        applyTerm(strategy, concat(name, '=', value.substr(1)));
+        strategy.leftToScript |= dimension->bit();
+    } else {
+        applyTerm(strategy, setting);
+    }
+}
+
+} // namespace
+
+std::string describe(const Strategy& strategy)
+{
+    std::vector<std::string> parts;
+    const auto addIf = [&](bool matters, DimensionId id) {
+        if (matters && !dimensionOf(id).isLeftOutOf(strategy)) {
+            parts.push_back(concat(dimensionOf(id).term, dimensionOf(id).get(strategy)));
+        }
+    };
+    addIf(strategy.dp > 1 || strategy.gpus() == 1, DimensionId::Dp);
+    addIf(strategy.mp > 1, DimensionId::Mp);
+    addIf(strategy.pp > 1, DimensionId::Pp);
+    addIf(strategy.vpp > 1, DimensionId::Vpp);
+    addIf(strategy.cp > 1, DimensionId::Cp);
+    addIf(strategy.ep > 1, DimensionId::Ep);
+    if (strategy.mp > 1 && strategy.sequenceParallel.value_or(false)) {
+        parts.emplace_back("sp");
+    }
+    addIf(strategy.sharding > 1, DimensionId::Sharding);
+    addIf(strategy.sharding > 1, DimensionId::Stage);
+    addIf(true, DimensionId::MicroBatch);
+    if (strategy.recompute() != Recompute::None) {
+        parts.push_back(strategy.granularity ? concat("recompute=", kGranularityNames[*strategy.granularity])
+                                             : "recompute");
+    }
+    if (strategy.gradientSync != GradientSync::Bucketed && takesEffect(DimensionId::GradientSync, strategy)) {
+        parts.push_back(concat("sync=", kGradientSyncNames[strategy.gradientSync]));
+    }
+    addIf(strategy.rings > 1 && takesEffect(DimensionId::Rings, strategy), DimensionId::Rings);
+    for (const auto& [name, value] : strategy.extras.all()) {
+        parts.push_back(concat(name, '=', valueText(value)));
+    }
+    return join(parts, " ");
+}
+
+Strategy parseStrategy(std::string_view description, const Extras& extras)
+{
+    Strategy strategy{.useRecompute = false, .granularity = Granularity::Full, .extras = extras};
+    for (const std::string& word : split(join(split(description, ','), " "), ' ')) {
+        if (const std::string name = word.substr(0, word.find('=')); name != word && isKnown(extras.valueOf(name))) {
+            strategy.extras = strategy.extras.with(name, valueFromText(word.substr(name.size() + 1)));
+        } else if (!word.empty()) {
+            applyTerm(strategy, word);
+        }
+    }
+    return strategy;
+}
+
+std::string encodeStrategy(const Strategy& strategy)
+{
+    std::vector<std::string> settings;
+    for (const Dimension& dimension : dimensions()) {
+        if (dimension.get(strategy) != kUnset) {
+            settings.push_back(concat(dimension.key, dimension.isLeftOutOf(strategy) ? "=?" : "=",
+                                      valueText(dimension.valueOf(dimension.get(strategy)))));
+        }
+    }
+    for (const auto& [name, value] : strategy.extras.all()) {
+        const bool isText = std::holds_alternative<std::string>(value);
+        settings.push_back(concat('+', escaped(name), isText ? "='" : "=", escaped(valueText(value))));
+    }
+    return join(settings, ",");
+}
+
+Strategy decodeStrategy(std::string_view text)
+{
+    Strategy strategy;
+    for (const std::string& setting : split(text, ',')) {
+        decodeSetting(strategy, setting);
+    }
+    return strategy;
+}
+
+} // namespace shardtune

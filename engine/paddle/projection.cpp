@@ -1,0 +1,110 @@
+#include "engine/paddle/projection.h"
+
+#include "engine/config/variables.h"
+#include "engine/core/text.h"
+#include "engine/space/replica_space.h"
+#include "engine/space/trial_config.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace shardtune {
+namespace {
+
+/// A ring moves (n - 1) / n of a rank's gradients out and as many bytes back.
+double gradientSecondsOf(const Config& config, const Strategy& strategy, int replicas, double gbPerSecond)
+{
+    constexpr double kPaddlesBillions = 7;
+    const Conversion& conversion = *config.search.estimation.conversion;
+    const auto counted = parseNumber(valueText(*findVariable(variablesOf(config, strategy, {}), "num_parameters")));
+    const double billions = conversion.billionsOfParameters.value_or(counted ? *counted / 1e9 : kPaddlesBillions);
+    const double gigabytes = billions / (strategy.mp * strategy.pp) * (conversion.amp ? 6 : 4);
+    return gigabytes * (replicas - 1) / replicas / gbPerSecond;
+}
+
+/// Whether the figure of several replicas is the sum of theirs.
+bool addsUp(const Config& config)
+{
+    if (const auto unit = config.metric->unit) {
+        return unit == MetricUnit::SamplesPerSecond || unit == MetricUnit::TokensPerSecond;
+    }
+    const auto& conversion = config.search.estimation.conversion;
+    return conversion && conversion->dividesByGpus;
+}
+
+/// Returns the metric at the first bandwidth.
+double addConversion(TrialResult& result, const Config& config, const Strategy& strategy, int replicas)
+{
+    const Conversion& conversion = *config.search.estimation.conversion;
+    const Metric& metric = *config.metric;
+    const double step = *result.throughput.stepSeconds;
+    const double divisor = conversion.dividesByGpus ? strategy.gpus() : 1;
+    result.figures.emplace_back("unified_" + metric.name, result.metric->value / divisor);
+    std::optional<double> first;
+    for (const double rate : conversion.gbPerSecond) {
+        const double slowdown = (step + gradientSecondsOf(config, strategy, replicas, rate)) / step;
+        const bool fallsWithTime = metric.unit ? isRate(*metric.unit) : metric.maximize;
+        const double value = fallsWithTime ? result.metric->value / slowdown : result.metric->value * slowdown;
+        const std::string name = fmt::format("bw_{}_{}", rate, metric.name);
+        result.figures.insert(result.figures.end(), {{name, value}, {"unified_" + name, value / divisor}});
+        first = first.value_or(value);
+    }
+    return *first;
+}
+
+std::optional<double> metricOfPairTrial(std::span<const TrialRecord> trials, const Strategy& replica, bool overlaps)
+{
+    const auto trial = std::ranges::find_if(trials, [&](const TrialRecord& each) {
+        return each.result.metric && each.strategy.extras.valueOf(kShardingOverlap) == Value(overlaps) &&
+               singleReplicaOf(each.strategy) == replica;
+    });
+    return trial != trials.end() ? std::optional(trial->result.metric->value) : std::nullopt;
+}
+
+} // namespace
+
+void addProjection(TrialResult& result, const Config& config, const Strategy& strategy)
+{
+    if (!config.search.resizesTrials()) {
+        return;
+    }
+    const Config own = configForTrial(config, strategy);
+    result.figures.emplace_back(kOwnBatchFigure, own.model.globalBatch);
+    if (config.search.algorithm != Algorithm::DpEstimation) {
+        return;
+    }
+    result.figures.insert(result.figures.end(), {{"num_gpus", own.cluster.gpus()}, {"nodes", own.cluster.nodes}});
+    if (isKnown(strategy.extras.valueOf(kShardingOverlap))) {
+        return;
+    }
+    const int replicas = config.search.estimation.gpus / replicaGpusOf(strategy);
+    result.figures.emplace_back(kReplicasFigure, replicas);
+    // Without its step time, a trial could not be set against those that pay for their gradients.
+    const bool converts = config.search.estimation.conversion.has_value();
+    if (result.metric && (!converts || result.throughput.stepSeconds)) {
+        const double perReplica = converts ? addConversion(result, config, strategy, replicas) : result.metric->value;
+        result.figures.emplace_back(kProjectedFigure, addsUp(config) ? perReplica * replicas : perReplica);
+    } else if (result.metric) {
+        result.verdict.cause =
+            fmt::format("not ranked: its log has no \"{}\"", config.search.estimation.conversion->stepTimeName);
+    }
+}
+
+void addOverlapFigures(std::span<TrialRecord> trials)
+{
+    for (TrialRecord& trial : trials) {
+        if (!trial.result.figure(kProjectedFigure)) {
+            continue;
+        }
+        const auto off = metricOfPairTrial(trials, trial.strategy, false);
+        const auto on = metricOfPairTrial(trials, trial.strategy, true);
+        for (const auto& [name, value] : Figures(trial.result.figures)) {
+            if (on && off > 0 && name.starts_with("bw_")) {
+                trial.result.figures.emplace_back("overlap_" + name, value * *on / *off);
+            }
+        }
+    }
+}
+
+} // namespace shardtune

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "engine/space/space.h"
+
+namespace shardtune {
+
+/// The trials of `gbs`: one layout, with a micro batch that doubles from 1 to 512.
+/// Throws ConfigError if the model cannot be split that way.
+Space batchProbesOf(const Config& config);
+
+} // namespace shardtune

@@ -1,0 +1,55 @@
+#include "engine/space/preset_rules.h"
+
+#include "engine/config/framework/preset.h"
+#include "engine/config/variables.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace shardtune {
+namespace {
+
+DimensionId innermostOf(const std::set<std::string>& reads)
+{
+    using enum DimensionId;
+    // The loops from the inside out. The degrees are chosen together, in the outermost.
+    for (const DimensionId id :
+         {SequenceParallel, Ep, Rings, GradientSync, Granularity, UseRecompute, Vpp, MicroBatch, Stage}) {
+        if (reads.contains(std::string(dimensionOf(id).key)) ||
+            (id == MicroBatch && reads.contains("gradient_accumulation_steps"))) {
+            return id;
+        }
+    }
+    return Dp;
+}
+
+} // namespace
+
+std::vector<Rule> presetRulesOf(const Config& config)
+{
+    const FrameworkPreset& preset = *config.launch.preset;
+    const auto shared = std::make_shared<const Config>(config);
+    std::vector<Rule> rules;
+    for (const PresetRule& rule : preset.rules) {
+        rules.push_back({rule.name, fmt::format("{} {}", preset.label, rule.reason), innermostOf(rule.needs.reads),
+                         [shared, needs = rule.needs, place = TrialPlace()](const Strategy& strategy) {
+                             return needs.isFalseIn({*shared, strategy, place});
+                         }});
+    }
+    const std::set<std::string> passed = passedVariables(config);
+    using enum DimensionId;
+    for (const DimensionId id : {Mp, Pp, Vpp, Cp, Ep, GradientSync, Rings}) {
+        const Dimension& dimension = dimensionOf(id);
+        if (!passed.contains(std::string(dimension.key))) {
+            rules.push_back({fmt::format("no_setting:{}", dimension.key),
+                             fmt::format("the {} preset has no setting for {}", preset.label, dimension.key), id,
+                             [&dimension, usual = dimension.get(Strategy())](const Strategy& strategy) {
+                                 return dimension.get(strategy) != usual;
+                             }});
+        }
+    }
+    return rules;
+}
+
+} // namespace shardtune

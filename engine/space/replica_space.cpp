@@ -1,0 +1,96 @@
+#include "engine/space/replica_space.h"
+
+#include "engine/space/trial_config.h"
+
+#include <fmt/format.h>
+
+#include <unordered_set>
+
+namespace shardtune {
+namespace {
+
+bool shardsItsReplicas(const Config& config)
+{
+    return config.space.ranges.at(DimensionId::Sharding).form != Range::Form::Absent;
+}
+
+Config largeClusterOf(Config config)
+{
+    const int gpus = config.search.estimation.gpus;
+    if (gpus % config.cluster.gpusPerNode != 0) {
+        throw ConfigError(
+            config.file.string(), "search_algo.estimated_num_gpus",
+            fmt::format("is {}; expected a multiple of the {} GPUs of a node", gpus, config.cluster.gpusPerNode));
+    }
+    config.cluster.nodes = gpus / config.cluster.gpusPerNode;
+    config.search.algorithm = Algorithm::Grid;
+    config.space.needBaseline = false;
+    // Sharding carries the replicas, unless the config does not search it.
+    if (shardsItsReplicas(config)) {
+        config.space.ranges[DimensionId::Dp] = Range();
+    }
+    return config;
+}
+
+void addOverlapPairs(std::vector<Strategy>& candidates, const Cluster& cluster)
+{
+    const std::vector<Strategy> replicas = candidates;
+    for (Strategy sharded : replicas) {
+        sharded.sharding = cluster.gpus() / sharded.gpus();
+        if (sharded.sharding == 1 || !nodesFor(sharded.gpus(), cluster)) {
+            continue;
+        }
+        for (const bool overlaps : {false, true}) {
+            sharded.extras = sharded.extras.with(kShardingOverlap, overlaps);
+            candidates.push_back(sharded);
+        }
+    }
+}
+
+} // namespace
+
+Space replicaSpaceOf(const Config& config, const RemovalVisitor& visitRemoved)
+{
+    const Space large = buildSpace(largeClusterOf(config), visitRemoved);
+    Space space{.removals = large.removals};
+    RuleTally unplaceable{"replica_fits_cluster",
+                          "one replica of it, with all its experts, cannot be placed on the nodes at hand"};
+    RuleTally repeated{"same_replica", "its replica is that of an earlier candidate"};
+    std::unordered_set<Strategy, StrategyHash> seen;
+    for (const Strategy& candidate : large.candidates) {
+        const Strategy replica = singleReplicaOf(candidate);
+        const bool fits = replica.ep == 1 && nodesFor(replica.gpus(), config.cluster);
+        if (fits && seen.insert(replica).second) {
+            space.candidates.push_back(replica);
+            continue;
+        }
+        RuleTally& tally = fits ? repeated : unplaceable;
+        ++tally.removed;
+        if (visitRemoved) {
+            visitRemoved(candidate, tally);
+        }
+    }
+    space.removals.insert(space.removals.end(), {unplaceable, repeated});
+    std::erase_if(space.removals, [](const RuleTally& tally) { return tally.removed == 0; });
+    if (config.search.estimation.triesOverlap) {
+        addOverlapPairs(space.candidates, config.cluster);
+    }
+    return space;
+}
+
+Strategy withAllReplicas(const Strategy& replica, const Config& config)
+{
+    Strategy strategy = singleReplicaOf(replica);
+    const int replicas = config.search.estimation.gpus / strategy.gpus();
+    (shardsItsReplicas(config) ? strategy.sharding : strategy.dp) = replicas;
+    return strategy;
+}
+
+Strategy singleReplicaOf(Strategy strategy)
+{
+    strategy.dp = strategy.sharding = strategy.stage = 1;
+    strategy.extras = strategy.extras.without(kShardingOverlap);
+    return strategy;
+}
+
+} // namespace shardtune

@@ -1,0 +1,81 @@
+#include "engine/trial/preset_launch.h"
+
+#include "engine/config/framework/command_flags.h"
+#include "engine/trial/node/spawn.h"
+#include "engine/trial/preset_settings.h"
+
+#include <algorithm>
+
+namespace shardtune {
+namespace {
+
+namespace fs = std::filesystem;
+
+void addEnvironment(RenderedCommand& command, const PresetSettings& settings)
+{
+    for (const auto& [name, value] : settings.environment) {
+        command.environment[name] = value;
+    }
+    for (const auto& [name, folder] : settings.pathPrefixes) {
+        const std::string rest =
+            command.environment.contains(name) ? command.environment[name] : currentEnvironment()[name];
+        command.environment[name] = rest.empty() ? folder : folder + ':' + rest;
+    }
+}
+
+} // namespace
+
+Variables capturedArguments(const FrameworkPreset& preset, std::span<const std::string> words)
+{
+    Variables values;
+    for (const CapturedArgument& argument : preset.arguments) {
+        values.emplace_back(argument.variable, valueOf(flagValueIn(words, argument.flag)));
+    }
+    return values;
+}
+
+std::optional<fs::path> presetSourceOf(const Config& config)
+{
+    if (!config.launch.preset) {
+        return std::nullopt;
+    }
+    const Variables arguments = capturedArguments(*config.launch.preset, config.launch.command);
+    const Value* path = findVariable(arguments, config.launch.preset->fileSource);
+    return path != nullptr && isKnown(*path) ? std::optional(identityOf(resolvedPath(config, valueText(*path))))
+                                             : std::nullopt;
+}
+
+void applyPreset(RenderedCommand& command, std::size_t ownWords, const Scope& scope, const SourceFiles& sources)
+{
+    const FrameworkPreset& preset = *scope.config.launch.preset;
+    const auto firstAdded = command.arguments.begin() + static_cast<std::ptrdiff_t>(ownWords);
+    std::vector<std::string> words(command.arguments.begin(), firstAdded);
+
+    // `run_cmd` may have edited the same file already.
+    const std::optional<fs::path> source = presetSourceOf(scope.config);
+    EditedFile file{.copy = freeCopyPath(preset.fileName, scope.place.folder, command.files)};
+    if (const auto edited = std::ranges::find(command.files, source, &EditedFile::original);
+        edited != command.files.end()) {
+        file = *edited;
+    } else if (source) {
+        file.content = sources.at(*source);
+    }
+
+    Variables given = capturedArguments(preset, words);
+    given.emplace_back(kSettingsFile, file.copy.string());
+    const PresetSettings settings = applySteps(preset, preset.steps, scope, given, file.content);
+    for (const FlagUse& flag : settings.replaced) {
+        removeFlag(words, flag);
+    }
+    words.insert(words.end(), settings.arguments.begin(), settings.arguments.end());
+    words.insert(words.end(), firstAdded, command.arguments.end());
+    command.arguments = std::move(words);
+    addEnvironment(command, settings);
+    if (settings.fileContent) {
+        file.content = *settings.fileContent;
+        std::erase_if(command.files, [&](const EditedFile& other) { return other.copy == file.copy; });
+        command.files.push_back(file);
+    }
+}
+
+} // namespace shardtune

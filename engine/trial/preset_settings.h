@@ -1,0 +1,24 @@
+#pragma once
+
+#include "engine/config/framework/preset.h"
+#include "engine/config/variables.h"
+
+namespace shardtune {
+
+/// What a preset's steps come to for one attempt.
+struct PresetSettings {
+    /// The flags that must leave the user's command: those that are set, and those that are only removed.
+    std::vector<FlagUse> replaced;
+    std::vector<std::string> arguments;
+    Environment environment;
+    Environment pathPrefixes;
+    /// Of the preset's file, if any step wrote to it.
+    std::optional<std::string> fileContent;
+};
+
+/// `given` has the values of the preset's arguments and the path of its file, and `original` the content from which
+/// that file starts. Throws ConfigError for a value that a step needs and the config lacks.
+PresetSettings applySteps(const FrameworkPreset& preset, std::span<const PresetStep> steps, const Scope& scope,
+                          const Variables& given, const std::string& original);
+
+} // namespace shardtune

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "engine/trial/active_trial.h"
+
+#include <functional>
+
+namespace shardtune {
+
+/// Throws ConfigError if the config names a `memory_estimation_tool` that is not there. Does not run it.
+void requireMemoryTool(const Config& config);
+
+/// Runs the tool for one strategy, and returns its estimate in MiB. It works in `scratch`, which is removed unless
+/// the tool fails. Throws Error then, and gives nothing once `isInterrupted` holds.
+std::optional<double> askMemoryTool(const TrialContext& context, const Strategy& strategy,
+                                    const std::filesystem::path& scratch, const std::function<bool()>& isInterrupted);
+
+} // namespace shardtune

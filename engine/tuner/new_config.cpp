@@ -1,0 +1,123 @@
+#include "engine/tuner/new_config.h"
+
+#include "engine/config/document.h"
+#include "engine/config/field.h"
+#include "engine/config/framework/read_preset.h"
+#include "engine/config/presets.h"
+#include "engine/config/read_config.h"
+#include "engine/config/read_model.h"
+#include "engine/core/text.h"
+#include "engine/space/space.h"
+#include "engine/trial/node/node_description.h"
+#include "engine/trial/preset_settings.h"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+
+namespace shardtune {
+namespace {
+
+/// A file's sizes are copied, so that the config does not depend on where that file lies.
+Json modelSectionOf(const NewConfigRequest& request, Warnings& warnings)
+{
+    if (const auto preset = modelPresets().find(request.model)) {
+        return {{"preset", *preset}};
+    }
+    if (std::error_code notAPath; request.model.empty() || !std::filesystem::exists(request.model, notAPath)) {
+        throw InputError(fmt::format("the model \"{}\" is neither a Hugging Face config.json nor one of {}",
+                                     request.model, join(modelPresets().names(), ", ")));
+    }
+    return modelKeysFromHuggingFace(request.model, warnings);
+}
+
+Json jobSectionsOf(const NewConfigRequest& request, Warnings& warnings)
+{
+    constexpr int kUsualGpusPerNode = 8;
+    constexpr std::int64_t kSamplesPerGpu = 8;
+    const int usual = lowerCase(request.gpu) == "cpu" ? 2 : kUsualGpusPerNode;
+    const int local = countLocalGpus();
+    const int perNode = request.gpusPerNode.value_or(request.gpu.empty() && local > 0 ? local : usual);
+    Json document = {{"nodes", request.nodes}, {"gpus_per_node", perNode}};
+    if (!request.gpu.empty()) {
+        document["gpu"] = request.gpu;
+    }
+    Json model = modelSectionOf(request, warnings);
+    model["seq_length"] = request.sequenceLength;
+    model["global_batch_size"] = request.globalBatch ? *request.globalBatch : kSamplesPerGpu * request.nodes * perNode;
+    document["model_cfg"] = model;
+    return document;
+}
+
+void addBuiltInTrainer(Json& document)
+{
+    document["builtin_trainer"] = {{"steps", TrainerSettings().steps}};
+    for (const char* key : {"dp_degree", "mp_degree", "pp_degree", "sharding_degree", "sharding_stage",
+                            "micro_batch_size", "use_recompute"}) {
+        document[key] = "auto";
+    }
+}
+
+std::vector<std::string> presetCommandOf(const Field& starter, const Config& config)
+{
+    std::vector<std::string> words;
+    for (const Field& word : starter["command"].items()) {
+        words.push_back(word.text().value_or(""));
+    }
+    const FrameworkPreset& preset = *config.launch.preset;
+    NamedFormulas names = builtInVariables();
+    names.insert(names.end(), preset.variables.begin(), preset.variables.end());
+    const Strategy anyStrategy;
+    const TrialPlace anyPlace;
+    const PresetSettings settings =
+        applySteps(preset, readPresetSteps(starter["settings"], names), {config, anyStrategy, anyPlace}, {}, "");
+    words.insert(words.end(), settings.arguments.begin(), settings.arguments.end());
+    return words;
+}
+
+void addFramework(Json& document, const NewConfigRequest& request, const std::filesystem::path& file, Warnings& advice)
+{
+    document["framework"] =
+        formatOf(request.framework) ? std::filesystem::absolute(request.framework).string() : request.framework;
+    const Config config = readConfig(document, file, advice, countLocalGpus);
+    if (!config.launch.preset) {
+        throw InputError(fmt::format("{} has no preset to launch it; expected {} or one of {}", request.framework,
+                                     kBuiltInFramework, join(launchableFrameworks(), ", ")));
+    }
+    const PresetDocument preset = *resolvePreset(Field(document, file.string(), advice)["framework"], {});
+    const Field starter = Field(*preset.keys, preset.source, advice)["new_config"];
+    document["model_cfg"]["dtype"] = "bf16";
+    document["model_cfg"]["flash_attention"] = true;
+    for (const Field& dimension : starter["space"].members()) {
+        document[dimension.name()] = dimension.json();
+    }
+    if (config.model.experts > 1 && passedVariables(config).contains("ep_degree")) {
+        document["ep_degree"] = "auto";
+    }
+    document["command"] = request.command.empty() ? presetCommandOf(starter, config) : request.command;
+    if (request.command.empty() && starter["advice"].isSet()) {
+        advice.push_back(*starter["advice"].text());
+    }
+}
+
+} // namespace
+
+Json newConfig(const NewConfigRequest& request, const std::filesystem::path& file, std::vector<std::string>& advice)
+{
+    Json document = jobSectionsOf(request, advice);
+    document["search_algo"] = {{"name", "guided"}};
+    if (lowerCase(request.framework) != kBuiltInFramework) {
+        addFramework(document, request, file, advice);
+    } else if (request.command.empty()) {
+        addBuiltInTrainer(document);
+    } else {
+        throw InputError("the built-in trainer takes no command");
+    }
+    Warnings givenAlready;
+    const Config config = readConfig(document, file, givenAlready, countLocalGpus);
+    requireCandidates(buildSpace(config), config);
+    return document;
+}
+
+} // namespace shardtune

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "engine/config/json.h"
+
+#include <filesystem>
+#include <optional>
+#include <vector>
+
+namespace shardtune {
+
+/// The name under which the built-in trainer stands among the frameworks.
+inline constexpr const char* kBuiltInFramework = "builtin";
+
+struct NewConfigRequest {
+    /// A preset's name, or a Hugging Face config.json or its folder.
+    std::string model;
+    /// A preset's name or file.
+    std::string framework;
+    /// Empty: whatever the machine has.
+    std::string gpu;
+    int nodes = 1;
+    /// Unset: this machine's, or else 8.
+    std::optional<int> gpusPerNode;
+    int sequenceLength = 4096;
+    /// Unset: eight samples for each GPU.
+    std::optional<int> globalBatch;
+    /// Empty: the preset's.
+    std::vector<std::string> command;
+};
+
+/// A guided search over the framework's usual dimensions, meant to be saved as `file`. It has been read back and has
+/// candidates. `advice` gets what the user still has to see to. Throws InputError.
+Json newConfig(const NewConfigRequest& request, const std::filesystem::path& file, std::vector<std::string>& advice);
+
+} // namespace shardtune

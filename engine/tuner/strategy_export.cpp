@@ -1,0 +1,127 @@
+#include "engine/tuner/strategy_export.h"
+
+#include "engine/config/document.h"
+#include "engine/config/framework/command_flags.h"
+#include "engine/config/framework/preset_files.h"
+#include "engine/config/read_config.h"
+#include "engine/core/text.h"
+#include "engine/space/rules.h"
+#include "engine/trial/preset_launch.h"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+
+namespace shardtune {
+namespace {
+
+void requireValid(const Config& config, const Strategy& strategy)
+{
+    const auto refuse = [&](const std::string& reason) {
+        throw InputError(
+            fmt::format("{} cannot be exported for {}: {}", describe(strategy), config.launch.preset->label, reason));
+    };
+    if (strategy.gpus() != config.cluster.gpus()) {
+        refuse(
+            fmt::format("it takes {}, and the cluster has {}", counted(strategy.gpus(), "GPU"), config.cluster.gpus()));
+    }
+    if (strategy.leftToScript != 0) {
+        refuse("its run never passed on the sharding stage or the micro batch, so what ran is not known");
+    }
+    if (const auto broken = firstBrokenRule(config, strategy)) {
+        refuse(fmt::format("{} (rule {})", broken->reason, broken->name));
+    }
+}
+
+Variables argumentsOrExamples(const Config& config)
+{
+    const FrameworkPreset& preset = *config.launch.preset;
+    Variables values = capturedArguments(preset, config.launch.command);
+    for (std::size_t index = 0; index < values.size(); ++index) {
+        if (const std::string& example = preset.arguments[index].example;
+            !isKnown(values[index].second) && !example.empty()) {
+            values[index].second = example;
+        }
+    }
+    return values;
+}
+
+/// A custom dimension belongs to the user's script, so only its variable can be carried over.
+void addCustomDimensions(ExportedStrategy& exported, const Config& config, const Strategy& strategy, Warnings& warnings)
+{
+    Config ofPreset = config;
+    ofPreset.launch = {.preset = config.launch.preset};
+    std::set<std::string> carried = passedVariables(ofPreset);
+    for (const auto& [name, value] : config.launch.environment) {
+        const std::vector<std::string> used = placeholdersIn(value);
+        if (std::ranges::any_of(used,
+                                [&](const std::string& each) { return isKnown(strategy.extras.valueOf(each)); })) {
+            exported.environment[name] = expandPlaceholders(value, variablesOf(config, strategy, {}));
+            carried.insert(used.begin(), used.end());
+        }
+    }
+    for (const auto& [name, value] : strategy.extras.all()) {
+        if (!carried.contains(name)) {
+            warnings.push_back(fmt::format("{}={} is left out: the {} preset has no setting for it", name,
+                                           valueText(value), exported.framework));
+        }
+    }
+}
+
+} // namespace
+
+Config configForExport(Json document, const std::filesystem::path& file, const std::filesystem::path& workingFolder,
+                       const std::string& framework)
+{
+    if (document.is_object() && !framework.empty()) {
+        document["framework"] = formatOf(framework) ? std::filesystem::absolute(framework).string() : framework;
+        document.erase("builtin_trainer");
+    }
+    Warnings ofTheSearch;
+    Config config = readConfig(withoutShortRun(document), file, ofTheSearch, [] { return 1; });
+    if (!config.launch.preset) {
+        throw InputError(fmt::format("{}; name one of {} with --framework",
+                                     framework.empty() ? "the config names no framework that has a preset"
+                                                       : framework + " has no preset",
+                                     join(launchableFrameworks(), ", ")));
+    }
+    if (config.search.algorithm == Algorithm::Gbs) {
+        throw ConfigError(file.string(), "model_cfg.global_batch_size",
+                          "is still to be searched for; an export needs a number");
+    }
+    config.workingFolder = workingFolder;
+    return config;
+}
+
+ExportedStrategy exportStrategy(Config config, const Strategy& strategy, Warnings& warnings)
+{
+    // Only the framework's rules count, not the user's choice of what to search, nor what their `run_cmd` passes.
+    config.space.invalid.clear();
+    config.space.keepMpInNode = config.space.capPpByNodes = false;
+    config.launch.injections.clear();
+    requireValid(config, strategy);
+
+    const FrameworkPreset& preset = *config.launch.preset;
+    const auto source = presetSourceOf(config);
+    Variables given = argumentsOrExamples(config);
+    given.emplace_back(kSettingsFile, preset.fileName);
+    const TrialPlace here{.folder = "."};
+    const PresetSettings settings = applySteps(preset, preset.steps, {config, strategy, here}, given,
+                                               source ? readSourceFiles(config).at(*source) : "");
+    ExportedStrategy exported{preset.label, settings.environment, settings.arguments};
+
+    for (const std::string& word : config.launch.command) {
+        if (std::ranges::any_of(settings.replaced, [&](const FlagUse& flag) { return isFlag(word, flag.name); })) {
+            exported.replaced.push_back(word.substr(0, word.find('=')));
+        }
+    }
+    if (settings.fileContent) {
+        exported.fileName = preset.fileName;
+        exported.fileContent = *settings.fileContent;
+    }
+    addCustomDimensions(exported, config, strategy, warnings);
+    return exported;
+}
+
+} // namespace shardtune

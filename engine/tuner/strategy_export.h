@@ -1,0 +1,28 @@
+#pragma once
+
+#include "engine/config/diagnostics.h"
+#include "engine/config/json.h"
+#include "engine/trial/preset_settings.h"
+
+namespace shardtune {
+
+/// One strategy in a framework's own terms, without the settings of a short run.
+struct ExportedStrategy {
+    std::string framework;
+    Environment environment;
+    std::vector<std::string> arguments;
+    /// The flags of the config's own command that must make way for them.
+    std::vector<std::string> replaced;
+    /// The file that the arguments name, if they name one. It is meant for the current folder.
+    std::string fileName;
+    std::string fileContent;
+};
+
+/// Reads a config as an export needs it. An empty `framework` is the config's own. Throws InputError.
+Config configForExport(Json document, const std::filesystem::path& file, const std::filesystem::path& workingFolder,
+                       const std::string& framework);
+
+/// Throws InputError with the rule that the strategy breaks under the config's framework.
+ExportedStrategy exportStrategy(Config config, const Strategy& strategy, Warnings& warnings);
+
+} // namespace shardtune

@@ -1,0 +1,101 @@
+# DeepSpeed 0.20 under the Hugging Face Trainer of transformers 5. The command is a script that takes the Trainer's flags.
+# Each trial gets a copy of the file that --deepspeed names, or a new one.
+label: DeepSpeed
+aliases: [deepspeed-hf, huggingface]
+cost_profile: deepspeed
+steps: 20
+# The Trainer silences DeepSpeed's timer, so the speed is read from its progress bar; see TQDM_BAR_FORMAT below.
+# A script that drives DeepSpeed itself logs CurrSamplesPerSec, and the memory beside it.
+metric_cfg: {name: Trainer steps/s, unit: steps/s}
+memory: {name: MaxMemAllocated, unit: GiB}
+
+arguments:
+  deepspeed_config: {flag: --deepspeed}
+file: {name: ds_config.json, from: deepspeed_config}
+
+variables:
+  zero_stage: sharding_stage if sharding_degree > 1 else 0
+
+rules:
+  no_pipeline:
+    needs: pp_degree == 1
+    reason: has no pipeline under the Hugging Face Trainer
+  shards_over_all_ranks:
+    needs: dp_degree == 1 or sharding_degree == 1
+    reason: shards over all data-parallel ranks or none, so dp or sharding must be 1
+  mp_divides_kv_heads:
+    needs: num_key_value_heads % mp_degree == 0
+    reason: needs mp to divide the key-value heads
+  mp_sharding_stage:
+    needs: mp_degree == 1 or zero_stage < 3
+    reason: is given tensor parallelism only up to sharding stage 2
+  sequence_parallel:
+    needs: not use_sequence_parallel
+    reason: has no sequence parallelism within a tensor-parallel group
+  recompute_granularity:
+    needs: not use_recompute or recompute_granularity == 'full'
+    reason: recomputes whole layers only
+
+settings:
+  - set:
+      - --deepspeed {settings_file}
+      - --per_device_train_batch_size {micro_batch_size}
+      - --gradient_accumulation_steps {gradient_accumulation_steps}
+    remove: [--auto_find_batch_size BOOL, --fsdp OPTIONS]
+    keys:
+      zero_optimization.stage: "{zero_stage}"
+      tensor_parallel: null
+      # The Trainer fills these in from its flags.
+      train_batch_size: auto
+      train_micro_batch_size_per_gpu: auto
+      gradient_accumulation_steps: auto
+  - when: not known deepspeed_config
+    keys: {bf16.enabled: auto, fp16.enabled: auto, gradient_clipping: auto}
+  - when: mp_degree > 1
+    keys: {tensor_parallel.autotp_size: "{mp_degree}"}
+  - when: zero_stage < 3
+    keys: {zero_optimization.offload_param: null, zero_optimization.zero_hpz_partition_size: null}
+  - when: zero_stage == 0
+    keys: {zero_optimization.offload_optimizer: null}
+  - when: known use_recompute
+    set:
+      - --gradient_checkpointing {use_recompute}
+
+  - when: short_run
+    set:
+      - --max_steps {steps}
+      - --output_dir {trial_dir}/output
+      - --save_strategy no
+      - --eval_strategy no
+      - --do_eval False
+      - --do_predict False
+      - --eval_on_start False
+      - --load_best_model_at_end False
+      - --push_to_hub False
+      - --report_to none
+      - --disable_tqdm False
+      # Each line of the log would draw the bar again, and repeat its reading.
+      - --logging_strategy no
+      # At this level the Trainer states its batch.
+      - --log_level info
+    env:
+      # Every other bar has a description, which spoils the metric's name.
+      TQDM_BAR_FORMAT: "{{n}}/{{total}} Trainer{{desc}} steps/s: {{rate}}"
+      # Each step on its own.
+      TQDM_SMOOTHING: "1"
+      TQDM_MININTERVAL: "0"
+      TQDM_MINITERS: "1"
+    remove:
+      - --report_to NAME...
+      - --evaluation_strategy NAME
+      - --resume_from_checkpoint DIR
+      - --logging_dir DIR
+      - --enable_jit_checkpoint BOOL
+    keys: {steps_per_print: 1, tensorboard: null, wandb: null, csv_monitor: null, comet: null, flops_profiler: null}
+
+new_config:
+  space:
+    {dp_degree: auto, sharding_degree: auto, sharding_stage: auto, micro_batch_size: auto, use_recompute: auto,
+     recompute_granularity: [full]}
+  advice: Make the command your own script that takes the Trainer's flags, with its model and data.
+  command: [train.py, --do_train, --bf16, --output_dir, output]

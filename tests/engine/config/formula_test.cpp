@@ -1,0 +1,52 @@
+#include "engine/config/variables.h"
+#include "tests/support/helpers.h"
+
+namespace shardtune::test {
+
+class FormulaTest : public QObject {
+    Q_OBJECT
+
+    static std::string resultOf(const std::string& text)
+    {
+        return valueText(parseFormula(text, builtInVariables()).valueIn({configWith(""), parseStrategy("mp2 dp4"), {}}),
+                         "unknown");
+    }
+
+private slots:
+    void computesAsPythonDoes()
+    {
+        QCOMPARE(resultOf("1 + 2 * 3 - 4"), "3");
+        QCOMPARE(resultOf("20 // 3 % 4"), "2");
+        QCOMPARE(resultOf("10 - 3 - 2"), "5");
+        QCOMPARE(resultOf("(num_layers+2)//mp_degree"), "5");
+        QCOMPARE(resultOf("not mp_degree == 1 and dp_degree>=4"), "True");
+        QCOMPARE(resultOf("True or False and False"), "True");
+        QCOMPARE(resultOf("'a' if use_recompute else 'b' if recompute_granularity == \"full\" else 'c'"), "b");
+    }
+
+    void whatDependsOnAnUnknownIsUnknown()
+    {
+        for (const char* text : {"hidden_size % mp_degree == 0", "not hidden_size", "hidden_size or False", "1 // 0",
+                                 "None", "1 if hidden_size else 2", "9223372036854775807 + 1", "'a' * 2"}) {
+            QCOMPARE(resultOf(text), "unknown");
+        }
+        QCOMPARE(resultOf("hidden_size or mp_degree"), "True");
+        QCOMPARE(resultOf("known hidden_size and hidden_size > 1"), "False");
+    }
+
+    void mistakesAreNamed()
+    {
+        VERIFY_CONTAINS(errorOf([] { resultOf("mp_degre > 1"); }), "did you mean mp_degree?");
+        VERIFY_CONTAINS(errorOf([] { resultOf("(1 + 2"); }), "it ends where a closing bracket should be");
+        VERIFY_CONTAINS(errorOf([] { resultOf("4 / 2"); }), "\"/\" stands where an operator should be");
+        VERIFY_CONTAINS(errorOf([] { resultOf("1 if 2"); }), "else");
+        VERIFY_CONTAINS(errorOf([] { resultOf("'open"); }), "not closed");
+        VERIFY_CONTAINS(errorOf([] { resultOf(std::string(100'000, '(')); }), "longer than");
+    }
+};
+
+SHARDTUNE_TEST(FormulaTest)
+
+} // namespace shardtune::test
+
+#include "formula_test.moc"

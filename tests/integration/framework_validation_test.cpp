@@ -1,0 +1,187 @@
+#include "engine/config/document.h"
+#include "engine/config/read_config.h"
+#include "engine/core/files.h"
+#include "engine/space/space.h"
+#include "engine/trial/render.h"
+#include "engine/tuner/new_config.h"
+#include "tests/integration/environments.h"
+
+#include <random>
+
+namespace shardtune::test {
+
+/// Renders strategies with the presets, and has the released frameworks parse and validate the result.
+class FrameworkValidationTest : public QObject {
+    Q_OBJECT
+
+    /// The config that `init` writes for 16 GPUs, with every dimension opened up.
+    static Config openConfig(const std::string& framework, const std::string& model, const std::string& patch,
+                             const Strings& ownArguments)
+    {
+        Warnings ignored;
+        const Json fresh =
+            newConfig({.model = model, .framework = framework, .gpu = "H100", .nodes = 2}, "tune.json", ignored);
+        Json document =
+            patched(compactJson(fresh), "'sharding_stage': 'auto', 'cp_degree': [1, 2], 'vpp_degree': [1, 2, 3, 4], "
+                                        "'recompute_granularity': 'auto', 'sequence_parallel': 'auto'" +
+                                            patch);
+        for (const std::string& argument : ownArguments) {
+            document["command"].push_back(argument);
+        }
+        return readConfig(document, "tune.json", ignored, [] { return 0; });
+    }
+
+    static std::vector<Strategy> sampleOf(std::vector<Strategy> strategies, std::size_t count)
+    {
+        std::ranges::shuffle(strategies, std::mt19937(1));
+        strategies.resize(std::min(count, strategies.size()));
+        return strategies;
+    }
+
+    /// What the framework makes of each strategy's command. `library` is a folder to put first on Python's path.
+    static Json probe(const std::string& name, const Config& config, std::span<const Strategy> strategies,
+                      const QString& library = {})
+    {
+        Workbench bench;
+        usePython(bench, "torch");
+        Json cases = Json::array();
+        for (const Strategy& strategy : strategies) {
+            const RenderedCommand command =
+                renderCommand(config, strategy, {bench.folder() / concat("trial-", cases.size())}, {});
+            for (const EditedFile& file : command.files) {
+                writeNewFile(file.copy, file.content);
+            }
+            Environment environment = command.environment;
+            environment.insert({{"WORLD_SIZE", concat(config.cluster.gpus())},
+                                {"RANK", "0"},
+                                {"LAYERS", concat(config.model.layers)}});
+            const std::ptrdiff_t program = command.arguments.at(1) == "-u" ? 3 : 1;
+            cases.push_back({{"arguments", Strings(command.arguments.begin() + program, command.arguments.end())},
+                             {"environment", environment}});
+        }
+        bench.write("cases.json", compactJson(cases));
+
+        const QString environments = qEnvironmentVariable("SHARDTUNE_FRAMEWORK_ENVS");
+        if (!library.isEmpty()) {
+            bench.environment.insert("PYTHONPATH", environments + '/' + library);
+        }
+        QProcess python;
+        python.setProcessEnvironment(bench.environment);
+        python.setWorkingDirectory(QString::fromStdString(bench.folder()));
+        python.setStandardOutputFile(QProcess::nullDevice());
+        python.start(environments + "/torch/bin/python3",
+                     {QString::fromStdString(sourceFolder() / "tests/integration/framework_probe.py"),
+                      QString::fromStdString(name), "cases.json", "results.json"});
+        if (!python.waitForFinished(-1) || python.exitCode() != 0) {
+            return Json::array({Json{{"error", python.readAllStandardError().toStdString()}}});
+        }
+        return loadDocument(bench.folder() / "results.json");
+    }
+
+    /// `leastStage` is what the framework shards when only its context ranks do.
+    static void checkAccepted(const std::string& name, const Config& config, int leastStage,
+                              const QString& library = {})
+    {
+        const std::vector<Strategy> strategies = sampleOf(buildSpace(config).candidates, 60);
+        const Json results = probe(name, config, strategies, library);
+        QVERIFY(strategies.size() > 50);
+        for (std::size_t index = 0; index < strategies.size(); ++index) {
+            const Strategy& s = strategies[index];
+            Json result = results.at(index);
+            const std::string context = describe(s) + ": " + compactJson(result);
+            QVERIFY2(!result.contains("error"), context.c_str());
+            for (const Json& output : result["outputs"]) {
+                QVERIFY2(output.is_null() || contains(output.get<std::string>(), concat("trial-", index, '/')),
+                         context.c_str());
+            }
+            result.erase("outputs");
+            const Json meant = {
+                {"mp", s.mp},
+                {"pp", s.pp},
+                {"vpp", s.vpp},
+                {"cp", s.cp},
+                {"ep", s.ep},
+                {"data_ranks", s.dataRanks()},
+                {"stage", s.shards() > 1 ? std::max(s.effectiveStage(), leastStage) : 0},
+                {"micro_batch", s.microBatch},
+                {"global_batch", config.model.globalBatch},
+                {"recompute", s.recompute() == Recompute::None ? "none" : kGranularityNames[*s.granularity]}};
+            QVERIFY2(result == meant, context.c_str());
+        }
+    }
+
+    /// The framework agrees with the preset's rules on what it cannot run.
+    static void checkRefused(const std::string& name, const Config& config, const Strings& rules)
+    {
+        std::map<std::string, Strategy> firstRemoved;
+        buildSpace(config,
+                   [&](const Strategy& strategy, const RuleTally& rule) { firstRemoved.emplace(rule.name, strategy); });
+        std::vector<Strategy> strategies;
+        std::ranges::transform(rules, std::back_inserter(strategies),
+                               [&](const std::string& rule) { return firstRemoved.at(rule); });
+        const Json results = probe(name, config, strategies);
+        QCOMPARE(results.size(), rules.size());
+        for (std::size_t index = 0; index < rules.size(); ++index) {
+            QVERIFY2(results[index].contains("error"), rules[index].c_str());
+        }
+    }
+
+private slots:
+    void megatron()
+    {
+        // The last three stand in for Transformer Engine and Apex, which need a GPU.
+        const Strings own = {"--save",
+                             "/real",
+                             "--save-interval",
+                             "5",
+                             "--load",
+                             "/real",
+                             "--tensorboard-dir",
+                             "/real",
+                             "--num-layers-per-virtual-pipeline-stage",
+                             "2",
+                             "--recompute-activations",
+                             "--transformer-impl",
+                             "local",
+                             "--no-rope-fusion",
+                             "--no-gradient-accumulation-fusion"};
+        checkAccepted("megatron", openConfig("megatron-lm", "llama-3-8b", "", own), 1);
+        checkAccepted("megatron", openConfig("megatron-lm", "mixtral-8x7b", "", own), 1);
+        checkRefused("megatron", openConfig("megatron-lm", "llama-3-70b", "", own), {"vpp_divides_layers"});
+    }
+
+    void torchtitan()
+    {
+        const Config config =
+            openConfig("torchtitan", "llama-3-8b", "", {"--output-dir", "/real", "--resume-step", "5"});
+        checkAccepted("torchtitan", config, 2);
+        checkRefused("torchtitan", config, {"mp_divides_kv_heads", "cp_divides_kv_heads"});
+    }
+
+    void torchtitanWithExperts()
+    {
+        const std::string recipe =
+            ", 'model_cfg': {'num_layers': 48, 'num_key_value_heads': 4, 'num_experts': 128}, 'command': "
+            "['python3', '-m', 'torchtitan.train', '--module', 'torchtitan_recipes.tests.models.qwen3', '--config', "
+            "'qwen3_30b_a3b']";
+        checkAccepted("torchtitan", openConfig("torchtitan", "mixtral-8x7b", recipe, {}), 2);
+    }
+
+    void olderTorchtitans()
+    {
+        checkAccepted("torchtitan-flags",
+                      openConfig("torchtitan-0.3", "llama-3-8b", "",
+                                 {"--checkpoint.enable", "--dump_folder", "/real", "activation-checkpoint:full"}),
+                      2, "torchtitan-0.3");
+        checkAccepted("torchtitan-flags",
+                      openConfig("torchtitan-0.2", "llama-3-8b", ", 'command': ['python3', '-m', 'torchtitan.train']",
+                                 {"--checkpoint.enable", "--job.dump_folder=/real"}),
+                      2, "torchtitan-0.2");
+    }
+};
+
+SHARDTUNE_TEST(FrameworkValidationTest)
+
+} // namespace shardtune::test
+
+#include "framework_validation_test.moc"
