@@ -79,7 +79,12 @@ private:
 YAML::Node loadYaml(std::string_view text, const std::string& source)
 {
     try {
-        return YamlExpander(source).expand(YAML::Load(std::string(text)));
+        // YAML lets a carriage return alone end a line, and yaml-cpp does not.
+        std::string lines(text);
+        if (!contains(text, "\n")) {
+            std::ranges::replace(lines, '\r', '\n');
+        }
+        return YamlExpander(source).expand(YAML::Load(lines));
     } catch (const YAML::Exception& error) {
         throw InputError(
             fmt::format("{}: line {}, column {}: {}", source, error.mark.line + 1, error.mark.column + 1, error.msg));

@@ -42,6 +42,9 @@ Json jobSectionsOf(const NewConfigRequest& request, Warnings& warnings)
     Json document = {{"nodes", request.nodes}, {"gpus_per_node", perNode}};
     if (!request.gpu.empty()) {
         document["gpu"] = request.gpu;
+    } else if (local == 0) {
+        warnings.emplace_back(
+            "No GPU is named and this machine has none, so here the config stands for CPU processes.");
     }
     Json model = modelSectionOf(request, warnings);
     model["seq_length"] = request.sequenceLength;

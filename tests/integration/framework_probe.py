@@ -26,7 +26,8 @@ def megatron(arguments):
     ):
         args = options.validate_args(options.parse_args())
         config = core_transformer_config_from_args(args)
-    stage = {"optim_grads": 2, "optim_grads_params": 3}[args.data_parallel_sharding_strategy] if args.use_megatron_fsdp else 1
+    fsdp_stages = {"optim_grads": 2, "optim_grads_params": 3}
+    stage = fsdp_stages[args.data_parallel_sharding_strategy] if args.use_megatron_fsdp else 1
     return {
         "mp": config.tensor_model_parallel_size,
         "pp": config.pipeline_model_parallel_size,

@@ -8,14 +8,16 @@ namespace shardtune::test {
 class PaddleScriptTest : public QObject {
     Q_OBJECT
 
-private slots:
-    void paddlesConfigAndArgumentsTuneARealScript()
+    static constexpr const char* kSettings =
+        R"({"recompute": false, "per_device_train_batch_size": 1, "gradient_accumulation_steps": 1})";
+
+    static std::string script() { return sourceFolder() / "tests/integration/paddle_script.py"; }
+
+    static void writeJob(Workbench& bench)
     {
-        Workbench bench;
         usePython(bench, "paddle");
-        const std::string settings =
-            R"({"recompute": false, "per_device_train_batch_size": 1, "gradient_accumulation_steps": 1})";
-        bench.write("settings.json", settings);
+
+        bench.write("settings.json", kSettings);
         bench.write("tuner.json", R"({
             "dp_degree": "auto", "mp_degree": [1], "pp_degree": [1], "micro_batch_size": [1, 16], "use_recompute": "auto",
             "recompute_granularity": ["full"], "task_limit": 10, "max_time_per_task": 120,
@@ -30,8 +32,15 @@ private slots:
                 "run_best_stage": {"steps": ["--max_steps", "30"]}
             }
         })");
-        const Outcome run = bench.cli({"--nproc_per_node", "2", "--auto_tuner_json", "tuner.json",
-                                       sourceFolder() / "tests/integration/paddle_script.py", "./settings.json"});
+    }
+
+private slots:
+    void paddlesConfigAndArgumentsTuneARealScript()
+    {
+        Workbench bench;
+        writeJob(bench);
+        const Outcome run =
+            bench.cli({"--nproc_per_node", "2", "--auto_tuner_json", "tuner.json", script(), "./settings.json"});
         QVERIFY2(run.status == 0, run.errors.c_str());
         QCOMPARE(bench.statuses(), Strings(4, "ok"));
         // Sixteen passes over one sample each are far slower than one over sixteen.
@@ -46,8 +55,45 @@ private slots:
         for (const Json& folder : bench.column("folder")) {
             QVERIFY(std::abs(lossesOf(folder).at(11) / training.at(11) - 1) < 1e-4);
         }
-        QCOMPARE(readTextFile(bench.folder() / "settings.json"), settings);
+        QCOMPARE(readTextFile(bench.folder() / "settings.json"), kSettings);
         QVERIFY(bench.survivors().empty());
+    }
+
+    void whatPaddlesOwnTunerLeavesIsImportedAndResumed()
+    {
+        if (std::filesystem::exists("/dev/nvidiactl")) {
+            QSKIP("Paddle's tuner would kill every process on this machine's GPUs");
+        }
+        Workbench bench;
+        writeJob(bench);
+        bench.write(
+            "tuner.json",
+            compactJson(patched(
+                readTextFile(bench.folder() / "tuner.json"),
+                "'run_best': false, 'use_recompute': [false], 'micro_batch_size': [16], 'custom_search_dim': "
+                "{'fuse_level': "
+                "{'value': [1, 2], 'prune': false}}, 'run_cmd': {'fuse_level': ['./settings.json', 'fuse_level']}")));
+        // Its launcher insists on GPUs that it can see.
+        bench.write("launch.py", "from paddle.distributed.launch.context.device import Device\n"
+                                 "from paddle.distributed.launch.main import launch\n"
+                                 "Device.get_selected_devices = lambda *_: ['0', '1']\nlaunch()\n");
+        QProcess paddle;
+        bench.environment.insert("PADDLE_DISTRI_BACKEND", "gloo");
+        paddle.setProcessEnvironment(bench.environment);
+        paddle.setWorkingDirectory(QString::fromStdString(bench.folder()));
+        paddle.start("env", {"python3", "launch.py", "--devices", "0,1", "--auto_tuner_json", "tuner.json",
+                             QString::fromStdString(script()), "./settings.json"});
+        QVERIFY2(paddle.waitForFinished(300'000) && paddle.exitCode() == 0, paddle.readAllStandardError());
+
+        bench.cli({"paddle", "import", "tuner_history.csv", "--maximize"});
+        bench.cli({"paddle", "import", ".", "--metric", "ips", "--maximize"});
+        for (const int run : {1, 2}) {
+            QCOMPARE(bench.statuses(run), Strings(2, "ok"));
+            QCOMPARE(bench.column("fuse_level", run), Json::array({1, 2}));
+        }
+        bench.cli({"--nproc_per_node", "2", "--resume-from", "1", "--auto_tuner_json", "tuner.json", script(),
+                   "./settings.json"});
+        QCOMPARE(bench.column("metric", 3), bench.column("metric", 1));
     }
 };
 

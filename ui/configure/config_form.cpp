@@ -25,11 +25,12 @@ protected:
     void wheelEvent(QWheelEvent* event) override { event->ignore(); }
 };
 
-/// `"gpu": "T4"` is short for `"gpu": {"preset": "T4"}`, and likewise for the launcher. The form works on the long
-/// form.
+/// `"gpu": "T4"` is short for `"gpu": {"preset": "T4"}`, and likewise for the launcher and the framework. The form
+/// works on the long form.
 Json withShorthandExpanded(Json document, std::string_view path)
 {
-    for (const auto& [section, key] : {std::pair("gpu", "preset"), std::pair("launcher", "name")}) {
+    for (const auto& [section, key] :
+         {std::pair("gpu", "preset"), std::pair("launcher", "name"), std::pair("framework", "preset")}) {
         if (path.starts_with(std::string(section) + '.') && document.contains(section) &&
             document[section].is_string()) {
             document[section] = Json{{key, document[section]}};

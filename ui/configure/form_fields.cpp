@@ -45,7 +45,7 @@ std::vector<FormSection> formSections()
              {"gpu.preset", "GPU", "detect", Text, choicesOf(gpuPresets().names()), true},
              {"gpu.memory_gib", "Memory, GiB", "the GPU's"},
              {"inter_node_gbit_s", "Network, Gbit/s", "the usual"},
-             {"framework", "Framework", "generic", Text, choicesOf(frameworkNames()), true},
+             {"framework.preset", "Framework", "generic", Text, choicesOf(frameworkNames()), true},
          }},
         {"Model",
          "",

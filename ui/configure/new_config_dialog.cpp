@@ -6,6 +6,7 @@
 #include "engine/core/files.h"
 #include "engine/core/shell_words.h"
 #include "engine/core/text.h"
+#include "engine/trial/node/node_description.h"
 #include "engine/tuner/new_config.h"
 #include "ui/common/qt_text.h"
 #include "ui/common/theme.h"
@@ -67,6 +68,8 @@ NewConfigDialog::NewConfigDialog(const std::filesystem::path& folder, QWidget* p
     setMinimumWidth(520);
     m_model->setCurrentText("llama-3-8b");
     m_framework->setCurrentText("megatron-lm");
+    // On a workstation without one, the config is for a cluster.
+    m_gpu->setCurrentText(countLocalGpus() > 0 ? kDetectedGpu : "H100-80GB-SXM");
     m_command->setPlaceholderText("the framework's usual one");
     m_file->setText(qtPath(unusedConfigName(folder)));
     m_notice->setObjectName("New config notice");

@@ -85,7 +85,10 @@ std::optional<PresetDocument> resolveAtDepth(const Field& framework, const std::
         } catch (const InputError& error) {
             framework.fail(concat("cannot be used: ", error.what()));
         }
-        if (keys.is_object() && !keys.contains("name")) {
+        if (!keys.is_object()) {
+            framework.fail(fmt::format("names {}, which holds no keys of a preset", name));
+        }
+        if (!keys.contains("name")) {
             keys["name"] = std::filesystem::path(name).stem().string();
         }
         return withInherited(keys, (folder / name).string(), (folder / name).parent_path(), depth);
@@ -147,7 +150,7 @@ std::optional<PresetDocument> resolvePreset(const Field& framework, const std::f
     if (!framework.json().is_object()) {
         return framework.isSet() ? resolveAtDepth(framework, folder, 0) : std::nullopt;
     }
-    if (framework.json().empty()) {
+    if (std::ranges::all_of(framework.json(), &Json::is_null)) {
         return std::nullopt;
     }
     // For its errors, which then name the config's own key.
