@@ -31,8 +31,9 @@ void RunStatusBar::showRun(const RunView& view)
     const Cell state = stateCell(view.run.state);
     const int trials = static_cast<int>(view.trials.size());
     const std::string detail =
-        view.isRunning() ? concat("trial ", trials, view.mostTrials() ? concat(" of at most ", *view.mostTrials()) : "")
-                         : view.run.endReason;
+        view.run.endReason.empty()
+            ? concat("trial ", trials, view.mostTrials() ? concat(" of at most ", *view.mostTrials()) : "")
+            : view.run.endReason;
     m_icon->setPixmap(state.icon.pixmap(14));
     m_text->setLine(QString("Run %1 on %2  ·  %3: %4")
                         .arg(QString::number(view.run.id), hardwareOf(view.run), state.text, qt(detail)));

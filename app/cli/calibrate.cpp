@@ -13,8 +13,8 @@ void calibrateDevice(const ConfigOptions& options, CommonOptions& common)
     TrialContext context{
         .config = readConfig(loadConfigDocument(options), options.file, common.warnings, countLocalGpus),
     };
-    context.routes = routesOf(context.config, programFolder() / "shardtune-cli");
-    const Hardware hardware = identifyHardware(context.config, describeNodes(context.routes));
+    context.nodes = std::make_shared<NodePool>(context.config, programFolder() / "shardtune-cli");
+    const Hardware hardware = identifyHardware(context.config, context.nodes->meetNodes());
     context.onCpu = hardware.onCpu;
     Database database = openHistory(common);
     const Probe probe = calibrate(database, context, hardware);

@@ -4,7 +4,7 @@
 #include "engine/core/files.h"
 #include "engine/core/text.h"
 #include "engine/core/units.h"
-#include "engine/trial/launcher.h"
+#include "engine/trial/launcher/node_pool.h"
 #include "engine/trial/node/node_description.h"
 #include "engine/trial/node/spawn.h"
 #include "engine/trial/worker_command.h"
@@ -47,7 +47,7 @@ std::pair<bool, std::vector<std::string>> runSelfTest(const std::filesystem::pat
     const pid_t child = spawn({.arguments = {worker.string(), "--self-test"},
                                .environment = environment,
                                .streams = {-1, pipe.writeEnd.get(), pipe.writeEnd.get()},
-                               .dieWithParent = true});
+                               .signalAtParentsDeath = SIGKILL});
     pipe.writeEnd.close();
     pipe.readEnd.makeNonBlocking();
 
@@ -117,7 +117,7 @@ void checkGpus(Checkup& checkup, const NodeDescription& node)
 void doctor(const CommonOptions& common)
 {
     Checkup checkup;
-    const NodeDescription node = describeNodes(routesOf({}, programFolder() / "shardtune-cli")).front();
+    const NodeDescription node = NodePool({}, programFolder() / "shardtune-cli").meetNodes().front();
     checkup.add("host", Health::Ok, fmt::format("{}: {}, {}", node.host, node.cpuModel, counted(node.cores, "core")));
     checkGpus(checkup, node);
     checkup.add("local launcher", Health::Ok, "the supervisor answers");

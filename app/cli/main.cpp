@@ -5,6 +5,7 @@
 #include "app/cli/paddle_arguments.h"
 #include "app/cli/paddle_history.h"
 #include "app/cli/verbs.h"
+#include "engine/core/files.h"
 #include "engine/core/version.h"
 #include "engine/trial/node/supervisor.h"
 
@@ -21,6 +22,9 @@ namespace {
 /// Everything that the command line can set. The verbs' callbacks refer to it.
 struct Arguments {
     CommonOptions common;
+    /// As it was typed.
+    std::vector<std::string> call;
+    bool submit = false;
     ConfigOptions config;
     ExplainOptions explained;
     RunOptions tuning;
@@ -81,6 +85,13 @@ void addRunNumber(CLI::App& verb, int& run)
     verb.add_option("RUN", run, "A run's number, as `runs` lists it")->required()->type_name("");
 }
 
+std::vector<std::string> withoutSubmit(std::vector<std::string> call)
+{
+    call.erase(std::ranges::find_if(call, [](const std::string& word) { return word.starts_with("--submit"); }));
+    call.insert(call.begin(), programFolder() / "shardtune-cli");
+    return call;
+}
+
 void addTuningVerbs(CLI::App& app, Arguments& a)
 {
     CLI::App& planVerb =
@@ -93,13 +104,18 @@ void addTuningVerbs(CLI::App& app, Arguments& a)
         planVerb.add_flag("--rules", a.listRules, "Instead, list how many strategies each rule removed");
     planVerb.add_flag("--removed", a.listRemoved, "Instead, list each removed strategy with its rule")->excludes(rules);
 
-    CLI::App& runVerb = addVerb(app, a, "run", "Try strategies on a training job and print the winner",
-                                [&] { run(a.config, a.tuning, a.common); });
+    CLI::App& runVerb = addVerb(app, a, "run", "Try strategies on a training job and print the winner", [&] {
+        a.tuning.submitted = a.submit ? withoutSubmit(a.call) : std::vector<std::string>();
+        run(a.config, a.tuning, a.common);
+    });
     addConfigOptions(runVerb, a.config);
     runVerb
         .add_option("--workdir", a.tuning.workingFolder, "Where trials run and relative paths start (default: here)")
         ->type_name("DIR");
-    runVerb.add_flag("--detach", a.tuning.detach, "Print the run's number and go on in the background");
+    CLI::Option* detach =
+        runVerb.add_flag("--detach", a.tuning.detach, "Print the run's number and go on in the background");
+    runVerb.add_flag("--submit", a.submit, "Submit the tuner itself to Slurm, and print the job's number")
+        ->excludes(detach);
     runVerb
         .add_option("--resume-from", a.tuning.resumeFrom, "Take that run's results in place of launching them again")
         ->type_name("RUN");
@@ -344,6 +360,7 @@ int parseAndRun(std::vector<std::string> words, Arguments& arguments)
         ->group("")
         ->callback(superviseNode);
 
+    arguments.call = words;
     adoptPaddleCall(words, arguments);
     if (const auto dashes = std::ranges::find(words, "--"); dashes != words.end()) {
         arguments.config.overrides.command.assign(dashes + 1, words.end());

@@ -14,6 +14,7 @@ public:
     explicit Progress(std::function<void(const RunRecord&)> onStart);
 
     void runStarted(const RunRecord& run) override;
+    void noted(const std::string& note) override { printLine(note); }
     void candidatesSkipped(std::span<const Skip> skips) override;
     void trialStarted(const TrialRecord& trial) override;
     void trialProgressed(const TrialRecord& trial, const TrialNews& news) override;

@@ -5,6 +5,7 @@
 #include "engine/core/files.h"
 #include "engine/store/queries.h"
 #include "engine/store/standings.h"
+#include "engine/trial/launcher/slurm.h"
 #include "engine/tuner/earlier_results.h"
 #include "engine/tuner/full_training.h"
 
@@ -105,7 +106,18 @@ void run(const ConfigOptions& options, const RunOptions& wanted, CommonOptions& 
     const RunRequest request{.configFile = options.file,
                              .workingFolder = wanted.workingFolder.empty()
                                                   ? std::filesystem::current_path()
-                                                  : std::filesystem::path(wanted.workingFolder)};
+                                                  : std::filesystem::path(wanted.workingFolder),
+                             .cliProgram = programFolder() / "shardtune-cli"};
+    if (!wanted.submitted.empty()) {
+        const Config config = prepareRun(document, request, common.warnings).context.config;
+        if (config.launch.launcher.kind != LauncherKind::Slurm || options.fromStandardInput) {
+            throw InputError(R"(--submit needs a config file whose launcher is "slurm")");
+        }
+        const std::string job = submitBatchJob(config, wanted.submitted);
+        std::cout << job << '\n';
+        std::cerr << fmt::format("Submitted as Slurm job {0}, which logs to shardtune-{0}.log\n", job);
+        return;
+    }
     if (wanted.detach) {
         Detachment detachment;
         tuneAndReport(document, request, wanted.resumeFrom, common,

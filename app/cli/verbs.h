@@ -30,6 +30,8 @@ struct RunOptions {
     /// Empty: the current folder.
     std::string workingFolder;
     bool detach = false;
+    /// If set, this call is submitted as a batch job in place of running.
+    std::vector<std::string> submitted;
     /// A run whose results stand in for launches.
     std::optional<int> resumeFrom;
 };

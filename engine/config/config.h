@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/config/launcher_settings.h"
 #include "engine/config/range.h"
 #include "engine/core/cluster.h"
 #include "engine/core/job.h"
@@ -159,13 +160,10 @@ struct Injection {
     bool isForOverlapOn = true;
 };
 
-enum class LauncherKind { Local, Command };
-inline constexpr auto kLauncherNames = enumNames<LauncherKind>("local", "command");
-
 using Environment = std::map<std::string, std::string>;
 
 struct LaunchSettings {
-    LauncherKind launcher = LauncherKind::Local;
+    LauncherSettings launcher;
     std::vector<std::string> command;
     Environment environment;
     /// In the order in which they are applied.

@@ -99,7 +99,7 @@ void fitToTrainer(Config& config, const Field& root)
     if (!config.launch.command.empty()) {
         root["command"].fail("and builtin_trainer are both given; keep one");
     }
-    if (config.launch.launcher == LauncherKind::Command) {
+    if (config.launch.launcher.kind == LauncherKind::Command) {
         root["launcher"].expected("one that starts a process for each rank, as the built-in trainer needs");
     }
     for (const char* key : {"cp_degree", "ep_degree", "refined_recompute", "custom_search_dim"}) {

@@ -2,6 +2,7 @@
 
 #include "engine/config/document.h"
 #include "engine/config/field.h"
+#include "engine/config/read_launcher.h"
 #include "engine/config/variables.h"
 #include "engine/core/text.h"
 
@@ -184,12 +185,7 @@ LaunchSettings readLaunchSettings(const Field& root, const Config& config)
     const std::vector<std::string> known = variableNames(config);
     LaunchSettings launch;
 
-    const Field launcher = root["launcher"];
-    const Field launcherName = launcher.json().is_string() ? launcher : launcher["name"];
-    launch.launcher = launcherName.choice(kLauncherNames).value_or(launch.launcher);
-    if (launcher.json().is_object()) {
-        launcher.warnOfKeysOtherThan({"name"});
-    }
+    launch.launcher = readLauncher(root["launcher"], config.file.parent_path());
 
     const Field command = root["command"];
     if (command.isSet() && !command.json().is_array()) {

@@ -10,6 +10,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 namespace shardtune {
@@ -41,7 +42,17 @@ Pipe makePipe()
     return {FileDescriptor(ends[0]), FileDescriptor(ends[1])};
 }
 
-bool writeAll(int descriptor, std::string_view bytes)
+void raiseOpenFileLimit()
+{
+    // Some programs close every descriptor up to the limit that they inherit.
+    constexpr rlim_t kEnough = 65'536;
+    if (rlimit limit{}; getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur < kEnough) {
+        limit.rlim_cur = std::min(limit.rlim_max, kEnough);
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+bool writeAll(int descriptor, std::string_view bytes, std::optional<double> patienceSeconds)
 {
     while (!bytes.empty()) {
         const ssize_t written = ::write(descriptor, bytes.data(), bytes.size());
@@ -49,7 +60,11 @@ bool writeAll(int descriptor, std::string_view bytes)
             bytes.remove_prefix(static_cast<std::size_t>(written));
         } else if (errno == EAGAIN) {
             pollfd writable{.fd = descriptor, .events = POLLOUT};
-            poll(&writable, 1, -1);
+            if (poll(&writable, 1, patienceSeconds ? static_cast<int>(std::min(*patienceSeconds, 1e6) * 1000) : -1) ==
+                0) {
+                errno = ETIMEDOUT;
+                return false;
+            }
         } else if (errno != EINTR) {
             return false;
         }

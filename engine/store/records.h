@@ -89,6 +89,7 @@ std::vector<std::string> figureNamesOf(std::span<const TrialRecord> trials);
 
 enum class EventKind {
     RunStarted,
+    RunChanged,
     TrialStarted,
     TrialLaunched,
     Measured,
@@ -98,8 +99,8 @@ enum class EventKind {
     RunEnded
 };
 inline constexpr auto kEventKindNames =
-    enumNames<EventKind>("run_started", "trial_started", "trial_launched", "measured", "trial_finished", "skipped",
-                         "request_taken", "run_ended");
+    enumNames<EventKind>("run_started", "run_changed", "trial_started", "trial_launched", "measured", "trial_finished",
+                         "skipped", "request_taken", "run_ended");
 
 /// Every change to a run is one of these, so a follower needs only to ask for those after the last it saw.
 struct Event {

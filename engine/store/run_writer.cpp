@@ -66,6 +66,36 @@ RunRecord createRun(Database& database, RunRecord run)
     return run;
 }
 
+void RunWriter::noteWaiting(const std::string& note)
+{
+    m_database.write([&] {
+        m_database.update("runs", {{"end_reason", note}}, {{"id", m_run}});
+        addEvent(m_database, m_run, EventKind::RunChanged);
+    });
+}
+
+void RunWriter::recordHardware(const RunRecord& run)
+{
+    m_database.write([&] {
+        m_database.update("runs",
+                          {{"memory_limit_mib", valueOf(run.memoryLimitMib)},
+                           {"allowed_memory_mib", valueOf(run.allowedMemoryMib)},
+                           {"environment", compactJson(run.environment)},
+                           {"fingerprint", run.fingerprint},
+                           {"hosts", compactJson(run.hosts)}},
+                          {{"id", m_run}});
+        noteWaiting("");
+    });
+}
+
+void RunWriter::restartClock(const TrialRecord& trial)
+{
+    m_database.write([&] {
+        m_database.update("trials", {{"started_at", trial.startedAt}}, {{"run", m_run}, {"number", trial.number}});
+        noteWaiting("");
+    });
+}
+
 void RunWriter::startTrial(const TrialRecord& trial)
 {
     Database::Columns columns = {{"run", m_run},

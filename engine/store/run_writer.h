@@ -15,6 +15,12 @@ class RunWriter {
 public:
     RunWriter(Database& database, int run) : m_database(database), m_run(run) {}
 
+    /// What a run that has not ended is waiting for. It stands in its end reason.
+    void noteWaiting(const std::string& note);
+    /// For a run whose nodes were not known when it was created.
+    void recordHardware(const RunRecord& run);
+    /// Its time in the queue is no part of it.
+    void restartClock(const TrialRecord& trial);
     void startTrial(const TrialRecord& trial);
     void recordCommandLine(int trial, const std::string& commandLine);
     void addMeasurements(int trial, std::span<const Reading> readings, std::span<const RankSample> samples);

@@ -6,10 +6,12 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/vfs.h>
 
 namespace shardtune {
 namespace {
@@ -201,9 +203,19 @@ std::size_t checkedVersion(Database& database)
     return version;
 }
 
+bool isOnNetworkFileSystem(const fs::path& folder)
+{
+    // NFS, Lustre, GPFS, BeeGFS, Ceph, Weka, PanFS, two of SMB, AFS, 9P, and FUSE, which may be anything.
+    constexpr std::array<std::uint32_t, 12> kTypes = {0x6969,     0x0BD00BD0, 0x47504653, 0x19830326,
+                                                      0x00C36400, 0x18031977, 0xAAD7AAEA, 0xFF534D42,
+                                                      0xFE534D42, 0x5346414F, 0x01021997, 0x65735546};
+    struct statfs system{};
+    return statfs(folder.c_str(), &system) == 0 &&
+           std::ranges::count(kTypes, static_cast<std::uint32_t>(system.f_type)) > 0;
+}
+
 void migrate(Database& database)
 {
-    database.runScript("PRAGMA journal_mode = WAL");
     database.write([&] {
         for (const char* migration : std::span(kMigrations).subspan(checkedVersion(database))) {
             database.runScript(migration);
@@ -228,20 +240,30 @@ fs::path defaultDatabaseFile()
     return fs::path(home) / ".local/share/shardtune/shardtune.db";
 }
 
-Database openDatabase(const fs::path& file)
+Database openDatabase(const fs::path& file, std::optional<bool> isOnNetwork)
 {
     const fs::path absolute = fs::absolute(file).lexically_normal();
     createFolder(absolute.parent_path());
     Database database(absolute);
     std::size_t version = 0;
     database.read([&] { version = checkedVersion(database); });
-    if (version < kMigrations.size()) {
+    // A write-ahead log needs memory that all its users share, which those on different machines do not.
+    const bool usesLog = !isOnNetwork.value_or(isOnNetworkFileSystem(fs::weakly_canonical(absolute).parent_path()));
+    const bool hasLog = database.selectInteger("SELECT journal_mode = 'wal' FROM pragma_journal_mode") != 0;
+    // A file without the log may be one that other machines reach over the network, so it is never given one later.
+    const bool changesMode = version == 0 ? usesLog : hasLog && !usesLog;
+    if (version < kMigrations.size() || changesMode) {
         // SQLite does not wait for its lock while changing the journal mode, so first users take turns.
         const FileDescriptor folder(open(absolute.parent_path().c_str(), O_RDONLY | O_CLOEXEC));
         flock(folder.get(), LOCK_EX);
+        if (changesMode) {
+            database.runScript(usesLog ? "PRAGMA journal_mode = WAL" : "PRAGMA journal_mode = DELETE");
+        }
         migrate(database);
     }
-    database.runScript("PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL");
+    const bool isLogged = changesMode ? usesLog : hasLog;
+    database.runScript(isLogged ? "PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL"
+                                : "PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL");
     return database;
 }
 

@@ -9,7 +9,8 @@ std::filesystem::path defaultDatabaseFile();
 
 /// Opens a results database, creating it or bringing its schema up to date.
 /// Throws InputError, and changes nothing, if it belongs to another program or to a newer shardtune.
-Database openDatabase(const std::filesystem::path& file);
+/// On a network file system, which is detected unless `isOnNetwork` says, it keeps to a rollback journal.
+Database openDatabase(const std::filesystem::path& file, std::optional<bool> isOnNetwork = std::nullopt);
 
 /// The folder beside the database that holds its runs' logs and edited files.
 std::filesystem::path runsFolderOf(const Database& database);

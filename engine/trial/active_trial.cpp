@@ -9,6 +9,7 @@
 #include "engine/trial/log_check.h"
 #include "engine/trial/logged_results.h"
 #include "engine/trial/node/processes.h"
+#include "engine/trial/node_plans.h"
 
 #include <fmt/format.h>
 
@@ -35,7 +36,7 @@ std::string randomToken()
 
 bool spawnsOwnRanks(const Config& config)
 {
-    return config.launch.launcher == LauncherKind::Command;
+    return config.launch.launcher.kind == LauncherKind::Command;
 }
 
 } // namespace
@@ -45,13 +46,62 @@ ActiveTrial::ActiveTrial(const TrialContext& context, TrialOrder order)
       m_order(std::move(order)),
       m_config(configForTrial(context.config, m_order.strategy)),
       m_token(randomToken()),
+      m_lease(context.nodes->lease()),
       m_logs(m_config.metric.value().name, spawnsOwnRanks(m_config) ? 1 : m_config.cluster.gpus(),
              spawnsOwnRanks(m_config)),
       m_ending{.spawnsOwnRanks = spawnsOwnRanks(m_config)},
       m_startedAt(steadySeconds())
 {
-    for (const NodeRoute& route : context.routes | std::views::take(m_config.cluster.nodes)) {
-        m_nodes.emplace_back(route).link.channel().send(MessageKind::FindPorts, m_config.cluster.gpusPerNode + 1);
+    raiseOpenFileLimit();
+    connect();
+}
+
+std::filesystem::path ActiveTrial::markerFile() const
+{
+    return m_order.folder / concat(".seen-", std::hash<std::string>()(m_token));
+}
+
+void ActiveTrial::connect()
+{
+    const auto routes = m_lease->routes(m_order.folder);
+    if (!routes) {
+        if (const std::string note = m_lease->queueNote(); !note.empty() && !std::exchange(m_wasQueued, true)) {
+            m_news.queueNote = note;
+        }
+        return;
+    }
+    if (m_wasQueued) {
+        m_news.queuedSeconds = steadySeconds() - m_startedAt;
+    }
+    m_startedAt = steadySeconds();
+    writeFileAtomically(markerFile(), "");
+    const NodeInquiry inquiry{m_config.cluster.gpusPerNode + 1, markerFile().string()};
+    for (const NodeRoute& route : *routes | std::views::take(m_config.cluster.nodes)) {
+        m_nodes.emplace_back(route).link.channel().send(MessageKind::Inquire, 0, encodeBody(inquiry));
+    }
+}
+
+void ActiveTrial::keepAlive()
+{
+    if (steadySeconds() < m_nextPingAt) {
+        return;
+    }
+    m_nextPingAt = steadySeconds() + m_config.launch.launcher.silenceSeconds / 6.0;
+    for (Node& node : m_nodes) {
+        node.link.channel().send(MessageKind::Ping);
+    }
+}
+
+void ActiveTrial::takeOffer(Node& node, const NodeOffer& offer)
+{
+    node.endpoints.ports = offer.ports;
+    // A single node's rendezvous need not face the network.
+    if (m_config.cluster.nodes == 1 || node.endpoints.address.empty()) {
+        node.endpoints.address = m_config.cluster.nodes == 1 ? "127.0.0.1" : offer.address;
+    }
+    m_folderIsShared = m_folderIsShared && offer.seesMarker;
+    if (!m_stopSentAt && std::ranges::none_of(m_nodes, [](const Node& each) { return each.endpoints.ports.empty(); })) {
+        startProcesses();
     }
 }
 
@@ -66,6 +116,10 @@ std::vector<int> ActiveTrial::descriptors()
 
 void ActiveTrial::advance()
 {
+    if (m_nodes.empty() && !m_stopSentAt) {
+        connect();
+    }
+    keepAlive();
     for (Node& node : m_nodes) {
         for (const Message& message : node.link.channel().receive()) {
             receive(node, message);
@@ -98,12 +152,8 @@ void ActiveTrial::checkWhatRuns()
 void ActiveTrial::receive(Node& node, const Message& message)
 {
     switch (message.kind) {
-    case MessageKind::Ports:
-        node.endpoints.ports = decodeBody<std::vector<int>>(message.body);
-        if (!m_stopSentAt &&
-            std::ranges::none_of(m_nodes, [](const Node& each) { return each.endpoints.ports.empty(); })) {
-            startProcesses();
-        }
+    case MessageKind::Offer:
+        takeOffer(node, decodeBody<NodeOffer>(message.body));
         break;
     case MessageKind::Output:
         appendOutput(message.subject, message.body);
@@ -125,6 +175,9 @@ void ActiveTrial::receive(Node& node, const Message& message)
         m_ending.nodeFailure = message.body;
         stopNodes();
         break;
+    case MessageKind::Evicted:
+        noteFailure(node, message.body);
+        break;
     case MessageKind::Done:
         node.done = true;
         if (m_ending.firstFailure) {
@@ -138,32 +191,24 @@ void ActiveTrial::receive(Node& node, const Message& message)
 
 void ActiveTrial::startProcesses()
 {
-    const Config& config = m_config;
+    std::filesystem::remove(markerFile());
     std::vector<NodeEndpoints> endpoints;
-    for (const Node& node : m_nodes) {
-        endpoints.push_back(node.endpoints);
-    }
-    const TrialPlace place{m_order.folder, endpoints.front().address, endpoints.front().ports.back(), m_context.onCpu};
-    const RenderedCommand command = renderCommand(config, m_order.strategy, place, m_context.sources);
-    for (const EditedFile& file : command.files) {
+    std::ranges::transform(m_nodes, std::back_inserter(endpoints), &Node::endpoints);
+    const TrialSite site{m_order.folder, m_token, m_context.onCpu, m_folderIsShared, m_context.keepsOutput};
+    const TrialPlans plans = planNodes(m_config, m_order.strategy, m_context.sources, site, endpoints);
+    for (const EditedFile& file : plans.command.files) {
         createFolder(file.copy.parent_path());
         writeFileAtomically(file.copy, file.content);
     }
-    int index = 0;
+    auto plan = plans.nodes.begin();
     for (Node& node : m_nodes) {
-        const NodePlan plan{.workingFolder = m_config.workingFolder.string(),
-                            .processes = planProcesses(config, command, place, endpoints, index++),
-                            .ranksOnNode = config.cluster.gpusPerNode,
-                            .spawnsOwnRanks = m_ending.spawnsOwnRanks,
-                            .onCpu = m_context.onCpu,
-                            .token = m_token};
-        for (const ProcessPlan& process : plan.processes) {
+        for (const ProcessPlan& process : plan->processes) {
             appendOutput(process.number, "");
         }
-        node.link.channel().send(MessageKind::Start, 0, encodeBody(plan));
+        node.link.channel().send(MessageKind::Start, 0, encodeBody(*plan++));
     }
     m_startedAt = steadySeconds();
-    m_news.commandLine = commandLineOf(command);
+    m_news.commandLine = commandLineOf(plans.command);
 }
 
 void ActiveTrial::appendOutput(int process, std::string_view bytes)
@@ -213,7 +258,23 @@ void ActiveTrial::noteLoss(Node& node, const std::string& why)
     node.done = true;
     node.link.kill();
     killProcessesWithToken(m_token);
-    m_ending.nodeFailure = fmt::format("the supervisor on {} {}", node.endpoints.address, why);
+    const std::string said = node.link.lastErrors();
+    noteFailure(node, said.empty() ? why : concat(why, ": ", said));
+}
+
+void ActiveTrial::noteFailure(const Node& node, const std::string& what)
+{
+    if (m_config.launch.launcher.isRemote()) {
+        m_lease->noteLoss();
+        // A trial that was being ended anyway keeps what it has shown.
+        if (m_ending.intervention && m_ending.intervention->kind != Intervention::Kind::Stall) {
+            return;
+        }
+        m_ending.lostNodes = true;
+    }
+    if (m_ending.nodeFailure.empty()) {
+        m_ending.nodeFailure = fmt::format("the supervisor on {} {}", node.name, what);
+    }
     stopNodes();
 }
 
@@ -222,13 +283,14 @@ void ActiveTrial::enforceLimits()
     using enum Intervention::Kind;
     const TrialLimits& limits = m_config.limits;
     const double now = steadySeconds();
-    if (now - m_startedAt >= m_order.limitSeconds) {
+    const double running = m_nodes.empty() ? 0 : now - m_startedAt;
+    if (running >= m_order.limitSeconds) {
         intervene(TimeLimit, "reached its time limit of " + formatDuration(m_order.limitSeconds));
     } else if (m_order.searchDeadline && now >= *m_order.searchDeadline) {
         intervene(SearchDeadline, "the search's budget ran out");
     } else if (m_lastReadingAt && now - *m_lastReadingAt >= limits.stallSeconds) {
         intervene(Stall, fmt::format("no new reading for {} (stall_timeout)", formatDuration(limits.stallSeconds)));
-    } else if (!m_lastReadingAt && limits.startupSeconds && now - m_startedAt >= *limits.startupSeconds) {
+    } else if (!m_lastReadingAt && limits.startupSeconds && running >= *limits.startupSeconds) {
         intervene(Stall,
                   fmt::format("no first reading within {} (startup_timeout)", formatDuration(*limits.startupSeconds)));
     }
@@ -277,7 +339,7 @@ TrialNews ActiveTrial::takeNews()
 
 bool ActiveTrial::isFinished() const
 {
-    return std::ranges::all_of(m_nodes, &Node::done);
+    return m_nodes.empty() ? m_stopSentAt.has_value() : std::ranges::all_of(m_nodes, &Node::done);
 }
 
 TrialResult ActiveTrial::result() const

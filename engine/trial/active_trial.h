@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/search/search.h"
-#include "engine/trial/launcher.h"
+#include "engine/trial/launcher/node_pool.h"
 #include "engine/trial/rank_plan.h"
 #include "engine/trial/verdict.h"
 
@@ -14,8 +14,10 @@ struct TrialContext {
     Config config;
 
     SourceFiles sources;
-    std::vector<NodeRoute> routes;
+    std::shared_ptr<NodePool> nodes;
     bool onCpu = false;
+    /// What a trial writes on a node without a shared file system stays there.
+    bool keepsOutput = false;
 };
 
 struct TrialOrder {
@@ -33,6 +35,9 @@ struct TrialOrder {
 struct TrialNews {
     /// Once, when the processes are started.
     std::optional<std::string> commandLine;
+    /// Once, if it has to queue: what it waits for. And once that is over: how long it took.
+    std::optional<std::string> queueNote;
+    std::optional<double> queuedSeconds;
     std::vector<Reading> readings;
     std::vector<RankSample> samples;
 };
@@ -42,7 +47,7 @@ struct TrialNews {
 /// Destroying it ends its processes.
 class ActiveTrial {
 public:
-    /// The context must outlive the trial. Throws Error.
+    /// Takes a free place of the context, which must outlive the trial. Throws Error.
     ActiveTrial(const TrialContext& context, TrialOrder order);
 
     std::vector<int> descriptors();
@@ -62,13 +67,23 @@ public:
 
 private:
     struct Node {
-        explicit Node(const NodeRoute& route) : link(route), endpoints{route.address} {}
+        explicit Node(const NodeRoute& route)
+            : link(route),
+              name(route.name.empty() ? route.address : route.name),
+              endpoints{route.address, {}, route.firstGpu}
+        {}
 
         NodeLink link;
+        std::string name;
         NodeEndpoints endpoints;
         bool done = false;
     };
 
+    void connect();
+    void keepAlive();
+    void takeOffer(Node& node, const NodeOffer& offer);
+    std::filesystem::path markerFile() const;
+    void noteFailure(const Node& node, const std::string& what);
     void receive(Node& node, const Message& message);
     void startProcesses();
     void appendOutput(int process, std::string_view bytes);
@@ -85,6 +100,8 @@ private:
     /// This trial's own.
     Config m_config;
     std::string m_token;
+    std::unique_ptr<NodePool::Lease> m_lease;
+    /// Empty while the trial is queued.
     std::list<Node> m_nodes;
     TrialLogs m_logs;
     std::map<int, FileDescriptor> m_logFiles;
@@ -97,8 +114,11 @@ private:
     std::map<int, double> m_sampleKeptAt;
     int m_cleanExits = 0;
     bool m_signalled = false;
+    bool m_folderIsShared = true;
+    bool m_wasQueued = false;
     // On the steady clock.
     double m_startedAt;
+    double m_nextPingAt = 0;
     std::optional<double> m_lastReadingAt;
     std::optional<double> m_stopSentAt;
 };

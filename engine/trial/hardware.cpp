@@ -101,18 +101,20 @@ Hardware identifyHardware(const Config& config, std::span<const NodeDescription>
             std::min(hardware.memoryLimitMib.value_or(*gpus.front().memoryMib), *gpus.front().memoryMib);
     }
     hardware.facts = commonFacts(config, nodes, hardware.onCpu);
+    if (const auto& container = config.launch.launcher.container) {
+        hardware.facts["image"] = container->image;
+    }
     return hardware;
 }
 
-void checkGpusAreIdle(const Config& config, std::span<const NodeDescription> nodes, Warnings& warnings)
+void checkGpusAreIdle(const Config& config, std::span<const NodeDescription> nodes, int gpusInUse, Warnings& warnings)
 {
     // The driver and a desktop take up to this much.
     constexpr double kIdleMib = 1024;
     std::vector<std::string> busy;
     bool isHalfFull = false;
     for (const NodeDescription& node : nodes) {
-        for (int index = 0; index < std::min<int>(config.cluster.gpusPerNode, static_cast<int>(node.gpus.size()));
-             ++index) {
+        for (int index = 0; index < std::min(gpusInUse, static_cast<int>(node.gpus.size())); ++index) {
             if (const GpuDescription& gpu = node.gpus[index]; gpu.usedMib > kIdleMib) {
                 busy.push_back(fmt::format("GPU {} of {} ({})", index, node.host, formatMemory(*gpu.usedMib)));
                 isHalfFull = isHalfFull || 2 * *gpu.usedMib >= gpu.memoryMib;

@@ -23,9 +23,9 @@ bool ranksRunOnCpu(const Config& config, bool nodeHasGpus);
 /// Sets the config against what the nodes report. Throws ConfigError if it names GPUs that they lack.
 Hardware identifyHardware(const Config& config, std::span<const NodeDescription> nodes);
 
-/// Warns of GPUs on which something else is running. Throws ConfigError if that fills half of one, unless the config
-/// allows it.
-void checkGpusAreIdle(const Config& config, std::span<const NodeDescription> nodes, Warnings& warnings);
+/// Warns if something else runs on one of each node's first `gpusInUse`. Throws ConfigError if that fills half of one,
+/// unless the config allows it.
+void checkGpusAreIdle(const Config& config, std::span<const NodeDescription> nodes, int gpusInUse, Warnings& warnings);
 
 /// A short text that is equal for equal facts.
 std::string fingerprintOf(const Environment& facts);

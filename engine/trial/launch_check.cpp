@@ -53,12 +53,32 @@ void refuseNestedLauncher(const Config& config)
     const auto module = std::ranges::find_first_of(words, kModules);
     const std::string program = std::filesystem::path(words.front()).filename().string();
     const bool startsRanks = module != words.end() || std::ranges::count(kLaunchers, program) > 0;
-    if (startsRanks && config.launch.launcher == LauncherKind::Local && config.cluster.gpus() > 1) {
+    if (startsRanks && config.launch.launcher.kind != LauncherKind::Command && config.cluster.gpus() > 1) {
         throw ConfigError(
             config.file.string(), "command",
             fmt::format(
                 R"(uses {}, but shardtune starts the ranks itself. Begin with the script, or set "launcher": "command")",
                 module != words.end() ? *module : program));
+    }
+}
+
+void requireProgram(const Config& config, const RenderedCommand& command)
+{
+    const std::string file = config.file.string();
+    const std::filesystem::path& workingFolder = config.workingFolder;
+    Environment environment = command.environment;
+    environment.merge(currentEnvironment());
+    if (const std::string& program = command.arguments.front(); !findProgram(program, environment, workingFolder)) {
+        throw ConfigError(
+            file, "command",
+            fmt::format(R"(starts with "{}"; expected an executable program on the PATH, or a path to one from {})",
+                        program, workingFolder.string()));
+    }
+    if (config.launch.command.front().ends_with(".py") &&
+        !std::filesystem::exists(workingFolder / command.arguments.at(2))) {
+        throw ConfigError(file, "command",
+                          fmt::format(R"(starts with "{}"; expected a path to a script from {})", command.arguments[2],
+                                      workingFolder.string()));
     }
 }
 
@@ -83,7 +103,7 @@ RenderedCommand checkLaunch(const Config& config, std::span<const Strategy> cand
                             bool onCpu, Warnings& warnings)
 {
     const std::string file = config.file.string();
-    const std::filesystem::path& workingFolder = config.workingFolder;
+
     const TrialPlace place{.folder = "TRIAL_FOLDER", .masterAddress = "127.0.0.1", .onCpu = onCpu};
     RenderedCommand command = renderCommand(config, candidates.front(), place, sources);
     renderEachOverlapCase(config, candidates, place, sources);
@@ -92,25 +112,18 @@ RenderedCommand checkLaunch(const Config& config, std::span<const Strategy> cand
                           "is missing; expected the text that stands beside the figure in the training log");
     }
 
+    // Remote nodes are asked for their programs themselves.
+    const bool runsHere = !config.launch.launcher.isRemote();
     if (config.trainer) {
-        requireWorker(onCpu);
+        if (runsHere) {
+            requireWorker(onCpu);
+        }
         warnOfAssumptions(config, warnings);
         return command;
     }
     refuseNestedLauncher(config);
-    Environment environment = command.environment;
-    environment.merge(currentEnvironment());
-    if (const std::string& program = command.arguments.front(); !findProgram(program, environment, workingFolder)) {
-        throw ConfigError(
-            file, "command",
-            fmt::format(R"(starts with "{}"; expected an executable program on the PATH, or a path to one from {})",
-                        program, workingFolder.string()));
-    }
-    if (config.launch.command.front().ends_with(".py") &&
-        !std::filesystem::exists(workingFolder / command.arguments.at(2))) {
-        throw ConfigError(file, "command",
-                          fmt::format(R"(starts with "{}"; expected a path to a script from {})", command.arguments[2],
-                                      workingFolder.string()));
+    if (runsHere) {
+        requireProgram(config, command);
     }
     checkShellWrapper(config, candidates.front());
     warnOfSilentDimensions(config, candidates, warnings);

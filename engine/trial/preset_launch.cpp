@@ -1,7 +1,6 @@
 #include "engine/trial/preset_launch.h"
 
 #include "engine/config/framework/command_flags.h"
-#include "engine/trial/node/spawn.h"
 #include "engine/trial/preset_settings.h"
 
 #include <algorithm>
@@ -17,9 +16,12 @@ void addEnvironment(RenderedCommand& command, const PresetSettings& settings)
         command.environment[name] = value;
     }
     for (const auto& [name, folder] : settings.pathPrefixes) {
-        const std::string rest =
-            command.environment.contains(name) ? command.environment[name] : currentEnvironment()[name];
-        command.environment[name] = rest.empty() ? folder : folder + ':' + rest;
+        if (command.environment.contains(name)) {
+            command.environment[name] = folder + ':' + command.environment[name];
+        } else {
+            command.environment[name] = folder;
+            command.extendedPaths.push_back(name);
+        }
     }
 }
 

@@ -67,7 +67,7 @@ std::vector<ProcessPlan> planProcesses(const Config& config, const RenderedComma
     // merge() keeps what is there, so the config's own `env` wins.
     ProcessPlan shared{.number = node, .arguments = command.arguments, .environment = command.environment};
     shared.environment.merge(sharedVariables(config, place));
-    if (config.launch.launcher == LauncherKind::Command) {
+    if (config.launch.launcher.kind == LauncherKind::Command) {
         return {shared};
     }
 

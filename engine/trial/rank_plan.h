@@ -9,10 +9,11 @@ namespace shardtune {
 struct NodeEndpoints {
     std::string address;
     std::vector<int> ports;
+    std::optional<int> firstGpu;
 };
 
 /// The processes to start on one node, with the variables by which they find each other.
-/// Under the `local` launcher they are the ranks, and get both torchrun's and Paddle's variables.
+/// Under every launcher but `command` they are the ranks, and get both torchrun's and Paddle's variables.
 std::vector<ProcessPlan> planProcesses(const Config& config, const RenderedCommand& command, const TrialPlace& place,
                                        std::span<const NodeEndpoints> nodes, int node);
 

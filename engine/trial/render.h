@@ -32,6 +32,8 @@ struct RenderedCommand {
     Environment environment;
     /// To be written before the command starts.
     std::vector<EditedFile> files;
+    /// The variables of `environment` that go in front of the node's own value.
+    std::vector<std::string> extendedPaths;
 };
 
 /// Fills in placeholders and applies the preset and `run_cmd`. Writes nothing. Throws ConfigError.

@@ -152,6 +152,10 @@ private:
 Verdict judgeTrial(const TrialEnding& ending, const TrialLogs& logs, const std::string& metricName)
 {
     const Judge judge(ending, logs);
+    // The ranks on the other nodes then fail too, and may be heard of first.
+    if (ending.lostNodes) {
+        return {TrialStatus::Interrupted, ending.nodeFailure};
+    }
     if (ending.firstFailure) {
         return judge.afterFailure(*ending.firstFailure);
     }

@@ -21,6 +21,8 @@ struct TrialEnding {
     std::optional<ProcessExit> firstFailure;
     /// A supervisor that failed or was lost.
     std::string nodeFailure;
+    /// That was on a cluster, where nodes and jobs come and go whatever they run.
+    bool lostNodes = false;
     bool spawnsOwnRanks = false;
 };
 

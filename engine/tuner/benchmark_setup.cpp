@@ -94,15 +94,19 @@ void requireRoom(std::span<const BenchmarkCase> cases, const Config& config, con
 PreparedBenchmark prepareBenchmark(Config config, const BenchmarkRequest& request, Warnings& warnings)
 {
     // The workers are the ranks, whatever starts those of the config's own training.
-    if (config.launch.launcher == LauncherKind::Command) {
-        config.launch.launcher = LauncherKind::Local;
+    if (config.launch.launcher.kind == LauncherKind::Command) {
+        config.launch.launcher.kind = LauncherKind::Local;
     }
     PreparedBenchmark benchmark{.launches = launchesOf(request.sweeps)};
     TrialContext& context = benchmark.context;
-    context.routes = routesOf(config, request.cliProgram);
-    const std::vector<NodeDescription> nodes = describeNodes(context.routes);
+    config.launch.launcher.trialsAtOnce = 1;
+    config.launch.launcher.container.reset();
+    context.nodes = std::make_shared<NodePool>(config, request.cliProgram);
+    const std::vector<NodeDescription> nodes = context.nodes->meetNodes();
     const Hardware hardware = identifyHardware(config, nodes);
-    requireWorker(hardware.onCpu);
+    if (!config.launch.launcher.isRemote()) {
+        requireWorker(hardware.onCpu);
+    }
     if (hardware.onCpu &&
         std::ranges::any_of(request.sweeps, [](const std::string& sweep) { return sweep.starts_with("NCCL_"); })) {
         warnings.emplace_back(

@@ -105,7 +105,8 @@ void resumeFrom(PreparedRun& run, Database& database, int earlierRun, Warnings& 
     if (earlier.isImported()) {
         warnings.push_back(fmt::format(
             "run {} was imported, so nothing shows that it had this model, script and hardware", earlierRun));
-    } else if (earlier.fingerprint != run.record.fingerprint || earlier.jobFingerprint != run.record.jobFingerprint) {
+    } else if ((run.hardware && earlier.fingerprint != run.record.fingerprint) ||
+               earlier.jobFingerprint != run.record.jobFingerprint) {
         warnings.push_back(
             fmt::format("run {} had another job or other hardware; its results are taken all the same", earlierRun));
     }

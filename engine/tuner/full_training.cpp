@@ -44,6 +44,7 @@ PreparedRun prepareFullTraining(const PreparedRun& search, const Json& document,
             std::regex_replace(error.what(), std::regex("run_cmd\\.search_stage"), "run_cmd.run_best_stage"));
     }
     const Config& config = run.context.config;
+    run.context.keepsOutput = true;
     if (!config.launch.bestFolder.empty()) {
         run.trialFolder = resolvedPath(config, config.launch.bestFolder);
     }

@@ -58,11 +58,12 @@ std::optional<double> askMemoryTool(const TrialContext& context, const Strategy&
 {
     constexpr double kPatienceSeconds = 300;
     // As a trial of one process, so that nothing it starts outlives it.
-    TrialContext tool{.config = context.config, .routes = {context.routes.front()}};
+    TrialContext tool{.config = context.config};
     tool.config.launch = {
-        .launcher = LauncherKind::Command, .command = toolCommand(context.config, strategy), .checksLog = false};
+        .launcher = {LauncherKind::Command}, .command = toolCommand(context.config, strategy), .checksLog = false};
     tool.config.search = {};
     tool.config.trainer.reset();
+    tool.nodes = std::make_shared<NodePool>(tool.config, programFolder() / "shardtune-cli");
     const std::filesystem::path folder = createFreshFolder(scratch);
     ActiveTrial trial(tool, {.strategy = strategy, .folder = folder, .limitSeconds = kPatienceSeconds});
     while (!trial.isFinished()) {

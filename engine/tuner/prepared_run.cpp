@@ -8,6 +8,7 @@
 #include "engine/trial/hardware.h"
 #include "engine/trial/launch_check.h"
 #include "engine/trial/node/node_description.h"
+#include "engine/trial/node_plans.h"
 #include "engine/tuner/earlier_results.h"
 #include "engine/tuner/memory_tool.h"
 
@@ -85,16 +86,14 @@ PreparedRun prepareRun(const Json& document, const RunRequest& request, Warnings
     const Config& config = context.config;
     run.candidates = candidatesOf(config, request, warnings);
 
-    context.routes = routesOf(config, request.cliProgram);
-    const std::vector<NodeDescription> nodes = describeNodes(context.routes);
-    const Hardware& hardware = run.hardware = identifyHardware(config, nodes);
-    context.onCpu = hardware.onCpu;
+    context.nodes = std::make_shared<NodePool>(config, request.cliProgram);
     context.sources = readSourceFiles(config);
-    checkLaunch(config, run.candidates, context.sources, context.onCpu, warnings);
-    requireMemoryTool(config);
-    if (!context.onCpu) {
-        checkGpusAreIdle(config, nodes, warnings);
+    const RenderedCommand first =
+        checkLaunch(config, run.candidates, context.sources, ranksRunOnCpu(config, countLocalGpus() > 0), warnings);
+    if (config.launch.launcher.isRemote()) {
+        run.needs = needsOf(config, first);
     }
+    requireMemoryTool(config);
     run.candidates = distinctLaunches(config, run.candidates, warnings);
 
     if (config.search.algorithm == Algorithm::Guided && !config.trainer) {
@@ -108,18 +107,33 @@ PreparedRun prepareRun(const Json& document, const RunRequest& request, Warnings
         .metric = *config.metric,
         .nodes = config.cluster.nodes,
         .gpusPerNode = config.cluster.gpusPerNode,
-        .memoryLimitMib = hardware.memoryLimitMib,
-        .allowedMemoryMib = allowedMemoryOf(config, hardware),
-        .environment = hardware.facts,
-        .fingerprint = fingerprintOf(hardware.facts),
         .jobFingerprint = jobFingerprintOf(document, config),
-        .hosts = hardware.hosts,
+
         .candidates = static_cast<int>(run.candidates.size()),
         .algorithm = config.search.algorithm,
         .taskLimit = config.search.taskLimit,
     };
+    if (!context.nodes->isQueued()) {
+        meetNodes(run, warnings);
+    }
     resumeFromHistoryFile(run, warnings);
     return run;
+}
+
+void meetNodes(PreparedRun& run, Warnings& warnings, const std::function<void(const std::string&)>& whileQueued)
+{
+    TrialContext& context = run.context;
+    const std::vector<NodeDescription> nodes = context.nodes->meetNodes(run.needs, whileQueued);
+    const Hardware& hardware = run.hardware.emplace(identifyHardware(context.config, nodes));
+    context.onCpu = hardware.onCpu;
+    if (!hardware.onCpu) {
+        checkGpusAreIdle(context.config, nodes, context.nodes->gpusInUsePerNode(), warnings);
+    }
+    run.record.memoryLimitMib = hardware.memoryLimitMib;
+    run.record.allowedMemoryMib = allowedMemoryOf(context.config, hardware);
+    run.record.environment = hardware.facts;
+    run.record.fingerprint = fingerprintOf(hardware.facts);
+    run.record.hosts = hardware.hosts;
 }
 
 } // namespace shardtune

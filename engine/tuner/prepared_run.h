@@ -21,7 +21,9 @@ struct RunRequest {
 /// A run that has passed every check and can start.
 struct PreparedRun {
     TrialContext context;
-    Hardware hardware;
+    NodeNeeds needs;
+    /// Empty until the nodes have been met.
+    std::optional<Hardware> hardware;
     std::vector<Strategy> candidates;
     /// Not yet stored.
     RunRecord record;
@@ -31,7 +33,11 @@ struct PreparedRun {
     std::filesystem::path trialFolder;
 };
 
-/// Checks the config, its space, its command and the nodes. Runs no trial and stores nothing. Throws InputError.
+/// Checks the config, its space, its command and, unless they have to be queued for, the nodes. Runs no trial and
+/// stores nothing. Throws InputError.
 PreparedRun prepareRun(const Json& document, const RunRequest& request, Warnings& warnings);
+
+/// Checks the nodes and adds their hardware to the run. `whileQueued` is as for NodePool. Throws InputError.
+void meetNodes(PreparedRun& run, Warnings& warnings, const std::function<void(const std::string&)>& whileQueued = {});
 
 } // namespace shardtune

@@ -31,7 +31,8 @@ Survey surveyOfThisMachine(const Config& config)
     if (!gpus.empty()) {
         return {gpus.front().name, gpus.front().memoryMib};
     }
-    const bool wouldRunHere = config.cluster.nodes == 1 && config.cluster.gpusPerNode <= kMaxCpuRanksPerNode &&
+    const bool wouldRunHere = !config.launch.launcher.isRemote() && config.cluster.nodes == 1 &&
+                              config.cluster.gpusPerNode <= kMaxCpuRanksPerNode &&
                               (config.trainer || !config.launch.command.empty());
     return {wouldRunHere ? "CPU" : ""};
 }
@@ -65,7 +66,8 @@ Survey surveyForRun(Database& database, const TrialContext& context, const Hardw
     const Equipment equipment = equipmentOf(config, hardware);
     Survey survey{equipment.gpuName, hardware.memoryLimitMib};
     addStoredFigures(survey, database, equipment);
-    const bool canProbe = !equipment.gpuName.empty() && std::filesystem::exists(workerProgram(hardware.onCpu));
+    const bool canProbe = !equipment.gpuName.empty() &&
+                          (config.launch.launcher.isRemote() || std::filesystem::exists(workerProgram(hardware.onCpu)));
     if (config.search.algorithm == Algorithm::Guided && !survey.probe && canProbe &&
         needsProbe(gpuOf(config, survey).value_or(Gpu()))) {
         try {
@@ -81,16 +83,19 @@ Survey surveyForRun(Database& database, const TrialContext& context, const Hardw
 Probe calibrate(Database& database, TrialContext context, const Hardware& hardware)
 {
     constexpr double kPatienceSeconds = 60;
-    requireWorker(hardware.onCpu);
     Config& config = context.config;
+    if (!config.launch.launcher.isRemote()) {
+        requireWorker(hardware.onCpu);
+    }
     config.cluster.nodes = 1;
     config.trainer.reset();
     config.search = {};
-    config.launch = {.command = {workerProgram(hardware.onCpu).string(), "probe"},
+    config.launch.launcher.kind = config.launch.launcher.isRemote() ? config.launch.launcher.kind : LauncherKind::Local;
+    config.launch = {.launcher = config.launch.launcher,
+                     .command = {workerProgram(hardware.onCpu).string(), "probe"},
                      .environment = config.launch.environment};
     config.metric = Metric{"memory_gb_s"};
     context.sources = {};
-    context.routes.resize(1);
 
     std::optional<Probe> probe;
     LineSplitter splitter;

@@ -11,6 +11,8 @@
 #include "engine/tuner/earlier_results.h"
 #include "engine/tuner/failure_streak.h"
 #include "engine/tuner/memory_tool.h"
+#include "engine/tuner/queue_wait.h"
+#include "engine/tuner/retries.h"
 #include "engine/tuner/survey.h"
 
 #include <fmt/format.h>
@@ -23,8 +25,8 @@ namespace {
 
 /// How often measurements are stored and requests are looked for.
 constexpr double kTickSeconds = 0.1;
-/// A trial takes the whole cluster.
-constexpr std::size_t kTrialsAtOnce = 1;
+/// With this many descriptors to watch, messages are taken in batches rather than as each arrives.
+constexpr std::size_t kManyNodes = 16;
 
 struct Deadline {
     /// On the steady clock.
@@ -64,7 +66,7 @@ Observation observationOf(const TrialRecord& trial)
 Knowledge knowledgeFor(Database& database, const PreparedRun& run)
 {
     const SearchSettings& search = run.context.config.search;
-    Knowledge knowledge{surveyForRun(database, run.context, run.hardware)};
+    Knowledge knowledge{surveyForRun(database, run.context, *run.hardware)};
     // A resumed search is told those results one by one, and must not count them twice.
     if (search.algorithm == Algorithm::Guided && search.usesEarlierRuns && run.earlierResults.empty()) {
         std::ranges::transform(loadTrialsLike(database, run.record), std::back_inserter(knowledge.earlier),
@@ -75,13 +77,14 @@ Knowledge knowledgeFor(Database& database, const PreparedRun& run)
 
 class Tuner {
 public:
-    Tuner(Database& database, const PreparedRun& run, const Knowledge& knowledge, RunObserver& observer)
+    /// Creates the run, unless that was `stored` already.
+    Tuner(Database& database, const PreparedRun& run, const Knowledge& knowledge, RunObserver& observer, bool stored)
         : m_database(database),
           m_context(run.context),
           m_observer(observer),
           m_search(makeSearch(run.context.config, run.candidates, knowledge)),
           m_forecaster(run.context.config, knowledge.survey),
-          m_run(createRun(database, run.record)),
+          m_run(stored ? run.record : createRun(database, run.record)),
           m_writer(database, m_run.id),
           m_deadline(deadlineOf(run.context.config)),
           m_earlierResults(run.earlierResults),
@@ -89,10 +92,12 @@ public:
           m_failures(run.context.config.search.giveUpAfter)
     {}
 
-    int run()
+    int run(bool announces)
     {
         try {
-            m_observer.runStarted(m_run);
+            if (announces) {
+                m_observer.runStarted(m_run);
+            }
             for (launchTrials(); !m_flights.empty(); launchTrials()) {
                 driveTrials();
             }
@@ -113,20 +118,36 @@ private:
 
         TrialRecord record;
         ActiveTrial trial;
-        std::optional<double> toolEstimateMib;
+        /// Those that the tuner has, and not the trial.
+        Figures figures;
     };
 
     void launchTrials()
     {
         const SearchSettings& settings = m_context.config.search;
-        while (!m_endedAs && m_flights.size() < kTrialsAtOnce) {
+        // Only a result changes what the search has to say.
+        if (!std::exchange(m_hasNews, false)) {
+            return;
+        }
+        if (!m_endedAs && m_flights.empty() && !m_context.nodes->hasFreePlace()) {
+            end(RunState::Failed, "the nodes keep failing: " + m_lastLoss);
+        }
+        while (!m_endedAs && m_context.nodes->hasFreePlace()) {
             if (m_deadline && steadySeconds() >= m_deadline->time) {
                 m_endReason = m_deadline->reason;
                 return;
             }
+            if (const auto retry = m_retries.takeNext()) {
+                launch(*retry);
+                continue;
+            }
+            if (m_reachedLimit) {
+                return;
+            }
             const Suggestion suggestion = m_search->ask();
             // A search that has come to its own end says so, even if that is at the limit.
-            if (suggestion.strategy && m_trials >= settings.taskLimit) {
+            if (suggestion.strategy && m_trials - m_lostTrials >= settings.taskLimit) {
+                m_reachedLimit = true;
                 m_endReason = fmt::format("task_limit ({}) was reached", settings.taskLimit);
                 return;
             }
@@ -150,6 +171,9 @@ private:
         }
         m_toolEstimateMib = askMemoryTool(m_context, strategy, m_run.folder / "memory-tool", [this] {
             takeRequests();
+            for (Flight& flight : m_flights) {
+                flight.trial.advance();
+            }
             return m_endedAs.has_value();
         });
         if (!m_toolEstimateMib || m_toolEstimateMib <= settings.memoryCapMib) {
@@ -203,8 +227,11 @@ private:
         const bool isFirst = !std::exchange(m_hasLaunched, true);
         const double seconds = isFirst ? limits.firstTrialSeconds.value_or(limits.seconds) : limits.seconds;
         const auto deadline = m_deadline ? std::optional(m_deadline->time) : std::nullopt;
-        m_flights.emplace_back(record, m_context, TrialOrder{strategy, record.folder, seconds, deadline})
-            .toolEstimateMib = m_toolEstimateMib;
+        Flight& flight =
+            m_flights.emplace_back(record, m_context, TrialOrder{strategy, record.folder, seconds, deadline});
+        if (const auto estimate = std::exchange(m_toolEstimateMib, std::nullopt)) {
+            flight.figures.emplace_back("estimated_memory_usage", *estimate);
+        }
     }
 
     void driveTrials()
@@ -212,6 +239,9 @@ private:
         std::vector<int> descriptors;
         for (Flight& flight : m_flights) {
             std::ranges::copy(flight.trial.descriptors(), std::back_inserter(descriptors));
+        }
+        if (descriptors.size() > kManyNodes) {
+            waitForInput({}, kTickSeconds / 4);
         }
         waitForInput(descriptors, m_nextTickAt - steadySeconds());
 
@@ -238,6 +268,15 @@ private:
     void recordNews(Flight& flight)
     {
         const TrialNews news = flight.trial.takeNews();
+        if (news.queueNote) {
+            m_writer.noteWaiting(*news.queueNote);
+            m_observer.noted(*news.queueNote);
+        }
+        if (news.queuedSeconds) {
+            flight.figures.emplace_back("queued_s", *news.queuedSeconds);
+            flight.record.startedAt += *news.queuedSeconds;
+            m_writer.restartClock(flight.record);
+        }
         if (news.commandLine) {
             flight.record.commandLine = *news.commandLine;
             m_writer.recordCommandLine(flight.record.number, *news.commandLine);
@@ -257,10 +296,12 @@ private:
         TrialRecord& record = flight.record;
         record.result = flight.trial.result();
         addProjection(record.result, m_context.config, record.strategy);
-        if (flight.toolEstimateMib) {
-            record.result.figures.emplace_back("estimated_memory_usage", *flight.toolEstimateMib);
-        }
+        std::ranges::copy(flight.figures, std::back_inserter(record.result.figures));
         record.finishedAt = unixSeconds();
+        m_hasNews = true;
+        if (record.status() == TrialStatus::Interrupted && retry(record)) {
+            return;
+        }
         const Observation observation = observationOf(record);
         if (record.forecast && (observation.metric || observation.status == TrialStatus::Oom) &&
             !std::exchange(m_hasResult, true)) {
@@ -270,6 +311,20 @@ private:
         if (const auto reason = m_failures.add(record.result.verdict); reason && !m_endedAs) {
             end(RunState::Failed, *reason);
         }
+    }
+
+    /// False, with the trial marked as failed, once its strategy has had its retries.
+    bool retry(TrialRecord& record)
+    {
+        m_lastLoss = record.result.verdict.cause;
+        if (!m_retries.add(record.strategy, record.number)) {
+            record.result.verdict.status = TrialStatus::Error;
+            return false;
+        }
+        ++m_lostTrials;
+        m_writer.finishTrial(record);
+        m_observer.trialFinished(record);
+        return true;
     }
 
     void conclude(const TrialRecord& record)
@@ -322,6 +377,11 @@ private:
     std::vector<TrialRecord> m_earlierResults;
     std::filesystem::path m_trialFolder;
     FailureStreak m_failures;
+    Retries m_retries;
+    int m_lostTrials = 0;
+    std::string m_lastLoss;
+    bool m_hasNews = true;
+    bool m_reachedLimit = false;
     /// For the strategy that is about to be launched.
     std::optional<double> m_toolEstimateMib;
     /// Set once the run is cut short.
@@ -331,9 +391,22 @@ private:
 
 } // namespace
 
-int tune(Database& database, const PreparedRun& run, RunObserver& observer)
+int tune(Database& database, PreparedRun run, RunObserver& observer)
 {
-    return Tuner(database, run, knowledgeFor(database, run), observer).run();
+    const bool queues = !run.hardware;
+    if (queues && !awaitNodes(database, run, observer)) {
+        return run.record.id;
+    }
+    try {
+        const int number = Tuner(database, run, knowledgeFor(database, run), observer, queues).run(!queues);
+        run.context.nodes->release();
+        return number;
+    } catch (const std::exception& error) {
+        if (queues) {
+            RunWriter(database, run.record.id).endRun(RunState::Failed, error.what());
+        }
+        throw;
+    }
 }
 
 } // namespace shardtune

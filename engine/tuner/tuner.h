@@ -12,6 +12,8 @@ public:
     virtual ~RunObserver() = default;
 
     virtual void runStarted(const RunRecord& run) = 0;
+    /// Such as what the run is waiting for, or a warning.
+    virtual void noted(const std::string& note) = 0;
     virtual void candidatesSkipped(std::span<const Skip> skips) = 0;
     virtual void trialStarted(const TrialRecord& trial) = 0;
     /// Several times a second, also when there is no news.
@@ -23,6 +25,6 @@ public:
 
 /// Runs the search to its end and returns the run's number. Everything is stored as it happens.
 /// If it throws, the trials' processes are gone and the run is stored as failed where that is still possible.
-int tune(Database& database, const PreparedRun& run, RunObserver& observer);
+int tune(Database& database, PreparedRun run, RunObserver& observer);
 
 } // namespace shardtune

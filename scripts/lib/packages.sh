@@ -9,6 +9,7 @@ BUILD_PACKAGES=(
 )
 LINT_PACKAGES=(git clang-format-19 clang-tidy-19 shellcheck)
 INTEGRATION_PACKAGES=(iproute2 util-linux)
+SERVER_PACKAGES=(openssh-client openssh-server munge slurmctld slurmd slurm-client)
 
 is_debian_12() {
     grep -qx 'ID=debian' /etc/os-release 2>/dev/null && grep -qx 'VERSION_ID="12"' /etc/os-release

@@ -2,7 +2,7 @@
 
 #include "engine/core/files.h"
 #include "engine/core/units.h"
-#include "engine/trial/launcher.h"
+#include "engine/trial/launcher/node_pool.h"
 #include "tests/benchmarks/timing.h"
 
 #include <fmt/format.h>
@@ -14,7 +14,7 @@ namespace {
 
 double secondsToEnd(int ranks, const std::string& script)
 {
-    std::optional<NodeLink> link(std::in_place, routesOf({}, programFolder() / "shardtune-cli").front());
+    std::optional<NodeLink> link(std::in_place, NodeRoute{{programFolder() / "shardtune-cli", "supervise"}});
     NodePlan plan{.ranksOnNode = ranks, .onCpu = true};
     for (int rank = 0; rank < ranks; ++rank) {
         plan.processes.push_back({rank, {"sh", "-c", script}});

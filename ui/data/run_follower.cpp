@@ -74,7 +74,7 @@ void RunFollower::readEvents(Database& database)
         if (event.trial) {
             changedTrials.insert(*event.trial);
         }
-        if (event.kind == EventKind::RunEnded) {
+        if (event.kind == EventKind::RunEnded || event.kind == EventKind::RunChanged) {
             view.run = loadRun(database, run);
         }
     }

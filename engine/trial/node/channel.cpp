@@ -2,12 +2,15 @@
 
 #include "engine/core/error.h"
 #include "engine/core/text.h"
+#include "engine/core/version.h"
 
 #include <algorithm>
 #include <array>
 
 namespace shardtune {
 namespace {
+
+constexpr std::string_view kGreeting = "shardtune supervisor ";
 
 /// Takes the first message off the front of the bytes, if it is all there.
 std::optional<Message> takeMessage(std::string_view& bytes)
@@ -28,12 +31,12 @@ std::optional<Message> takeMessage(std::string_view& bytes)
     }
 
     const auto length = static_cast<std::size_t>(numbers[2]);
-    if (bytes.size() - headerEnd - 1 < length) {
+    if (bytes.size() - headerEnd - 1 <= length) {
         return std::nullopt;
     }
     Message message{static_cast<MessageKind>(numbers[0]), static_cast<int>(numbers[1]),
                     std::string(bytes.substr(headerEnd + 1, length))};
-    bytes.remove_prefix(headerEnd + 1 + length);
+    bytes.remove_prefix(headerEnd + 1 + length + 1);
     return message;
 }
 
@@ -44,12 +47,43 @@ Channel::Channel(FileDescriptor input, FileDescriptor output) : m_input(std::mov
     m_input.makeNonBlocking();
 }
 
-void Channel::send(MessageKind kind, int subject, std::string_view body)
+void Channel::greet()
 {
-    if (m_output.isOpen() &&
-        !writeAll(m_output.get(), concat(static_cast<int>(kind), ' ', subject, ' ', body.size(), '\n', body))) {
+    write(concat(kGreeting, version(), '\n'));
+}
+
+void Channel::takeGreeting()
+{
+    const std::size_t start = m_received.find(kGreeting);
+    const std::size_t end = m_received.find('\n', start);
+    if (end == std::string::npos) {
+        return;
+    }
+    if (const std::string theirs = m_received.substr(start + kGreeting.size(), end - start - kGreeting.size());
+        theirs != version()) {
+        throw Error(concat("it has shardtune ", printable(theirs), " and this is ", version(),
+                           "; install the same version on both"));
+    }
+    m_received.erase(0, end + 1);
+    m_awaitsGreeting = false;
+}
+
+void Channel::limitWaiting(double seconds)
+{
+    m_patienceSeconds = seconds;
+    m_output.makeNonBlocking();
+}
+
+void Channel::write(std::string_view bytes)
+{
+    if (m_output.isOpen() && !writeAll(m_output.get(), bytes, m_patienceSeconds)) {
         m_output.close();
     }
+}
+
+void Channel::send(MessageKind kind, int subject, std::string_view body)
+{
+    write(concat(static_cast<int>(kind), ' ', subject, ' ', body.size(), '\n', body, '\n'));
 }
 
 std::vector<Message> Channel::receive()
@@ -62,9 +96,12 @@ std::vector<Message> Channel::receive()
         m_input.close();
     }
 
+    if (m_awaitsGreeting) {
+        takeGreeting();
+    }
     std::vector<Message> messages;
     std::string_view unread = m_received;
-    while (auto message = takeMessage(unread)) {
+    while (auto message = m_awaitsGreeting ? std::nullopt : takeMessage(unread)) {
         messages.push_back(std::move(*message));
     }
     m_received.erase(0, m_received.size() - unread.size());

@@ -12,10 +12,18 @@ struct Message {
 };
 
 /// Messages over a pair of pipes, which may equally be those of `ssh` or `srun`.
-/// Each is a line "KIND SUBJECT LENGTH" and then that many bytes. SIGPIPE must be ignored.
+/// Each is a line "KIND SUBJECT LENGTH" then that many bytes and a line feed, without which srun
+/// would hold it back. SIGPIPE must be ignored.
 class Channel {
 public:
     Channel(FileDescriptor input, FileDescriptor output);
+
+    /// The supervisor's first words, with its version.
+    void greet();
+    /// Skips what a login shell prints before the greeting. receive() throws Error if that is of another version.
+    void expectGreeting() { m_awaitsGreeting = true; }
+    /// Gives the other side up if it takes nothing for so long.
+    void limitWaiting(double seconds);
 
     /// Does nothing once the other side has gone.
     void send(MessageKind kind, int subject = 0, std::string_view body = {});
@@ -24,12 +32,18 @@ public:
 
     /// False once the other side has closed its end and everything before that was received.
     bool isOpen() const { return m_input.isOpen(); }
+    bool canSend() const { return m_output.isOpen(); }
     int inputDescriptor() const { return m_input.get(); }
 
 private:
+    void write(std::string_view bytes);
+    void takeGreeting();
+
     FileDescriptor m_input;
     FileDescriptor m_output;
     std::string m_received;
+    bool m_awaitsGreeting = false;
+    std::optional<double> m_patienceSeconds;
 };
 
 } // namespace shardtune

@@ -21,7 +21,11 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GpuDescription, name, memoryMib, usedMib)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NodeDescription, host, cpuModel, cores, freeMemoryMib, gpus, driverVersion,
                                    ncclVersion, ncclSettings)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProcessPlan, number, arguments, environment)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NodePlan, workingFolder, processes, ranksOnNode, spawnsOwnRanks, onCpu, token)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NodePlan, workingFolder, processes, ranksOnNode, spawnsOwnRanks, onCpu, token,
+                                   firstGpu, extendedPaths, scratchFolder, files, keepsOutput, silenceSeconds)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NodeNeeds, workingFolder, program, script, environment)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NodeInquiry, ports, marker)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NodeOffer, ports, address, seesMarker)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RankSample, rank, seconds, memoryMib, peakMib, clockMhz, powerWatts,
                                    temperatureCelsius, throttled)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProcessExit, process, code, signal, kernelKilledForMemory)
@@ -48,12 +52,16 @@ Body decodeBody(std::string_view bytes)
 template std::string encodeBody(const NodeDescription&);
 template std::string encodeBody(const NodePlan&);
 template std::string encodeBody(const ProcessExit&);
-template std::string encodeBody(const std::vector<int>&);
+template std::string encodeBody(const NodeNeeds&);
+template std::string encodeBody(const NodeInquiry&);
+template std::string encodeBody(const NodeOffer&);
 template std::string encodeBody(const std::vector<RankSample>&);
 template NodeDescription decodeBody(std::string_view);
 template NodePlan decodeBody(std::string_view);
 template ProcessExit decodeBody(std::string_view);
-template std::vector<int> decodeBody(std::string_view);
+template NodeNeeds decodeBody(std::string_view);
+template NodeInquiry decodeBody(std::string_view);
+template NodeOffer decodeBody(std::string_view);
 template std::vector<RankSample> decodeBody(std::string_view);
 
 } // namespace shardtune

@@ -8,13 +8,14 @@ namespace shardtune {
 enum class MessageKind : std::uint8_t {
     // To the supervisor.
     Describe,
-    /// The subject is the number of ports wanted.
-    FindPorts,
+    Inquire,
     Start,
     Stop,
+    /// The runner is still there.
+    Ping,
     // To the runner.
     Description,
-    Ports,
+    Offer,
     /// The subject is the process, and the body its raw output.
     Output,
     Samples,
@@ -23,6 +24,8 @@ enum class MessageKind : std::uint8_t {
     Ending,
     /// The supervisor could not do its job. The body says why.
     Failed,
+    /// Something other than the runner told the supervisor to end, as a scheduler does.
+    Evicted,
     /// No process of the trial is left.
     Done,
 };
@@ -47,6 +50,28 @@ struct NodeDescription {
     Environment ncclSettings;
 };
 
+/// What a node is asked to confirm. An empty member asks nothing.
+struct NodeNeeds {
+    std::string workingFolder;
+    std::string program;
+    std::string script;
+    /// In which the program is looked for, on top of the node's own.
+    Environment environment;
+};
+
+struct NodeInquiry {
+    int ports = 0;
+    /// A file in the trial's folder.
+    std::string marker;
+};
+
+struct NodeOffer {
+    std::vector<int> ports;
+    /// The address at which ssh reached the node, or else its name.
+    std::string address;
+    bool seesMarker = false;
+};
+
 struct ProcessPlan {
     /// Across all nodes. It is the rank, unless the process starts ranks of its own.
     int number = 0;
@@ -65,6 +90,16 @@ struct NodePlan {
     bool onCpu = false;
     /// Unique to this attempt, and inherited by every descendant in its environment.
     std::string token;
+    /// Of the node's visible GPUs, if it shares them with other trials.
+    std::optional<int> firstGpu;
+    /// The variables to which the node's own value is appended.
+    std::vector<std::string> extendedPaths;
+    /// Set if the node does not see the runner's folder. It then gets these files, by their paths in it.
+    std::string scratchFolder;
+    std::map<std::string, std::string> files;
+    bool keepsOutput = false;
+    /// How long the runner may be silent before the trial is ended. 0: for ever.
+    int silenceSeconds = 0;
 };
 
 struct RankSample {
@@ -92,7 +127,7 @@ struct ProcessExit {
     bool failed() const { return code != 0 || signal != 0; }
 };
 
-/// For the bodies above, and vectors of int and RankSample. decodeBody throws Error.
+/// For the bodies above, and vectors of RankSample. decodeBody throws Error.
 template <typename Body>
 std::string encodeBody(const Body& body);
 template <typename Body>

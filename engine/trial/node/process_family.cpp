@@ -50,7 +50,7 @@ void ProcessFamily::start(const NodePlan& plan)
                                 .environment = environment,
                                 .workingFolder = plan.workingFolder,
                                 .streams = {-1, output.writeEnd.get(), output.writeEnd.get()},
-                                .dieWithParent = true,
+                                .signalAtParentsDeath = SIGKILL,
                                 .batchScheduling = plan.onCpu && plan.ranksOnNode > usableCores()});
         output.readEnd.makeNonBlocking();
         m_members.push_back({process.number, id, std::move(output.readEnd)});

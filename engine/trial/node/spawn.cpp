@@ -39,7 +39,8 @@ void addEntry(Environment& environment, std::string_view entry)
 bool prepareChild(const SpawnRequest& request, pid_t parent)
 {
     setsid();
-    if (request.dieWithParent && (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent)) {
+    if (request.signalAtParentsDeath != 0 &&
+        (prctl(PR_SET_PDEATHSIG, request.signalAtParentsDeath) != 0 || getppid() != parent)) {
         return false;
     }
     if (request.batchScheduling) {

@@ -15,7 +15,8 @@ struct SpawnRequest {
     std::filesystem::path workingFolder;
     /// Standard input, output and error. -1 is /dev/null.
     std::array<int, 3> streams = {-1, -1, -1};
-    bool dieWithParent = false;
+    /// 0 for none.
+    int signalAtParentsDeath = 0;
     /// Longer time slices, for more busy processes than cores.
     bool batchScheduling = false;
 };

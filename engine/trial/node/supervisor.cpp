@@ -5,6 +5,7 @@
 #include "engine/trial/node/channel.h"
 #include "engine/trial/node/memory_sampler.h"
 #include "engine/trial/node/node_description.h"
+#include "engine/trial/node/node_setup.h"
 #include "engine/trial/node/process_family.h"
 
 #include <algorithm>
@@ -41,12 +42,16 @@ class Supervisor {
 public:
     void run()
     {
+        m_runner.greet();
         try {
             watchUntilEnd();
         } catch (const std::exception& error) {
             m_runner.send(MessageKind::Failed, 0, error.what());
         }
         endFamily();
+        // A scheduler signals the ranks too, and they may have been quicker.
+        reportEviction();
+        m_scratch.reset();
         m_runner.send(MessageKind::Done);
     }
 
@@ -57,12 +62,15 @@ private:
             waitUntil(std::min(m_endAt, m_nextSampleAt));
             for (const Message& message : m_runner.receive()) {
                 obey(message);
+                m_heardAt = steadySeconds();
             }
-            const bool signalled = takeSignals();
-            if (signalled) {
-                m_runner.send(MessageKind::Failed, 0, "the node's supervisor was told to end by a signal");
+            // A connection that is cut without a word never closes.
+            const bool runnerIsSilent = m_silenceSeconds > 0 && steadySeconds() - m_heardAt > m_silenceSeconds;
+            if (runnerIsSilent) {
+                m_runner.send(MessageKind::Evicted, 0,
+                              "heard nothing from the runner for " + formatDuration(m_silenceSeconds));
             }
-            if (signalled || !m_runner.isOpen()) {
+            if (reportEviction() || runnerIsSilent || !m_runner.isOpen() || !m_runner.canSend()) {
                 m_endAt = 0;
             }
             reportFamily();
@@ -74,18 +82,40 @@ private:
         }
     }
 
+    bool reportEviction()
+    {
+        const bool signalled = takeSignals();
+        if (signalled) {
+            m_runner.send(MessageKind::Evicted, 0, "was told to end by a signal");
+        }
+        return signalled;
+    }
+
+    void start(NodePlan plan)
+    {
+        adaptToNode(plan);
+        if (!plan.scratchFolder.empty()) {
+            m_scratch.emplace(plan);
+        }
+        m_silenceSeconds = plan.silenceSeconds;
+        if (m_silenceSeconds > 0) {
+            m_runner.limitWaiting(m_silenceSeconds);
+        }
+        m_sampler.emplace(plan);
+        m_startedAt = steadySeconds();
+        m_nextSampleAt = m_startedAt + kSampleSeconds / 10;
+        m_family.start(plan);
+    }
+
     void obey(const Message& message)
     {
         if (message.kind == MessageKind::Describe) {
+            checkNeeds(decodeBody<NodeNeeds>(message.body));
             m_runner.send(MessageKind::Description, 0, encodeBody(describeThisNode()));
-        } else if (message.kind == MessageKind::FindPorts) {
-            m_runner.send(MessageKind::Ports, 0, encodeBody(findFreePorts(message.subject)));
+        } else if (message.kind == MessageKind::Inquire) {
+            m_runner.send(MessageKind::Offer, 0, encodeBody(makeOffer(decodeBody<NodeInquiry>(message.body))));
         } else if (message.kind == MessageKind::Start) {
-            const auto plan = decodeBody<NodePlan>(message.body);
-            m_sampler.emplace(plan);
-            m_startedAt = steadySeconds();
-            m_nextSampleAt = m_startedAt + kSampleSeconds / 10;
-            m_family.start(plan);
+            start(decodeBody<NodePlan>(message.body));
         } else if (message.kind == MessageKind::Stop) {
             m_endAt = 0;
         }
@@ -146,6 +176,9 @@ private:
     ProcessFamily m_family{
         [this](int process, std::string_view bytes) { m_runner.send(MessageKind::Output, process, bytes); }};
     std::optional<MemorySampler> m_sampler;
+    std::optional<ScratchFolder> m_scratch;
+    int m_silenceSeconds = 0;
+    double m_heardAt = 0;
     double m_startedAt = 0;
     double m_nextSampleAt = kNever;
     double m_endAt = kNever;

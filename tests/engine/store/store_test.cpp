@@ -20,6 +20,20 @@ class StoreTest : public QObject {
     }
 
 private slots:
+    void aNetworkFileSystemGetsNoWriteAheadLog()
+    {
+        const Scratch scratch;
+        const auto usesLog = [&](const char* name, bool isOnNetwork) {
+            return openDatabase(scratch.folder() / name, isOnNetwork)
+                       .selectInteger("SELECT journal_mode = 'wal' FROM pragma_journal_mode") == 1;
+        };
+        QVERIFY(!usesLog("shared.db", true));
+        QVERIFY(usesLog("moved.db", false));
+        QVERIFY(!usesLog("moved.db", true));
+        // As on the file server itself.
+        QVERIFY(!usesLog("moved.db", false));
+    }
+
     void aRunComesBackAsItWasStored()
     {
         const Scratch scratch;

@@ -25,10 +25,12 @@ private slots:
     {
         NodeDescription node = gpuNode("a");
         Warnings warnings;
-        const auto check = [&](const std::string& patch) { checkGpusAreIdle(configWith(patch), {&node, 1}, warnings); };
+        const auto check = [&](const std::string& patch, int gpus = 8) {
+            checkGpusAreIdle(configWith(patch), {&node, 1}, gpus, warnings);
+        };
         node.gpus[0].usedMib = 600;
         node.gpus[5].usedMib = 30'000;
-        check("'gpus_per_node': 4");
+        check("", 4);
         QVERIFY(warnings.empty());
         VERIFY_CONTAINS(errorOf([&] { check(""); }), "GPU 5 of a (29.3 GiB)");
         check("'allow_busy_gpus': true");

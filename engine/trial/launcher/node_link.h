@@ -1,0 +1,39 @@
+#pragma once
+
+#include "engine/trial/launcher/child.h"
+#include "engine/trial/node/channel.h"
+
+namespace shardtune {
+
+/// The way to one node's supervisor. Launchers differ only in these.
+struct NodeRoute {
+    /// The command that starts the supervisor there, with its standard input and output connected to here.
+    std::vector<std::string> supervisorCommand;
+    /// For messages.
+    std::string name;
+    /// How the ranks reach that node. Empty: as ssh did.
+    std::string address;
+    /// Of the node's visible GPUs, the first that this trial may use. Unset: it has the node to itself.
+    std::optional<int> firstGpu;
+};
+
+/// A running supervisor. Destroying the link ends the trial's processes on that node, and waits for that.
+class NodeLink {
+public:
+    explicit NodeLink(const NodeRoute& route);
+
+    Channel& channel() { return m_channel; }
+    /// For a supervisor that no longer answers.
+    void kill() const;
+    /// What ssh, srun or the node's shell said.
+    std::string lastErrors() const { return m_child.lastErrors(); }
+
+private:
+    Child m_child;
+    Channel m_channel;
+};
+
+/// Asks each node what it has, and whether it has what is `needed`. Throws InputError naming each node that fails.
+std::vector<NodeDescription> describeNodes(std::span<const NodeRoute> routes, const NodeNeeds& needed = {});
+
+} // namespace shardtune

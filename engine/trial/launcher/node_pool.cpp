@@ -1,0 +1,175 @@
+#include "engine/trial/launcher/node_pool.h"
+
+#include "engine/config/diagnostics.h"
+#include "engine/core/text.h"
+#include "engine/trial/hardware.h"
+#include "engine/trial/launcher/slurm.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace shardtune {
+namespace {
+
+constexpr int kMostLossesInARow = 3;
+
+class FixedNodes final : public NodeSource {
+public:
+    explicit FixedNodes(std::vector<NodeRoute> routes) : m_routes(std::move(routes)) {}
+
+    std::optional<std::vector<NodeRoute>> routes(const std::filesystem::path&) override { return m_routes; }
+
+private:
+    std::vector<NodeRoute> m_routes;
+};
+
+/// How many trials fit on that many nodes without sharing one.
+int groupsAmong(int available, const Config& config, const char* whose)
+{
+    if (available < config.cluster.nodes) {
+        throw ConfigError(config.file.string(), "nodes",
+                          fmt::format("is {}; expected at most the {} {}", config.cluster.nodes, available, whose));
+    }
+    return std::min(available / config.cluster.nodes, config.launch.launcher.trialsAtOnce.value_or(available));
+}
+
+std::vector<std::shared_ptr<NodeSource>> sourcesOf(const Config& config, const std::filesystem::path& cliProgram)
+{
+    const LauncherSettings& launcher = config.launch.launcher;
+    const int nodes = config.cluster.nodes;
+    std::vector<std::shared_ptr<NodeSource>> sources;
+    if (launcher.kind == LauncherKind::Ssh) {
+        const int groups = groupsAmong(static_cast<int>(launcher.hosts.size()), config, "of launcher.hosts");
+        for (int group = 0; group < groups; ++group) {
+            std::vector<NodeRoute> routes;
+            for (const SshHost& host : std::span(launcher.hosts).subspan(std::size_t{1} * group * nodes, nodes)) {
+                routes.push_back(sshRouteTo(host, launcher, cliProgram));
+            }
+            sources.push_back(std::make_shared<FixedNodes>(routes));
+        }
+    } else if (launcher.kind == LauncherKind::Slurm) {
+        const std::optional<int> held = nodesOfSurroundingAllocation();
+        const int groups = held ? groupsAmong(*held, config, "of this allocation") : launcher.trialsAtOnce.value_or(1);
+        for (int group = 0; group < groups; ++group) {
+            sources.push_back(makeSlurmSource(config, cliProgram, held ? group * nodes : 0));
+        }
+    } else if (launcher.kind == LauncherKind::Local && nodes > 1) {
+        throw ConfigError(
+            config.file.string(), "nodes",
+            fmt::format(R"(is {}; expected 1 with the local launcher. The "ssh" and "slurm" launchers span nodes)",
+                        nodes));
+    } else {
+        sources.push_back(std::make_shared<FixedNodes>(
+            std::vector<NodeRoute>{{{cliProgram.string(), "supervise"}, "", "127.0.0.1"}}));
+    }
+    return sources;
+}
+
+} // namespace
+
+NodePool::Lease::~Lease()
+{
+    m_place.isTaken = false;
+    m_place.lossesInARow = m_isLost ? m_place.lossesInARow + 1 : 0;
+    if (m_isLost || m_releasesNodes) {
+        m_place.source->release();
+    }
+}
+
+std::optional<std::vector<NodeRoute>> NodePool::Lease::routes(const std::filesystem::path& trialFolder)
+{
+    auto routes = m_place.source->routes(trialFolder);
+    if (routes) {
+        for (NodeRoute& route : *routes) {
+            route.firstGpu = m_place.firstGpu;
+        }
+    }
+    return routes;
+}
+
+NodePool::NodePool(const Config& config, const std::filesystem::path& cliProgram)
+    : m_config(config),
+      m_isQueued(config.launch.launcher.kind == LauncherKind::Slurm && !nodesOfSurroundingAllocation())
+{
+    for (const auto& source : sourcesOf(config, cliProgram)) {
+        m_places.push_back({source});
+    }
+}
+
+std::vector<NodeDescription> NodePool::meetNodes(const NodeNeeds& needed,
+                                                 const std::function<void(const std::string&)>& whileQueued)
+{
+    std::vector<NodeRoute> routes;
+    for (const Place& place : m_places) {
+        auto granted = place.source->routes({});
+        for (; !granted; granted = place.source->routes({})) {
+            if (whileQueued) {
+                whileQueued(place.source->queueNote());
+            }
+            waitForInput({}, 0.05);
+        }
+        routes.insert(routes.end(), granted->begin(), granted->end());
+        // The first job stands for the others, which are asked for when there are trials for them.
+        if (m_isQueued) {
+            break;
+        }
+    }
+    std::vector<NodeDescription> nodes = describeNodes(routes, needed);
+    if (!m_isQueued) {
+        shareOutNodes(nodes);
+    }
+    return nodes;
+}
+
+void NodePool::shareOutNodes(std::span<const NodeDescription> nodes)
+{
+    const LauncherSettings& launcher = m_config.launch.launcher;
+    const int ranks = m_config.cluster.gpusPerNode;
+    const bool onCpu = ranksRunOnCpu(m_config, !nodes.front().gpus.empty());
+    const auto gpusOf = [](const NodeDescription& node) { return static_cast<int>(node.gpus.size()); };
+    const int shares = std::max(1, (onCpu ? kMaxCpuRanksPerNode : gpusOf(std::ranges::min(nodes, {}, gpusOf))) / ranks);
+    const std::list<Place> whole = m_places;
+    const int room = shares * static_cast<int>(whole.size());
+    // Unasked, only GPUs that were handed over as a cluster are shared out. Trials on one CPU would slow each other.
+    const int wanted =
+        launcher.trialsAtOnce.value_or(launcher.isRemote() && !onCpu ? room : static_cast<int>(whole.size()));
+    if (wanted > room) {
+        throw ConfigError(m_config.file.string(), "launcher.trials_at_once",
+                          fmt::format("is {}; expected at most the {} that the nodes hold", wanted, room));
+    }
+    for (Place& place : m_places) {
+        place.firstGpu = wanted > std::ssize(whole) ? std::optional(0) : std::nullopt;
+    }
+    for (int share = 1; std::ssize(m_places) < wanted; ++share) {
+        for (auto place = whole.begin(); place != whole.end() && std::ssize(m_places) < wanted; ++place) {
+            m_places.push_back({place->source, share * ranks});
+        }
+    }
+}
+
+bool NodePool::hasFreePlace() const
+{
+    return std::ranges::any_of(
+        m_places, [](const Place& place) { return !place.isTaken && place.lossesInARow < kMostLossesInARow; });
+}
+
+std::unique_ptr<NodePool::Lease> NodePool::lease()
+{
+    if (!hasFreePlace()) {
+        throw Error("no nodes are left to run on");
+    }
+    // The soundest, so that a retry moves away from a bad node where it can.
+    Place& place = *std::ranges::min_element(
+        m_places, {}, [](const Place& each) { return std::pair(each.isTaken, each.lossesInARow); });
+    return std::make_unique<Lease>(place, m_isQueued && m_config.launch.launcher.slurm.hasJobPerTrial);
+}
+
+void NodePool::release()
+{
+    for (const Place& place : m_places) {
+        place.source->release();
+    }
+}
+
+} // namespace shardtune

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "engine/config/config.h"
+#include "engine/trial/launcher/node_link.h"
+
+namespace shardtune {
+
+/// Where the nodes of one trial come from.
+class NodeSource {
+public:
+    virtual ~NodeSource() = default;
+
+    /// Nothing while they are queued for. Never waits. Throws Error if they are refused.
+    virtual std::optional<std::vector<NodeRoute>> routes(const std::filesystem::path& trialFolder) = 0;
+    /// What is being waited for.
+    virtual std::string queueNote() const { return ""; }
+    /// Gives the nodes back, if they were borrowed. The next call of routes() asks anew.
+    virtual void release() {}
+};
+
+/// The command by which a remote node runs its set-up lines and then the supervisor.
+std::vector<std::string> remoteSupervisorCommand(const LauncherSettings& launcher,
+                                                 const std::filesystem::path& cliProgram);
+
+/// The folder of shardtune's programs on the nodes.
+std::filesystem::path remoteProgramFolder(const LauncherSettings& launcher, const std::filesystem::path& cliProgram);
+
+NodeRoute sshRouteTo(const SshHost& host, const LauncherSettings& launcher, const std::filesystem::path& cliProgram);
+
+} // namespace shardtune

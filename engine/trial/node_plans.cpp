@@ -1,0 +1,88 @@
+#include "engine/trial/node_plans.h"
+
+#include "engine/core/text.h"
+
+namespace shardtune {
+namespace {
+
+std::string workingFolderOnNodes(const Config& config)
+{
+    const std::string& own = config.launch.launcher.workingFolder;
+    return own.empty() ? config.workingFolder.string() : own;
+}
+
+bool usesApptainer(const Config& config)
+{
+    const auto& container = config.launch.launcher.container;
+    return container && container->runtime == ContainerRuntime::Apptainer;
+}
+
+/// Each rank gets a container of its own, and the supervisor stays outside.
+void wrapInApptainer(RenderedCommand& command, const Config& config, const TrialPlace& place)
+{
+    const Container& container = *config.launch.launcher.container;
+    std::vector<std::string> mounts = container.mounts;
+    mounts.insert(mounts.end(), {place.folder.string(), workingFolderOnNodes(config)});
+    std::vector<std::string> words = {"apptainer", "exec", "--bind", join(mounts, ",")};
+    if (!place.onCpu) {
+        words.emplace_back("--nv");
+    }
+    words.push_back(container.image);
+    command.arguments.insert(command.arguments.begin(), words.begin(), words.end());
+}
+
+} // namespace
+
+TrialPlans planNodes(const Config& config, const Strategy& strategy, const SourceFiles& sources, const TrialSite& site,
+                     std::span<const NodeEndpoints> nodes)
+{
+    const LauncherSettings& launcher = config.launch.launcher;
+    TrialPlace place{site.folder, nodes.front().address, nodes.front().ports.back(), site.onCpu};
+    TrialPlans plans{.command = renderCommand(config, strategy, place, sources)};
+    NodePlan shared{.workingFolder = workingFolderOnNodes(config),
+                    .ranksOnNode = config.cluster.gpusPerNode,
+                    .spawnsOwnRanks = launcher.kind == LauncherKind::Command,
+                    .onCpu = site.onCpu,
+                    .token = site.token,
+                    .extendedPaths = plans.command.extendedPaths,
+                    .keepsOutput = site.keepsOutput,
+                    .silenceSeconds = launcher.isRemote() ? launcher.silenceSeconds : 0};
+    RenderedCommand onNodes = plans.command;
+    if (!site.isShared) {
+        // Not by the token, which would then show in the ranks' arguments.
+        place.folder =
+            std::filesystem::path(launcher.scratchFolder) / concat("shardtune-", std::hash<std::string>()(site.token));
+        shared.scratchFolder = place.folder.string();
+        onNodes = renderCommand(config, strategy, place, sources);
+        for (const EditedFile& file : onNodes.files) {
+            shared.files[file.copy.string()] = file.content;
+        }
+    }
+    if (usesApptainer(config)) {
+        wrapInApptainer(onNodes, config, place);
+    }
+    for (int node = 0; node < std::ssize(nodes); ++node) {
+        NodePlan& plan = plans.nodes.emplace_back(shared);
+        plan.processes = planProcesses(config, onNodes, place, nodes, node);
+        plan.firstGpu = nodes[node].firstGpu;
+    }
+    return plans;
+}
+
+NodeNeeds needsOf(const Config& config, const RenderedCommand& command)
+{
+    NodeNeeds needed{.workingFolder = workingFolderOnNodes(config),
+                     .program = usesApptainer(config) ? "apptainer" : command.arguments.front()};
+    if (command.environment.contains("PATH")) {
+        needed.environment = {{"PATH", command.environment.at("PATH")}};
+    }
+    if (config.trainer) {
+        // Which worker it is depends on what the nodes turn out to have.
+        needed.program.clear();
+    } else if (config.launch.command.front().ends_with(".py") && !usesApptainer(config)) {
+        needed.script = command.arguments.at(2);
+    }
+    return needed;
+}
+
+} // namespace shardtune
