@@ -33,8 +33,9 @@ target_include_directories(shardtune_search SYSTEM PRIVATE ${EIGEN3_INCLUDE_DIRS
 shardtune_library(trial shardtune_search ${CMAKE_DL_LIBS})
 shardtune_library(store shardtune_trial SQLite::SQLite3)
 shardtune_library(paddle shardtune_store)
-shardtune_library(tuner shardtune_paddle)
+shardtune_library(remote shardtune_store)
+shardtune_library(tuner shardtune_paddle shardtune_remote)
 
-foreach(folder space network_import cost search trial store paddle tuner)
+foreach(folder space network_import cost search trial store paddle remote tuner)
     target_precompile_headers(shardtune_${folder} REUSE_FROM shardtune_config)
 endforeach()

@@ -51,6 +51,8 @@ endif()
 shardtune_tests(integration LABEL integration)
 if(SHARDTUNE_DASHBOARD)
     shardtune_tests(ui LINK shardtune_ui PRECOMPILE <QApplication> <QChartView> <QMainWindow>)
+    shardtune_tests(ui_integration LABEL integration LINK shardtune_ui PRECOMPILE <QApplication> <QChartView>)
+    target_sources(ui_integration_tests PRIVATE ui/main.cpp)
 endif()
 
 file(GLOB benchmarks CONFIGURE_DEPENDS benchmarks/*.cpp)

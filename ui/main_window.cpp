@@ -6,6 +6,8 @@
 #include "ui/configure/configure_page.h"
 #include "ui/monitor/monitor_page.h"
 #include "ui/network/network_page.h"
+#include "ui/remote/connect_dialog.h"
+#include "ui/remote/host_bar.h"
 #include "ui/run_status_bar.h"
 
 #include <QApplication>
@@ -40,13 +42,14 @@ bool prefersDarkTheme()
     return QSettings().value("darkTheme", QApplication::palette().window().color().lightness() < 128).toBool();
 }
 
-MainWindow::MainWindow(const std::filesystem::path& database)
-    : m_history(database),
+MainWindow::MainWindow(const std::filesystem::path& database, const std::optional<RemoteHost>& host)
+    : m_ownDatabase(database),
+      m_history(database, host),
       m_rail(new QButtonGroup(this)),
       m_pages(new QStackedWidget),
-      m_configure(new ConfigurePage(m_history.file()))
+      m_configure(new ConfigurePage(m_history))
 {
-    setWindowTitle("shardtune");
+    setWindowTitle(host ? "shardtune on " + qt(host->name) : "shardtune");
     setWindowIcon(themedIcon("shardtune"));
     resize(1280, 720);
 
@@ -61,7 +64,12 @@ MainWindow::MainWindow(const std::filesystem::path& database)
     layout->setContentsMargins({});
     layout->setSpacing(0);
     layout->addWidget(makeRail());
-    layout->addWidget(m_pages, 1);
+    auto* column = new QVBoxLayout;
+    if (host) {
+        column->addWidget(new HostBar(*host, m_history.file()));
+    }
+    column->addWidget(m_pages, 1);
+    layout->addLayout(column, 1);
     auto* status = new RunStatusBar;
     setStatusBar(status);
 
@@ -107,9 +115,26 @@ QWidget* MainWindow::makeRail()
         applyTheme(!theme().dark);
         QSettings().setValue("darkTheme", theme().dark);
     });
+    QToolButton* remote = makeRailButton("remote");
+    remote->setToolTip("Open a window on another machine's runs");
+    connect(remote, &QToolButton::clicked, this, &MainWindow::chooseHost);
     layout->addStretch();
+    layout->addWidget(remote);
     layout->addWidget(themeSwitch);
     return rail;
+}
+
+void MainWindow::chooseHost()
+{
+    auto* dialog = new ConnectDialog(this);
+    connect(dialog, &ConnectDialog::chosen, this, [this](const RemoteHost& host) {
+        m_history.use([&](Database&) {
+            auto* window = new MainWindow(m_ownDatabase, host);
+            window->setAttribute(Qt::WA_DeleteOnClose);
+            window->show();
+        });
+    });
+    dialog->open();
 }
 
 void MainWindow::showPage(Page page)
@@ -124,14 +149,19 @@ Page MainWindow::page() const
 
 void MainWindow::monitorRun(int run)
 {
+    m_awaitedRun = run;
     m_history.refresh();
-    m_follower.follow(run);
-    showPage(Page::Monitor);
+    followNewRun();
 }
 
 void MainWindow::followNewRun()
 {
     const std::vector<RunSummary>& runs = m_history.runs();
+    if (std::ranges::any_of(runs, [&](const RunSummary& summary) { return summary.run.id == m_awaitedRun; })) {
+        m_follower.follow(*std::exchange(m_awaitedRun, std::nullopt));
+        m_newestRunSeen = runs.back().run.id;
+        showPage(Page::Monitor);
+    }
     if (runs.empty() || std::exchange(m_newestRunSeen, runs.back().run.id) == runs.back().run.id) {
         return;
     }

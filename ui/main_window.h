@@ -19,7 +19,8 @@ inline constexpr auto kPageNames = enumNames<Page>("configure", "monitor", "comp
 class MainWindow : public QMainWindow {
 public:
     /// Throws Error if the database cannot be opened.
-    explicit MainWindow(const std::filesystem::path& database);
+    /// With a host, it shows and starts that machine's runs.
+    explicit MainWindow(const std::filesystem::path& database, const std::optional<RemoteHost>& host = std::nullopt);
     ~MainWindow() override;
 
     void showPage(Page page);
@@ -33,13 +34,17 @@ private:
     QWidget* makeRail();
     void monitorRun(int run);
     void followNewRun();
+    void chooseHost();
 
+    std::filesystem::path m_ownDatabase;
     History m_history;
     RunFollower m_follower{m_history};
     QButtonGroup* m_rail;
     QStackedWidget* m_pages;
     ConfigurePage* m_configure;
     int m_newestRunSeen = 0;
+    /// A run that was started here, and that the history does not have yet.
+    std::optional<int> m_awaitedRun;
 };
 
 /// The theme that the user last chose, or else the one closer to the desktop's.

@@ -2,6 +2,7 @@
 
 #include "app/cli/comm.h"
 #include "app/cli/frameworks.h"
+#include "app/cli/mirror.h"
 #include "app/cli/paddle_arguments.h"
 #include "app/cli/paddle_history.h"
 #include "app/cli/verbs.h"
@@ -359,6 +360,13 @@ int parseAndRun(std::vector<std::string> words, Arguments& arguments)
     app.add_subcommand("supervise", "Started by the runner on each node of a trial")
         ->group("")
         ->callback(superviseNode);
+
+    addVerb(app, arguments, "feed", "Started over ssh by a dashboard that follows this machine", [&] {
+        feed(arguments.common);
+    }).group("");
+    addVerb(app, arguments, "mirror", "Started by a dashboard that follows another machine", [&] {
+        mirror(arguments.config.overrides.command, arguments.common);
+    }).group("");
 
     arguments.call = words;
     adoptPaddleCall(words, arguments);

@@ -8,6 +8,7 @@
 #include "ui/common/theme.h"
 #include "ui/configure/configure_page.h"
 #include "ui/main_window.h"
+#include "ui/remote/host_bar.h"
 
 #include <QApplication>
 #include <QCommandLineParser>
@@ -28,12 +29,24 @@ void declareOptions(QCommandLineParser& parser)
         {{"h", "help"}, "Show this help."},
         {"version", "Show the version."},
         {"db", "The results database (default: ~/.local/share/shardtune/shardtune.db).", "FILE"},
+        {"host", "Show and start the runs of another machine, through ssh.", "NAME"},
+        {"host-workdir", "The working folder there (default: your home).", "DIR"},
+        {"host-programs", "The folder of shardtune-cli there (default: on the PATH).", "DIR"},
+        {"host-db", "The database there (default: its own).", "FILE"},
         {"page", qt("The page to open: " + join(kPageNames.names, ", ") + '.'), "NAME"},
         {"start", "Start tuning CONFIG at once."},
         {"theme", "light or dark.", "NAME"},
         {"size", "The window's size, such as 1920x1080.", "SIZE"},
         {"screenshot", "Save the page as a picture once it has loaded, and exit.", "FILE.png"},
     });
+}
+
+std::optional<RemoteHost> hostIn(const QCommandLineParser& parser)
+{
+    const auto text = [&](const char* option) { return parser.value(option).toStdString(); };
+    return parser.isSet("host")
+               ? std::optional(RemoteHost{text("host"), text("host-programs"), text("host-db"), text("host-workdir")})
+               : std::nullopt;
 }
 
 void applyOptions(MainWindow& window, const QCommandLineParser& parser)
@@ -86,6 +99,10 @@ int runDashboard(int argc, char** argv)
     for (const char* argument : std::span(argv, argc)) {
         arguments.append(QString::fromLocal8Bit(argument));
     }
+    if (qEnvironmentVariableIsSet(kAskingVariable)) {
+        const QApplication application(argc, argv);
+        return askForSsh(arguments.value(1));
+    }
     QCommandLineParser parser;
     declareOptions(parser);
     if (!parser.parse(arguments)) {
@@ -111,7 +128,7 @@ int runDashboard(int argc, char** argv)
     QApplication::setOrganizationName("shardtune");
     QApplication::setApplicationName("shardtune");
     applyTheme(parser.isSet("theme") ? themeName == "dark" : prefersDarkTheme());
-    MainWindow window(parser.isSet("db") ? pathOf(parser.value("db")) : defaultDatabaseFile());
+    MainWindow window(parser.isSet("db") ? pathOf(parser.value("db")) : defaultDatabaseFile(), hostIn(parser));
     applyOptions(window, parser);
     window.show();
     if (!parser.isSet("screenshot")) {

@@ -6,8 +6,12 @@
 // How the dashboard and the command line reach a runner: through the database.
 namespace shardtune {
 
-enum class RequestKind { Stop, Skip };
-inline constexpr auto kRequestKindNames = enumNames<RequestKind>("stop", "skip");
+/// A paused run lets its trials finish, and starts no other until it is told to go on.
+enum class RequestKind { Stop, Skip, Pause, GoOn };
+inline constexpr auto kRequestKindNames = enumNames<RequestKind>("stop", "skip", "pause", "go_on");
+
+/// What a paused run has as its end reason.
+inline constexpr const char* kPausedNote = "paused";
 
 struct Request {
     std::int64_t id = 0;

@@ -92,7 +92,7 @@ void RunWriter::restartClock(const TrialRecord& trial)
 {
     m_database.write([&] {
         m_database.update("trials", {{"started_at", trial.startedAt}}, {{"run", m_run}, {"number", trial.number}});
-        noteWaiting("");
+        addEvent(m_database, m_run, EventKind::RunChanged, trial.number);
     });
 }
 

@@ -75,6 +75,21 @@ template std::optional<bool> Row::maybe(std::string_view) const;
 template std::optional<double> Row::maybe(std::string_view) const;
 template std::optional<std::string> Row::maybe(std::string_view) const;
 
+std::vector<std::pair<std::string_view, Value>> Row::cells() const
+{
+    std::vector<std::pair<std::string_view, Value>> cells;
+    for (const std::string_view name : m_columns) {
+        const int type = sqlite3_column_type(m_statement, static_cast<int>(cells.size()));
+        if (type == SQLITE_INTEGER) {
+            cells.emplace_back(name, get<std::int64_t>(name));
+        } else {
+            cells.emplace_back(name,
+                               type == SQLITE_FLOAT ? Value(get<double>(name)) : valueOf(maybe<std::string>(name)));
+        }
+    }
+    return cells;
+}
+
 void Database::Close::operator()(sqlite3* connection) const
 {
     sqlite3_close(connection);

@@ -28,6 +28,9 @@ public:
         return maybe<Type>(column).value_or(Type());
     }
 
+    /// Every column with its value, in the type that it has.
+    std::vector<std::pair<std::string_view, Value>> cells() const;
+
 private:
     sqlite3_stmt* m_statement;
     std::vector<std::string_view> m_columns;

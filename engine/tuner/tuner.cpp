@@ -98,7 +98,7 @@ public:
             if (announces) {
                 m_observer.runStarted(m_run);
             }
-            for (launchTrials(); !m_flights.empty(); launchTrials()) {
+            for (launchTrials(); !m_flights.empty() || (m_isPaused && !m_endedAs); launchTrials()) {
                 driveTrials();
             }
         } catch (const std::exception& error) {
@@ -126,13 +126,13 @@ private:
     {
         const SearchSettings& settings = m_context.config.search;
         // Only a result changes what the search has to say.
-        if (!std::exchange(m_hasNews, false)) {
+        if (m_isPaused || !std::exchange(m_hasNews, false)) {
             return;
         }
         if (!m_endedAs && m_flights.empty() && !m_context.nodes->hasFreePlace()) {
             end(RunState::Failed, "the nodes keep failing: " + m_lastLoss);
         }
-        while (!m_endedAs && m_context.nodes->hasFreePlace()) {
+        while (!m_endedAs && !m_isPaused && m_context.nodes->hasFreePlace()) {
             if (m_deadline && steadySeconds() >= m_deadline->time) {
                 m_endReason = m_deadline->reason;
                 return;
@@ -265,17 +265,20 @@ private:
         }
     }
 
+    void noteWaiting(const std::string& note) { m_writer.noteWaiting(m_isPaused ? kPausedNote : note); }
+
     void recordNews(Flight& flight)
     {
         const TrialNews news = flight.trial.takeNews();
         if (news.queueNote) {
-            m_writer.noteWaiting(*news.queueNote);
+            noteWaiting(*news.queueNote);
             m_observer.noted(*news.queueNote);
         }
         if (news.queuedSeconds) {
             flight.figures.emplace_back("queued_s", *news.queuedSeconds);
             flight.record.startedAt += *news.queuedSeconds;
             m_writer.restartClock(flight.record);
+            noteWaiting("");
         }
         if (news.commandLine) {
             flight.record.commandLine = *news.commandLine;
@@ -343,6 +346,11 @@ private:
             if (request.kind == RequestKind::Stop) {
                 end(RunState::Stopped, "stopped on request");
             }
+            if (request.kind == RequestKind::Pause || request.kind == RequestKind::GoOn) {
+                m_isPaused = request.kind == RequestKind::Pause;
+                m_hasNews = true;
+                noteWaiting("");
+            }
             for (Flight& flight : m_flights) {
                 if (request.kind == RequestKind::Skip && request.trial == flight.record.number) {
                     flight.trial.cancel("skipped on request");
@@ -382,6 +390,7 @@ private:
     std::string m_lastLoss;
     bool m_hasNews = true;
     bool m_reachedLimit = false;
+    bool m_isPaused = false;
     /// For the strategy that is about to be launched.
     std::optional<double> m_toolEstimateMib;
     /// Set once the run is cut short.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tests/integration/servers.h"
+#include "tests/support/servers.h"
 
 // What every launcher of a cluster must do. `launcher` is the config's section for two nodes.
 namespace shardtune::test {

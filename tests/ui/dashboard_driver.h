@@ -20,7 +20,8 @@ inline constexpr int kPatienceMs = 60'000;
 /// The real window, worked with mouse and keyboard. Every table's model is checked all along.
 class Dashboard {
 public:
-    explicit Dashboard(const Workbench& bench) : window(bench.database())
+    explicit Dashboard(const Workbench& bench, const std::optional<RemoteHost>& host = std::nullopt)
+        : window(bench.database(), host)
     {
         window.show();
         for (const QTableView* table : window.findChildren<QTableView*>()) {

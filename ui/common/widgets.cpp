@@ -4,6 +4,7 @@
 #include "ui/common/theme.h"
 
 #include <QBoxLayout>
+#include <QDialog>
 #include <QPlainTextEdit>
 #include <QPushButton>
 #include <QSplitter>
@@ -57,6 +58,28 @@ QBoxLayout* makePageLayout(QWidget* page)
     auto* layout = new QVBoxLayout(page);
     layout->setContentsMargins(kPageMargin, kGap + kGap / 2, kPageMargin, kGap + kGap / 2);
     layout->setSpacing(kGap);
+    return layout;
+}
+
+QBoxLayout* makeDialogLayout(QDialog* dialog, const QString& title, QLayout* content, const QString& action)
+{
+    dialog->setWindowTitle(title);
+    dialog->setMinimumWidth(560);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    QPushButton* cancel = makeButton("Cancel", "Cancel");
+    QPushButton* accept = makeButton(action, action, "primary");
+    accept->setDefault(true);
+    QObject::connect(cancel, &QPushButton::clicked, dialog, &QDialog::reject);
+    QObject::connect(accept, &QPushButton::clicked, dialog, &QDialog::accept);
+    auto* buttons = new QHBoxLayout;
+    buttons->addStretch();
+    buttons->addWidget(cancel);
+    buttons->addWidget(accept);
+
+    QBoxLayout* layout = makePageLayout(dialog);
+    layout->addWidget(makeLabel(title, "title"));
+    layout->addLayout(content);
+    layout->addLayout(buttons);
     return layout;
 }
 

@@ -4,6 +4,7 @@
 #include <QLabel>
 
 class QBoxLayout;
+class QDialog;
 class QPlainTextEdit;
 class QPushButton;
 class QSplitter;
@@ -20,6 +21,8 @@ QPlainTextEdit* makeTextView(const QString& name);
 QSplitter* makeSplitter(Qt::Orientation orientation, const QList<QWidget*>& parts, const QList<int>& shares);
 /// The vertical layout of a page, with its margins.
 QBoxLayout* makePageLayout(QWidget* page);
+/// A title, the content, and Cancel beside a default button. The dialog deletes itself when it closes.
+QBoxLayout* makeDialogLayout(QDialog* dialog, const QString& title, QLayout* content, const QString& action);
 /// What a page shows while it has nothing else to.
 QWidget* makeEmptyState(const QString& title, const QString& advice, const QList<QPushButton*>& actions);
 

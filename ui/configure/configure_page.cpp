@@ -27,9 +27,10 @@ std::filesystem::path exampleConfig()
 
 } // namespace
 
-ConfigurePage::ConfigurePage(const std::filesystem::path& database)
-    : m_previewer(database),
-      m_starter(database),
+ConfigurePage::ConfigurePage(const History& history)
+    : m_runsElsewhere(history.host().has_value()),
+      m_previewer(history.file(), m_runsElsewhere),
+      m_starter(history),
       m_form(new ConfigForm(m_draft)),
       m_text(makeTextView("Config text")),
       m_preview(new PreviewPanel),
@@ -137,7 +138,7 @@ void ConfigurePage::createFile()
         return;
     }
     auto* dialog = new NewConfigDialog(std::filesystem::current_path(), this);
-    dialog->setAttribute(Qt::WA_DeleteOnClose);
+
     connect(dialog, &NewConfigDialog::created, this, [this](const std::filesystem::path& file, const QString& advice) {
         open(file, file.parent_path());
         if (!advice.isEmpty()) {
@@ -190,8 +191,10 @@ void ConfigurePage::start()
     }
     m_start->setEnabled(false);
     m_fileNotice->hide();
-    m_starter.start({"run", qtPath(m_draft.file()), "--stdin", "--workdir", qtPath(m_draft.workingFolder())},
-                    compactJson(m_draft.document()));
+    // On another machine, the config counts as lying in the working folder there.
+    const QString file = qtPath(m_runsElsewhere ? m_draft.file().filename() : m_draft.file());
+    const QString folder = m_runsElsewhere ? "." : qtPath(m_draft.workingFolder());
+    m_starter.start({"run", file, "--stdin", "--workdir", folder}, compactJson(m_draft.document()));
 }
 
 void ConfigurePage::readText()

@@ -21,7 +21,7 @@ class ConfigurePage : public QStackedWidget {
     Q_OBJECT
 
 public:
-    explicit ConfigurePage(const std::filesystem::path& database);
+    explicit ConfigurePage(const History& history);
 
     /// A file that cannot be read is reported on the page.
     void open(const std::filesystem::path& file, const std::filesystem::path& workingFolder);
@@ -46,6 +46,7 @@ private:
     void showDraft(const QObject* editor);
     void showPreview(const Preview& preview);
 
+    bool m_runsElsewhere;
     ConfigDraft m_draft;
     Previewer m_previewer;
     RunStarter m_starter;

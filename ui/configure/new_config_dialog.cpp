@@ -16,7 +16,6 @@
 #include <QComboBox>
 #include <QFormLayout>
 #include <QLineEdit>
-#include <QPushButton>
 #include <QSpinBox>
 
 #include <nlohmann/json.hpp>
@@ -64,8 +63,7 @@ NewConfigDialog::NewConfigDialog(const std::filesystem::path& folder, QWidget* p
       m_file(addField<QLineEdit>("Save as", "A new JSON or YAML file. Trials run in its folder.")),
       m_notice(new Notice)
 {
-    setWindowTitle("New config");
-    setMinimumWidth(520);
+
     m_model->setCurrentText("llama-3-8b");
     m_framework->setCurrentText("megatron-lm");
     // On a workstation without one, the config is for a cluster.
@@ -75,21 +73,7 @@ NewConfigDialog::NewConfigDialog(const std::filesystem::path& folder, QWidget* p
     m_notice->setObjectName("New config notice");
     m_form->setVerticalSpacing(kGap / 2);
 
-    QPushButton* cancel = makeButton("Cancel", "Cancel");
-    QPushButton* create = makeButton("Create", "Create", "primary");
-    create->setDefault(true);
-    connect(cancel, &QPushButton::clicked, this, &QDialog::reject);
-    connect(create, &QPushButton::clicked, this, &QDialog::accept);
-    auto* buttons = new QHBoxLayout;
-    buttons->addStretch();
-    buttons->addWidget(cancel);
-    buttons->addWidget(create);
-
-    QBoxLayout* layout = makePageLayout(this);
-    layout->addWidget(makeLabel("New config", "title"));
-    layout->addLayout(m_form);
-    layout->addWidget(m_notice);
-    layout->addLayout(buttons);
+    makeDialogLayout(this, "New config", m_form, "Create")->insertWidget(2, m_notice);
 }
 
 template <typename Field>

@@ -29,7 +29,7 @@ std::string withoutFileName(const std::string& message, const std::filesystem::p
 } // namespace
 
 Preview previewOf(const Json& document, const std::filesystem::path& file, const std::filesystem::path& workingFolder,
-                  const std::filesystem::path& database)
+                  const std::filesystem::path& database, bool runsElsewhere)
 {
     Preview preview;
     try {
@@ -50,8 +50,10 @@ Preview previewOf(const Json& document, const std::filesystem::path& file, const
             }
         }
         preview.commandLine =
-            commandLineOf(checkLaunch(config, preview.space.candidates, readSourceFiles(config),
-                                      ranksRunOnCpu(config, countLocalGpusOnce() > 0), preview.warnings));
+            runsElsewhere
+                ? "The command is put together and checked on the other machine."
+                : commandLineOf(checkLaunch(config, preview.space.candidates, readSourceFiles(config),
+                                            ranksRunOnCpu(config, countLocalGpusOnce() > 0), preview.warnings));
     } catch (const std::exception& error) {
         preview.error = withoutFileName(error.what(), file);
         if (const auto* mistake = dynamic_cast<const ConfigError*>(&error)) {
@@ -64,7 +66,8 @@ Preview previewOf(const Json& document, const std::filesystem::path& file, const
     return preview;
 }
 
-Previewer::Previewer(std::filesystem::path database) : m_database(std::move(database))
+Previewer::Previewer(std::filesystem::path database, bool runsElsewhere)
+    : m_database(std::move(database)), m_runsElsewhere(runsElsewhere)
 {
     m_worker.setMaxThreadCount(1);
 }
@@ -80,12 +83,13 @@ void Previewer::request(const Json& document, const std::filesystem::path& file,
 {
     m_worker.clear();
     m_worker.start([this, number = ++m_requested, document, file, workingFolder] {
-        QMetaObject::invokeMethod(this, [this, number, preview = previewOf(document, file, workingFolder, m_database)] {
-            if (number == m_requested) {
-                m_delivered = number;
-                emit ready(preview);
-            }
-        });
+        QMetaObject::invokeMethod(
+            this, [this, number, preview = previewOf(document, file, workingFolder, m_database, m_runsElsewhere)] {
+                if (number == m_requested) {
+                    m_delivered = number;
+                    emit ready(preview);
+                }
+            });
     });
 }
 

@@ -27,14 +27,15 @@ struct Preview {
 };
 
 Preview previewOf(const Json& document, const std::filesystem::path& file, const std::filesystem::path& workingFolder,
-                  const std::filesystem::path& database);
+                  const std::filesystem::path& database, bool runsElsewhere);
 
 /// Works out previews off the UI thread, and drops each that a newer request has overtaken.
 class Previewer : public QObject {
     Q_OBJECT
 
 public:
-    explicit Previewer(std::filesystem::path database);
+    /// Where the run is to be elsewhere, its command and files are not looked for here.
+    Previewer(std::filesystem::path database, bool runsElsewhere);
     ~Previewer() override;
 
     void request(const Json& document, const std::filesystem::path& file, const std::filesystem::path& workingFolder);
@@ -45,6 +46,7 @@ signals:
 
 private:
     std::filesystem::path m_database;
+    bool m_runsElsewhere;
     QThreadPool m_worker;
     int m_requested = 0;
     int m_delivered = 0;

@@ -10,7 +10,8 @@
 
 namespace shardtune::ui {
 
-History::History(const std::filesystem::path& file) : m_database(openDatabase(file))
+History::History(const std::filesystem::path& file, std::optional<RemoteHost> host)
+    : m_host(std::move(host)), m_database(openDatabase(m_host ? mirrorFileOf(*m_host, file) : file))
 {
     auto* timer = new QTimer(this);
     connect(timer, &QTimer::timeout, this, &History::refresh);

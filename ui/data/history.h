@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/remote/remote_host.h"
 #include "engine/store/queries.h"
 
 #include <QObject>
@@ -12,7 +13,10 @@ class History : public QObject {
 
 public:
     /// Throws Error if the database cannot be opened.
-    explicit History(const std::filesystem::path& file);
+    /// With a host, the database is the mirror of that host's, which is kept beside `file`.
+    History(const std::filesystem::path& file, std::optional<RemoteHost> host);
+
+    const std::optional<RemoteHost>& host() const { return m_host; }
 
     const std::filesystem::path& file() const { return m_database.file(); }
     /// Oldest first.
@@ -28,6 +32,7 @@ signals:
     void failed(const QString& message);
 
 private:
+    std::optional<RemoteHost> m_host;
     Database m_database;
     std::vector<RunSummary> m_runs;
     std::int64_t m_revision = -1;

@@ -20,6 +20,7 @@ struct RunView {
     std::vector<RankSample> samples;
 
     bool isRunning() const { return run.state == RunState::Running; }
+    bool isPaused() const { return isRunning() && run.endReason == kPausedNote; }
     const TrialRecord* focused() const { return focusedTrial > 0 ? &trials.at(focusedTrial - 1) : nullptr; }
     /// The most trials that the run can still come to.
     std::optional<int> mostTrials() const { return run.mostTrials(static_cast<int>(skips.size())); }

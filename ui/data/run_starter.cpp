@@ -3,11 +3,12 @@
 #include "engine/core/files.h"
 #include "ui/common/qt_text.h"
 
+#include <algorithm>
+
 namespace shardtune::ui {
 
-RunStarter::RunStarter(std::filesystem::path database) : m_database(std::move(database))
+RunStarter::RunStarter(const History& history) : m_history(history)
 {
-    m_process.setProgram(qtPath(programFolder() / "shardtune-cli"));
     connect(&m_process, &QProcess::finished, this, &RunStarter::readOutcome);
     connect(&m_process, &QProcess::errorOccurred, this, [this](QProcess::ProcessError error) {
         if (error == QProcess::FailedToStart) {
@@ -25,8 +26,22 @@ RunStarter::~RunStarter()
 
 void RunStarter::start(const QStringList& arguments, const std::string& input)
 {
-    m_process.setArguments(arguments + QStringList{"--detach", "--db", qtPath(m_database)});
-    m_process.start();
+    std::vector<std::string> words;
+    std::ranges::transform(arguments, std::back_inserter(words), &QString::toStdString);
+    words.emplace_back("--detach");
+    try {
+        if (const auto& host = m_history.host()) {
+            words = remoteCall(*host, words, false);
+        } else {
+            words.insert(words.begin(), {programFolder() / "shardtune-cli", "--db", m_history.file()});
+        }
+    } catch (const std::exception& error) {
+        emit failed(qt(error.what()));
+        return;
+    }
+    QStringList command;
+    std::ranges::transform(words, std::back_inserter(command), QString::fromStdString);
+    m_process.start(command.first(), command.mid(1));
     m_process.write(QByteArray::fromStdString(input));
     m_process.closeWriteChannel();
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "ui/data/history.h"
+
 #include <QObject>
 #include <QProcess>
 
@@ -8,11 +10,13 @@
 namespace shardtune::ui {
 
 /// Starts a run or a benchmark with `shardtune-cli ... --detach`, so that it does not depend on the dashboard.
+/// That is on the history's host, if it has one.
 class RunStarter : public QObject {
     Q_OBJECT
 
 public:
-    explicit RunStarter(std::filesystem::path database);
+    /// The history must outlive it.
+    explicit RunStarter(const History& history);
     ~RunStarter() override;
 
     /// `input` is for --stdin, by which a config need not be saved first.
@@ -26,7 +30,7 @@ signals:
 private:
     void readOutcome();
 
-    std::filesystem::path m_database;
+    const History& m_history;
     QProcess m_process;
 };
 

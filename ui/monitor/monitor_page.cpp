@@ -22,6 +22,18 @@ namespace shardtune::ui {
 
 namespace {
 
+/// The selected trial if it is running, and otherwise the latest that is.
+std::optional<int> trialToSkip(const RunView& view)
+{
+    std::optional<int> latest;
+    for (const TrialRecord& trial : view.trials) {
+        if (trial.status() == TrialStatus::Running && latest != view.focusedTrial) {
+            latest = trial.number;
+        }
+    }
+    return latest;
+}
+
 void showNotice(Notice& notice, const RunView& view)
 {
     const auto surprising =
@@ -46,6 +58,7 @@ MonitorPage::MonitorPage(History& history, RunFollower& follower)
       m_follower(follower),
       m_runChoice(new QComboBox),
       m_copy(makeButton("Copy command", "Copy command")),
+      m_pause(makeButton("Pause", "Pause")),
       m_skip(makeButton("Skip trial", "Skip")),
       m_stop(makeButton("Stop", "Stop")),
       m_notice(new Notice),
@@ -75,7 +88,9 @@ MonitorPage::MonitorPage(History& history, RunFollower& follower)
             &MonitorPage::pinSelectedTrial);
     connect(m_stop, &QPushButton::clicked, this, [this] { m_follower.request(RequestKind::Stop); });
     connect(m_skip, &QPushButton::clicked, this,
-            [this] { m_follower.request(RequestKind::Skip, m_follower.view()->trials.back().number); });
+            [this] { m_follower.request(RequestKind::Skip, trialToSkip(*m_follower.view())); });
+    connect(m_pause, &QPushButton::clicked, this,
+            [this] { m_follower.request(m_follower.view()->isPaused() ? RequestKind::GoOn : RequestKind::Pause); });
     connect(m_copy, &QPushButton::clicked, this,
             [this] { QApplication::clipboard()->setText(qt(m_follower.view()->focused()->commandLine)); });
 }
@@ -104,6 +119,7 @@ QLayout* MonitorPage::makeHeader()
     m_runChoice->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
     m_runChoice->setMinimumContentsLength(28);
     m_copy->setToolTip("Copy the training command of the selected trial");
+    m_pause->setToolTip("Let the running trials finish, and start no other for now");
     m_skip->setToolTip("End the running trial and go on with the next");
     m_stop->setToolTip("End the running trial and the search. Results so far are kept.");
     auto* header = new QHBoxLayout;
@@ -111,7 +127,7 @@ QLayout* MonitorPage::makeHeader()
     header->addSpacing(kGap);
     header->addWidget(m_runChoice);
     header->addStretch();
-    for (QPushButton* button : {m_copy, m_skip, m_stop}) {
+    for (QPushButton* button : {m_copy, m_pause, m_skip, m_stop}) {
         header->addWidget(button);
     }
     return header;
@@ -162,7 +178,9 @@ void MonitorPage::showRun()
 
     m_stop->setEnabled(view.isRunning() && !view.stopRequested);
     m_stop->setText(view.isRunning() && view.stopRequested ? "Stopping…" : "Stop");
-    m_skip->setEnabled(m_stop->isEnabled() && !view.trials.empty());
+    m_skip->setEnabled(m_stop->isEnabled() && trialToSkip(view));
+    m_pause->setEnabled(m_stop->isEnabled());
+    m_pause->setText(view.isPaused() ? "Go on" : "Pause");
     m_copy->setEnabled(focused != nullptr && !focused->commandLine.empty());
     showNotice(*m_notice, view);
     m_tiles->showRun(view);

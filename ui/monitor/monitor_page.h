@@ -45,6 +45,7 @@ private:
     RowModel<Skip> m_skips;
     QComboBox* m_runChoice;
     QPushButton* m_copy;
+    QPushButton* m_pause;
     QPushButton* m_skip;
     QPushButton* m_stop;
     Notice* m_notice;

@@ -59,7 +59,7 @@ bool isUnderWay(const BenchmarkRecord& benchmark)
 NetworkPage::NetworkPage(History& history, const ConfigDraft& draft)
     : m_history(history),
       m_draft(draft),
-      m_starter(history.file()),
+      m_starter(history),
       m_form(new BenchmarkForm),
       m_table(new Table(&m_benchmarks, "Benchmark list")),
       m_results(new BenchmarkResults),
@@ -168,6 +168,10 @@ std::optional<std::string> NetworkPage::askCollective(const QString& problem)
 
 void NetworkPage::importFiles(const QStringList& files)
 {
+    if (m_history.host()) {
+        m_notice->showError("This window shows another machine's results. Import there, or in this machine's window.");
+        return;
+    }
     QStringList notes;
     bool anyFailed = false;
     for (const QString& name : files) {

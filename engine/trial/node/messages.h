@@ -28,6 +28,9 @@ enum class MessageKind : std::uint8_t {
     Evicted,
     /// No process of the trial is left.
     Done,
+    // Between a mirror and its feed.
+    Question,
+    Changes,
 };
 
 struct GpuDescription {

@@ -1,4 +1,4 @@
-#include "tests/integration/servers.h"
+#include "tests/support/servers.h"
 
 #include "engine/core/error.h"
 #include "engine/core/files.h"
@@ -70,6 +70,12 @@ std::filesystem::path Servers::startSshd(const std::filesystem::path& hidden)
         throw Error("sshd did not start: " + readTextFile(folder + "/servers.log"));
     }
     return folder + "/ssh_config";
+}
+
+int Servers::logins() const
+{
+    return static_cast<int>(QString::fromStdString(readTextFile(m_plainFolder.filePath("servers.log").toStdString()))
+                                .count("Accepted publickey"));
 }
 
 void Servers::startSlurm(QProcessEnvironment& environment)

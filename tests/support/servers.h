@@ -20,6 +20,8 @@ public:
     /// Starts sshd for the hosts node1 and node2, and returns the ssh config that names them and `nowhere`.
     /// To its sessions, the folder `hidden` is empty.
     std::filesystem::path startSshd(const std::filesystem::path& hidden);
+    /// How often sshd has let a client in, which it did once to show that it is up.
+    int logins() const;
 
     /// Starts Slurm with the nodes n1 and n2, and makes `environment` that of its users.
     void startSlurm(QProcessEnvironment& environment);

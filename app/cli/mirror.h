@@ -1,0 +1,13 @@
+#pragma once
+
+#include "app/cli/verbs.h"
+
+// The two ends by which the dashboard follows another machine.
+namespace shardtune::cli {
+
+void feed(const CommonOptions& common);
+
+/// Prints a line once it has caught up, and goes on until standard input closes or the connection is lost.
+void mirror(const std::vector<std::string>& command, const CommonOptions& common);
+
+} // namespace shardtune::cli
