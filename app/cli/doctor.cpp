@@ -84,9 +84,11 @@ void checkWorker(Checkup& checkup, bool onCpu, bool hasDevice)
         return;
     }
     const auto failure = std::ranges::find_if(lines, [](const std::string& line) { return line.starts_with("FAIL"); });
+    constexpr std::string_view kErrorMark = "error: ";
+    const std::string& finding = failure != lines.end() ? *failure : lines.back();
     checkup.add(name, hasDevice ? Health::Failed : Health::Absent,
                 (hasDevice ? "self-test: " : "built, but not tested: ") +
-                    (failure != lines.end() ? *failure : lines.back()));
+                    finding.substr(finding.starts_with(kErrorMark) ? kErrorMark.size() : 0));
 }
 
 void checkGpus(Checkup& checkup, const NodeDescription& node)

@@ -34,8 +34,8 @@ struct Deadline {
     std::string reason;
 };
 
-/// The search holds the whole cluster, so GPU-hours are a span of time too.
-std::optional<Deadline> deadlineOf(const Config& config)
+/// The search holds all its GPUs throughout, so GPU-hours are a span of time too.
+std::optional<Deadline> deadlineOf(const Config& config, int trialsAtOnce)
 {
     const SearchSettings& search = config.search;
     std::optional<Deadline> deadline;
@@ -44,7 +44,7 @@ std::optional<Deadline> deadlineOf(const Config& config)
                     fmt::format("max_search_time ({}) ran out", formatDuration(*search.searchSeconds))};
     }
     if (search.gpuHours) {
-        const double time = steadySeconds() + *search.gpuHours * 3600 / config.cluster.gpus();
+        const double time = steadySeconds() + *search.gpuHours * 3600 / config.cluster.gpus() / trialsAtOnce;
         if (!deadline || time < deadline->time) {
             deadline = {time, fmt::format("max_gpu_hours ({}) ran out", *search.gpuHours)};
         }
@@ -86,7 +86,7 @@ public:
           m_forecaster(run.context.config, knowledge.survey),
           m_run(stored ? run.record : createRun(database, run.record)),
           m_writer(database, m_run.id),
-          m_deadline(deadlineOf(run.context.config)),
+          m_deadline(deadlineOf(run.context.config, run.context.nodes->trialsAtOnce())),
           m_earlierResults(run.earlierResults),
           m_trialFolder(run.trialFolder),
           m_failures(run.context.config.search.giveUpAfter)

@@ -40,9 +40,9 @@ void followManyRanks()
                ", 'gpus_per_node': 8, 'model_cfg': {'global_batch_size': 1024}, 'launcher': {'name': 'ssh', 'hosts': [",
                join(hosts, ","), "]}"));
     // Every rank logs a line of 200 bytes each second.
-    const auto runner = bench.startCli({"run", "tune.json", "--", "bash", "-c",
-                                        "exec 3<> <(:); echo >>ready; while :; do read -rt 1 -u 3; printf 'step %d | "
-                                        "samples_per_second: 100 | %160s\\n' $((++step)); done"});
+    const std::string script = "exec 3<> <(:); echo >>ready; while :; do read -rt 1 -u 3; printf 'step %d | "
+                               "samples_per_second: 100 | %160s\\n' $((++step)); done";
+    const auto runner = bench.startCli({"run", "tune.json", "--", "bash", "-c", script});
     if (!bench.awaitReadyRanks(kNodes * 8)) {
         throw Error("the ranks did not start: " + runner->readAllStandardError().toStdString());
     }
@@ -80,6 +80,10 @@ void timeBetweenTrials()
 int main(int argc, char** argv)
 {
     const QCoreApplication application(argc, argv);
-    shardtune::test::timeBetweenTrials();
-    shardtune::test::followManyRanks();
+    try {
+        shardtune::test::timeBetweenTrials();
+        shardtune::test::followManyRanks();
+    } catch (const std::exception& error) {
+        return shardtune::reportFailure(error);
+    }
 }

@@ -111,7 +111,7 @@ private slots:
         VERIFY_CONTAINS(errorWith("settings:\n- when: mp_degre > 1\n"), "settings[0].when is \"mp_degre > 1\"");
         VERIFY_CONTAINS(errorWith("settings:\n- set: ['--tp {tp}']\n"), "uses {tp}, which is no variable");
         VERIFY_CONTAINS(errorWith("# nothing\n"), "holds no keys of a preset");
-        VERIFY_CONTAINS(errorWith("# ended by carriage returns\rsteps: 0\r"), "steps is 0");
+        VERIFY_CONTAINS(errorWith("# ended by carriage returns\rcost_profile: none\r"), "cost_profile is \"none\"");
         VERIFY_CONTAINS(errorWith("preset: mine.yaml\n"), "leads back to itself");
     }
 

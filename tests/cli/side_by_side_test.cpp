@@ -17,9 +17,10 @@ private slots:
         const std::string job = "'gpu': null, 'gpus_per_node': 1, 'micro_batch_size': [1, 2], 'max_time_per_task': 30, "
                                 "'launcher': {'trials_at_once': ";
         bench.writeModelledJob(job + "2}");
-        bench.cli({"run", "tune.json", "--", "sh", "-c",
-                   "echo $CUDA_VISIBLE_DEVICES >gpus-{micro_batch_size}; echo $MASTER_PORT >port-{micro_batch_size}; "
-                   "until [ -e port-1 -a -e port-2 ]; do sleep 0.05; done; echo samples_per_second 1"});
+        const std::string script =
+            "echo $CUDA_VISIBLE_DEVICES >gpus-{micro_batch_size}; echo $MASTER_PORT >port-{micro_batch_size}; "
+            "until [ -e port-1 -a -e port-2 ]; do sleep 0.05; done; echo samples_per_second 1";
+        bench.cli({"run", "tune.json", "--", "sh", "-c", script});
         QCOMPARE(bench.statuses(), Strings(2, "ok"));
         QCOMPARE(readTextFile(bench.folder() / "gpus-1"), "1\n");
         QCOMPARE(readTextFile(bench.folder() / "gpus-2"), "0\n");

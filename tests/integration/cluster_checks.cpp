@@ -56,9 +56,9 @@ void checkTwoTrialsRunAtOnce(const Workbench& bench, const std::string& launcher
     // Neither ends before the other has begun.
     bench.writeModelledJob("'gpus_per_node': 1, 'micro_batch_size': [1, 2], 'max_time_per_task': 40, 'launcher': {" +
                            launcher + "}");
-    const Outcome run = bench.cli({"run", "tune.json", "--", "sh", "-c",
-                                   "touch began-{micro_batch_size}; until [ -e began-1 -a -e began-2 ]; do sleep 0.1; "
-                                   "done; echo samples_per_second 1"});
+    const std::string script = "touch began-{micro_batch_size}; until [ -e began-1 -a -e began-2 ]; do sleep 0.1; "
+                               "done; echo samples_per_second 1";
+    const Outcome run = bench.cli({"run", "tune.json", "--", "sh", "-c", script});
     QVERIFY2(bench.statuses() == Strings(2, "ok"), run.errors.c_str());
 }
 

@@ -29,16 +29,9 @@ class RemoteDashboardTest : public QObject {
         return text;
     }
 
-private slots:
-    void aRemoteRunIsDrivenThroughADisconnect()
+    /// The host does not see the laptop's files, and the line is down while the file `down` exists.
+    static std::string reachThroughSsh(Servers& servers, const Workbench& laptop)
     {
-        if (!canStartServer("/usr/sbin/sshd")) {
-            QSKIP("this needs sshd and root");
-        }
-        const Workbench cluster;
-        const Workbench laptop;
-        Servers servers;
-        // The host does not see the laptop's files, and the line is down while the file `down` exists.
         const std::string sshConfig = servers.startSshd(laptop.folder());
         std::filesystem::permissions(
             servers.write("bin/ssh",
@@ -47,6 +40,43 @@ private slots:
                                  sshConfig, " \"$@\"\n")),
             std::filesystem::perms::owner_all);
         qputenv("PATH", QByteArray::fromStdString(servers.folder() / "bin:") + qgetenv("PATH"));
+        return sshConfig;
+    }
+
+private slots:
+    void init()
+    {
+        if (!canStartServer("/usr/sbin/sshd")) {
+            QSKIP("this needs sshd and root");
+        }
+    }
+
+    void aSecretIsAskedForOnce()
+    {
+        const Workbench cluster;
+        const Workbench laptop;
+        Servers servers;
+        const std::filesystem::path sshConfig = reachThroughSsh(servers, laptop);
+        servers.shell(concat("ssh-keygen -q -p -N secret -f ", (sshConfig.parent_path() / "user").string()));
+        const std::filesystem::path asker = servers.write("ask", "#!/bin/sh\necho asked >>\"$0.log\"\necho secret\n");
+        std::filesystem::permissions(asker, std::filesystem::perms::owner_all);
+        qputenv("SSH_ASKPASS", asker.c_str());
+
+        Dashboard dashboard(laptop, RemoteHost{"node1", programFolder(), "results.db", cluster.folder()});
+        QTRY_VERIFY_WITH_TIMEOUT(dashboard.find<ui::ElidedLabel>("Connection").line().startsWith("Connected"),
+                                 kPatienceMs);
+        dashboard.open(cluster.writeFakeJob({"100"}));
+        dashboard.click("Start");
+        QTRY_COMPARE_WITH_TIMEOUT(dashboard.figure("Best"), "100.0 samples/s", kPatienceMs);
+        QCOMPARE(readTextFile(servers.folder() / "ask.log"), "asked\n");
+    }
+
+    void aRemoteRunIsDrivenThroughADisconnect()
+    {
+        const Workbench cluster;
+        const Workbench laptop;
+        Servers servers;
+        reachThroughSsh(servers, laptop);
         const RemoteHost host{"node1", programFolder(), "results.db", cluster.folder()};
         const std::filesystem::path config =
             laptop.write("tune.json", readTextFile(cluster.writeFakeJob({"gated", "100", "sleep"})));

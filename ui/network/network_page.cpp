@@ -1,6 +1,8 @@
 #include "ui/network/network_page.h"
 
+#include "engine/config/document.h"
 #include "engine/core/error.h"
+#include "engine/core/text.h"
 #include "engine/core/units.h"
 #include "ui/common/cells.h"
 #include "ui/common/table.h"
@@ -21,6 +23,16 @@
 
 namespace shardtune::ui {
 namespace {
+
+/// Whether the config's launcher leads to other machines, whose network is then the one to measure.
+bool namesNodes(const Json& config)
+{
+    const Json* name = findValue(config, "launcher.name");
+    name = name != nullptr ? name : findValue(config, "launcher");
+    const auto kind =
+        name != nullptr && name->is_string() ? kLauncherNames.find(lowerCase(name->get<std::string>())) : std::nullopt;
+    return kind && LauncherSettings{*kind}.isRemote();
+}
 
 constexpr std::size_t kMostOverlaid = 6;
 
@@ -119,15 +131,16 @@ void NetworkPage::start()
 {
     m_notice->hide();
     QStringList arguments = QStringList{"comm", "bench"} + m_form->arguments();
-    if (m_form->needsConfig()) {
+    const bool usesConfig = m_form->needsConfig() || namesNodes(m_draft.document());
+    if (usesConfig) {
         if (m_draft.file().empty()) {
             m_notice->showError("This benchmark takes its messages from a model. Open a config under Configure first.");
             return;
         }
-        arguments << "--stdin" << qtPath(m_draft.file());
+        arguments << "--stdin" << qtPath(m_history.host() ? m_draft.file().filename() : m_draft.file());
     }
     m_start->setEnabled(false);
-    m_starter.start(arguments, m_form->needsConfig() ? compactJson(m_draft.document()) : "");
+    m_starter.start(arguments, usesConfig ? compactJson(m_draft.document()) : "");
 }
 
 void NetworkPage::stop()

@@ -80,7 +80,8 @@ void HostBar::connectToHost(bool mayAsk)
 void HostBar::showLoss()
 {
     const QString cause = QString::fromUtf8(m_mirror.readAllStandardError()).trimmed().section("error: ", 1);
-    m_state->setLine(QString("Offline, showing what was last copied from %1: %2").arg(qt(m_host.name), cause));
+    m_state->setLine(QString("Offline, showing what was last copied from %1: %2")
+                         .arg(qt(m_host.name), cause.isEmpty() ? "the connection was closed" : cause));
     m_reconnect->setEnabled(true);
     m_reconnect->show();
     // A host that wants a password would count each silent attempt as a failed login.

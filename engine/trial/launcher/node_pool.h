@@ -2,6 +2,7 @@
 
 #include "engine/trial/launcher/node_source.h"
 
+#include <functional>
 #include <list>
 
 namespace shardtune {
@@ -51,6 +52,7 @@ public:
 
     /// How many of a node's GPUs its trials take together.
     int gpusInUsePerNode() const { return m_places.back().firstGpu.value_or(0) + m_config.cluster.gpusPerNode; }
+    int trialsAtOnce() const { return static_cast<int>(m_places.size()); }
     bool hasFreePlace() const;
     /// Throws Error if there is no free place.
     std::unique_ptr<Lease> lease();
