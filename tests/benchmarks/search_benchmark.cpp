@@ -93,7 +93,9 @@ void measurePlan()
 
 void measureSearch()
 {
-    const std::string gpt3 = "'vpp_degree': 'auto', 'recompute_granularity': 'auto', 'model_cfg': {'preset': "
+    // Megatron's costs under Paddle's rules.
+    const std::string gpt3 = "'framework': {'preset': 'megatron-lm', 'settings': []}, 'vpp_degree': 'auto', "
+                             "'recompute_granularity': 'auto', 'model_cfg': {'preset': "
                              "'gpt3-175b', 'seq_length': 2048, 'global_batch_size': ";
     const Config large =
         llamaConfig(gpt3 + "69120}, 'nodes': 120, 'sequence_parallel': 'auto', 'cp_degree': [1, 2, 4, 8, 16]");

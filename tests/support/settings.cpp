@@ -37,9 +37,10 @@ std::string builtinJob(std::mt19937& random)
 
 std::string frameworkJob(std::mt19937& random, const std::string& framework)
 {
-    return concat("'framework': '", framework, "', 'cp_degree': [1, 2], 'ep_degree': 'auto', 'gpu': '",
-                  anyOf(random, {"A100", "H100"}), "', 'nodes': ", anyOf(random, {1, 2, 8}),
-                  ", 'model_cfg': {'preset': '",
+    // Its costs alone, since its rules would leave fewer kinds of strategy to check.
+    return concat("'framework': {'settings': [], 'preset': '", framework,
+                  "'}, 'cp_degree': [1, 2], 'ep_degree': 'auto', 'gpu': '", anyOf(random, {"A100", "H100"}),
+                  "', 'nodes': ", anyOf(random, {1, 2, 8}), ", 'model_cfg': {'preset': '",
                   anyOf(random, {"gpt3-1.3b", "llama-3.2-1b", "llama-3-8b", "mixtral-8x7b"}),
                   "', 'flash_attention': ", anyOf(random, {"true", "false"}), '}');
 }
