@@ -27,5 +27,5 @@ install_frameworks() {
         transformers==5.27.1 accelerate==1.16.0 torchdata tyro tomli
     install_once torchtitan-0.3 library torchtitan==0.3.0
     install_once torchtitan-0.2 library torchtitan==0.2.2
-    install_once paddle venv paddlepaddle==3.3.1 setuptools
+    install_once paddle venv paddlepaddle==3.3.1 setuptools pandas
 }

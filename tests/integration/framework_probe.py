@@ -15,6 +15,7 @@ from unittest.mock import patch
 
 def megatron(arguments):
     import torch
+    from megatron.core.transformer.transformer_block import get_num_layers_to_build
     from megatron.training import arguments as options
     from megatron.training.argument_utils import core_transformer_config_from_args
 
@@ -26,6 +27,8 @@ def megatron(arguments):
     ):
         args = options.validate_args(options.parse_args())
         config = core_transformer_config_from_args(args)
+    # It checks the split of the layers only as it builds them.
+    get_num_layers_to_build(config, vp_stage=0 if config.virtual_pipeline_model_parallel_size else None, pp_rank=0)
     fsdp_stages = {"optim_grads": 2, "optim_grads_params": 3}
     stage = fsdp_stages[args.data_parallel_sharding_strategy] if args.use_megatron_fsdp else 1
     return {

@@ -54,4 +54,4 @@ for step in range(arguments.max_steps):
     optimizer.step()
     optimizer.clear_grad()
     samples_per_second = batch.size / WIDTH / (time.perf_counter() - start)
-    print(f"step {step}, loss: {float(total):.6f}, ips: {samples_per_second:.1f}")
+    print(f"step {step}, loss: {total.item():.6f}, ips: {samples_per_second:.1f}")
