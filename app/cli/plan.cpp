@@ -42,18 +42,22 @@ Table removedTable(const Config& config)
     return table;
 }
 
+/// In Paddle's own lists an overlap pair is two equal rows, off and then on.
+std::vector<Strategy> withoutOverlapFlag(std::vector<Strategy> strategies)
+{
+    for (Strategy& strategy : strategies) {
+        strategy.extras = strategy.extras.without(kShardingOverlap);
+    }
+    return strategies;
+}
+
 void printCandidates(const Config& config, const Space& space, CommonOptions& common)
 {
     const auto survey = surveyForPlan(config, databaseFileOf(common));
     if (!survey) {
-        std::vector<Strategy> listed = space.candidates;
-        // In Paddle's own lists an overlap pair is two equal rows, off and then on.
-        for (Strategy& strategy : listed) {
-            if (common.format == Format::Csv && config.search.estimation.triesOverlap) {
-                strategy.extras = strategy.extras.without(kShardingOverlap);
-            }
-        }
-        printTable(strategyTable(listed), common.format);
+        const bool hidesPairs = common.format == Format::Csv && config.search.estimation.triesOverlap;
+        printTable(hidesPairs ? strategyTable(withoutOverlapFlag(space.candidates)) : strategyTable(space.candidates),
+                   common.format);
         return;
     }
     const Outlook outlook = outlookOf(config, *survey, space.candidates);

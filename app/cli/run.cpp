@@ -29,7 +29,7 @@ void trainInFull(Database& database, int search, PreparedRun training)
     training.candidates = {standingsOf(trials, searched).winner->strategy};
     std::cerr << "\nStarting the full training with " << describe(training.candidates.front()) << ".\n";
     Progress progress({});
-    for (const TrialRecord& launch : loadTrials(database, tune(database, training, progress))) {
+    for (const TrialRecord& launch : loadTrials(database, tune(database, std::move(training), progress))) {
         if (launch.status() != TrialStatus::Ok) {
             throw Error(fmt::format("the full training ended as {}: {}. Its logs are in {}",
                                     kTrialStatusNames[launch.status()], launch.result.verdict.cause,
@@ -44,7 +44,7 @@ int findBatch(Database& database, PreparedRun probes, std::function<void(const R
 {
     probes.record.name += ", batch size";
     Progress progress(std::move(onStart));
-    const RunRecord run = loadRun(database, tune(database, probes, progress));
+    const RunRecord run = loadRun(database, tune(database, std::move(probes), progress));
     const std::vector<TrialRecord> trials = loadTrials(database, run.id);
     const TrialRecord* largest = standingsOf(trials, run).winner;
     if (largest == nullptr) {
@@ -87,7 +87,7 @@ void tuneAndReport(Json document, RunRequest request, std::optional<int> earlier
     }
     printWarnings(std::exchange(common.warnings, {}));
     Progress progress(std::move(onStart));
-    const int search = tune(database, prepared, progress);
+    const int search = tune(database, std::move(prepared), progress);
     printWinner(database, search, common);
     if (progress.isInterrupted()) {
         throw Error("the search was interrupted, so a better strategy may remain");

@@ -4,6 +4,8 @@
 #include "engine/core/error.h"
 #include "engine/core/text.h"
 
+#include <algorithm>
+
 namespace shardtune {
 namespace {
 
@@ -39,6 +41,11 @@ Config configForTrial(Config config, const Strategy& strategy)
     // So that it is not resized twice.
     config.search.algorithm = Algorithm::Grid;
     return config;
+}
+
+bool hasOverlapEntries(const Config& config)
+{
+    return !std::ranges::all_of(config.launch.injections, &std::string::empty, &Injection::overlapCase);
 }
 
 std::string overlapCaseOf(const Strategy& strategy)

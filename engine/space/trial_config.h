@@ -8,6 +8,8 @@ namespace shardtune {
 /// `gbs` and `dp_estimation` the trial's own batch and share of the cluster.
 Config configForTrial(Config config, const Strategy& strategy);
 
+bool hasOverlapEntries(const Config& config);
+
 /// Which entry of `sharding_overlap` a strategy takes.
 std::string overlapCaseOf(const Strategy& strategy);
 

@@ -18,9 +18,8 @@ using Dimensions = std::vector<const Dimension*>;
 
 std::vector<Value> passedValues(const Config& config, const Strategy& strategy, const std::set<std::string>& passed)
 {
-    const bool hasOverlap =
-        !std::ranges::all_of(config.launch.injections, &std::string::empty, &Injection::overlapCase);
-    std::vector<Value> values = {hasOverlap ? overlapCaseOf(strategy) : ""};
+
+    std::vector<Value> values = {hasOverlapEntries(config) ? overlapCaseOf(strategy) : ""};
     for (auto& [name, value] : variablesOf(config, strategy, {})) {
         if (passed.contains(name)) {
             values.push_back(std::move(value));

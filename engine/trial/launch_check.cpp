@@ -86,7 +86,7 @@ void requireProgram(const Config& config, const RenderedCommand& command)
 void renderEachOverlapCase(const Config& config, std::span<const Strategy> candidates, const TrialPlace& place,
                            const SourceFiles& sources)
 {
-    if (std::ranges::all_of(config.launch.injections, &std::string::empty, &Injection::overlapCase)) {
+    if (!hasOverlapEntries(config)) {
         return;
     }
     std::set<std::pair<std::string, Value>> seen;

@@ -129,9 +129,12 @@ SourceFiles readSourceFiles(const Config& config)
 {
     SourceFiles sources;
     for (const Injection& edit : config.launch.injections) {
+        if (edit.form != Injection::Form::FileEdit) {
+            continue;
+        }
         try {
-            if (edit.form == Injection::Form::FileEdit && !sources.contains(editedFileOf(edit, config))) {
-                sources[editedFileOf(edit, config)] = readTextFile(editedFileOf(edit, config));
+            if (const fs::path file = editedFileOf(edit, config); !sources.contains(file)) {
+                sources[file] = readTextFile(file);
             }
         } catch (const InputError& error) {
             throw ConfigError(config.file.string(), edit.key,

@@ -77,14 +77,15 @@ Knowledge knowledgeFor(Database& database, const PreparedRun& run)
 
 class Tuner {
 public:
-    /// Creates the run, unless that was `stored` already.
-    Tuner(Database& database, const PreparedRun& run, const Knowledge& knowledge, RunObserver& observer, bool stored)
+    /// Creates the run, unless it was stored while it waited for its nodes.
+    Tuner(Database& database, const PreparedRun& run, const Knowledge& knowledge, RunObserver& observer)
         : m_database(database),
           m_context(run.context),
           m_observer(observer),
           m_search(makeSearch(run.context.config, run.candidates, knowledge)),
           m_forecaster(run.context.config, knowledge.survey),
-          m_run(stored ? run.record : createRun(database, run.record)),
+          m_isNew(run.record.id == 0),
+          m_run(m_isNew ? createRun(database, run.record) : run.record),
           m_writer(database, m_run.id),
           m_deadline(deadlineOf(run.context.config, run.context.nodes->trialsAtOnce())),
           m_earlierResults(run.earlierResults),
@@ -92,10 +93,10 @@ public:
           m_failures(run.context.config.search.giveUpAfter)
     {}
 
-    int run(bool announces)
+    int run()
     {
         try {
-            if (announces) {
+            if (m_isNew) {
                 m_observer.runStarted(m_run);
             }
             for (launchTrials(); !m_flights.empty() || (m_isPaused && !m_endedAs); launchTrials()) {
@@ -157,35 +158,42 @@ private:
                 m_endReason = suggestion.reason;
                 return;
             }
-            if (!takeEarlierResult(*suggestion.strategy) && passesMemoryTool(*suggestion.strategy)) {
-                launch(suggestion);
+            if (!takeEarlierResult(*suggestion.strategy)) {
+                launchIfItFits(suggestion);
             }
         }
     }
 
-    bool passesMemoryTool(const Strategy& strategy)
+    /// Asks the memory tool first, if the config has one.
+    void launchIfItFits(const Suggestion& suggestion)
     {
+        const Strategy& strategy = *suggestion.strategy;
         const SearchSettings& settings = m_context.config.search;
         if (settings.memoryTool.empty()) {
-            return true;
+            launch(suggestion);
+            return;
         }
-        m_toolEstimateMib = askMemoryTool(m_context, strategy, m_run.folder / "memory-tool", [this] {
-            takeRequests();
-            for (Flight& flight : m_flights) {
-                flight.trial.advance();
-            }
-            return m_endedAs.has_value();
-        });
-        if (!m_toolEstimateMib || m_toolEstimateMib <= settings.memoryCapMib) {
-            return m_toolEstimateMib.has_value();
+        const std::optional<double> estimateMib =
+            askMemoryTool(m_context, strategy, m_run.folder / "memory-tool", [this] {
+                takeRequests();
+                for (Flight& flight : m_flights) {
+                    flight.trial.advance();
+                }
+                return m_endedAs.has_value();
+            });
+        if (!estimateMib) {
+            return;
+        }
+        if (estimateMib <= settings.memoryCapMib) {
+            launch(suggestion).figures.emplace_back("estimated_memory_usage", *estimateMib);
+            return;
         }
         const std::array skips = {
             Skip{strategy, "memory_estimation_tool", 0,
-                 fmt::format("the memory tool expects {}, above max_mem_usage", formatMemory(*m_toolEstimateMib))}};
+                 fmt::format("the memory tool expects {}, above max_mem_usage", formatMemory(*estimateMib))}};
         m_writer.addSkips(skips);
         m_observer.candidatesSkipped(skips);
         m_search->tell({.trial = m_trials, .strategy = strategy, .status = TrialStatus::Cancelled});
-        return false;
     }
 
     bool takeEarlierResult(const Strategy& strategy)
@@ -208,7 +216,7 @@ private:
         return true;
     }
 
-    void launch(const Suggestion& suggestion)
+    Flight& launch(const Suggestion& suggestion)
     {
         const Strategy& strategy = *suggestion.strategy;
         const int number = ++m_trials;
@@ -227,11 +235,7 @@ private:
         const bool isFirst = !std::exchange(m_hasLaunched, true);
         const double seconds = isFirst ? limits.firstTrialSeconds.value_or(limits.seconds) : limits.seconds;
         const auto deadline = m_deadline ? std::optional(m_deadline->time) : std::nullopt;
-        Flight& flight =
-            m_flights.emplace_back(record, m_context, TrialOrder{strategy, record.folder, seconds, deadline});
-        if (const auto estimate = std::exchange(m_toolEstimateMib, std::nullopt)) {
-            flight.figures.emplace_back("estimated_memory_usage", *estimate);
-        }
+        return m_flights.emplace_back(record, m_context, TrialOrder{strategy, record.folder, seconds, deadline});
     }
 
     void driveTrials()
@@ -374,6 +378,7 @@ private:
     RunObserver& m_observer;
     std::unique_ptr<Search> m_search;
     Forecaster m_forecaster;
+    bool m_isNew;
     RunRecord m_run;
     RunWriter m_writer;
     std::list<Flight> m_flights;
@@ -391,8 +396,7 @@ private:
     bool m_hasNews = true;
     bool m_reachedLimit = false;
     bool m_isPaused = false;
-    /// For the strategy that is about to be launched.
-    std::optional<double> m_toolEstimateMib;
+
     /// Set once the run is cut short.
     std::optional<RunState> m_endedAs;
     std::string m_endReason;
@@ -407,7 +411,7 @@ int tune(Database& database, PreparedRun run, RunObserver& observer)
         return run.record.id;
     }
     try {
-        const int number = Tuner(database, run, knowledgeFor(database, run), observer, queues).run(!queues);
+        const int number = Tuner(database, run, knowledgeFor(database, run), observer).run();
         run.context.nodes->release();
         return number;
     } catch (const std::exception& error) {
