@@ -1,4 +1,6 @@
 find_package(Qt6 6.4 REQUIRED COMPONENTS Test)
+# Qt would put the checkout's path into every compile command, and ccache could share nothing between checkouts.
+set_target_properties(Qt6::Test PROPERTIES INTERFACE_COMPILE_DEFINITIONS QT_TESTLIB_LIB)
 
 # Optimising the tests themselves would double their build time and gain nothing.
 function(shardtune_test_target target)
@@ -8,19 +10,26 @@ endfunction()
 
 shardtune_library(support shardtune_tuner shardtune_runtime_cpu Qt6::Test)
 shardtune_test_target(shardtune_support)
-target_compile_definitions(shardtune_support PRIVATE SHARDTUNE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-target_precompile_headers(shardtune_support PRIVATE <filesystem> <nlohmann/json.hpp> <QProcess> <QTest>)
+set_source_files_properties(support/helpers.cpp PROPERTIES COMPILE_DEFINITIONS SHARDTUNE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+# The linker takes this main() only for a program that has none, so it needs an object file of its own.
+set_source_files_properties(support/console_main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set(common_headers <filesystem> <nlohmann/json.hpp> <QProcess> <QTest>)
+target_precompile_headers(shardtune_support PRIVATE ${common_headers})
 add_custom_target(generated_sources)
 
 # One program per FOLDER, and one CTest test per NAME_test.cpp in it, called FOLDER.NAME.
 function(shardtune_tests folder)
-    cmake_parse_arguments(PARSE_ARGV 1 given "" "LABEL" "LINK;PRECOMPILE")
+    cmake_parse_arguments(PARSE_ARGV 1 given "" "LABEL" "LINK")
     set(target ${folder}_tests)
     shardtune_sources(sources ${folder})
     add_executable(${target} ${sources})
     shardtune_test_target(${target})
     target_link_libraries(${target} PRIVATE shardtune_support ${given_LINK})
-    target_precompile_headers(${target} PRIVATE <filesystem> <nlohmann/json.hpp> <QProcess> <QTest> ${given_PRECOMPILE})
+    if(shardtune_ui IN_LIST given_LINK)
+        target_precompile_headers(${target} PRIVATE ${common_headers} <QApplication> <QChartView> <QMainWindow>)
+    else()
+        target_precompile_headers(${target} REUSE_FROM shardtune_support)
+    endif()
     # The sources include what moc makes of them, so the linter needs that to exist. It does not need the libraries.
     set_target_properties(${target} PROPERTIES AUTOGEN_ORIGIN_DEPENDS OFF)
     add_dependencies(generated_sources ${target}_autogen)
@@ -41,6 +50,9 @@ set_target_properties(fake_nvml PROPERTIES
     OUTPUT_NAME nvidia-ml SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fake-driver)
 
 shardtune_tests(engine)
+target_sources(engine_tests PRIVATE fuzz/properties.cpp fuzz/libfuzzer_entry.cpp)
+# It takes as long as all the others together, so it starts first.
+set_tests_properties(engine.equivalence PROPERTIES COST 300)
 shardtune_tests(cli)
 if(HAVE_CUDA_WORKER)
     shardtune_tests(gpu LINK shardtune_runtime_cuda)
@@ -49,10 +61,16 @@ if(HAVE_CUDA_WORKER)
         PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
 endif()
 shardtune_tests(integration LABEL integration)
+add_test(NAME integration.schema
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/integration/schema_check.py $<TARGET_FILE:shardtune-cli>)
+set_tests_properties(integration.schema PROPERTIES LABELS integration)
+# A cluster test looks for processes that were left behind, and would find those of its neighbours.
+set_tests_properties(integration.slurm integration.ssh PROPERTIES RUN_SERIAL ON)
 if(SHARDTUNE_DASHBOARD)
-    shardtune_tests(ui LINK shardtune_ui PRECOMPILE <QApplication> <QChartView> <QMainWindow>)
-    shardtune_tests(ui_integration LABEL integration LINK shardtune_ui PRECOMPILE <QApplication> <QChartView>)
-    target_sources(ui_integration_tests PRIVATE ui/main.cpp)
+    shardtune_tests(ui LINK shardtune_ui)
+    shardtune_tests(ui_integration LABEL integration LINK shardtune_ui)
+    target_sources(ui_integration_tests PRIVATE ui/main.cpp ui/dashboard_driver.cpp)
+    set_tests_properties(ui_integration.remote_dashboard PROPERTIES RUN_SERIAL ON)
 endif()
 
 file(GLOB benchmarks CONFIGURE_DEPENDS benchmarks/*.cpp)
@@ -60,4 +78,18 @@ foreach(source ${benchmarks})
     get_filename_component(name ${source} NAME_WE)
     add_executable(${name} ${source})
     target_link_libraries(${name} PRIVATE shardtune_support)
+endforeach()
+
+if(SHARDTUNE_DASHBOARD)
+    add_executable(dashboard_benchmark benchmarks/ui/dashboard_benchmark.cpp benchmarks/ui/stored_runs.cpp)
+    target_link_libraries(dashboard_benchmark PRIVATE shardtune_support shardtune_ui)
+endif()
+
+# Scripts that treat the build as a user would. 77 is their status for a skip.
+file(GLOB scripts CONFIGURE_DEPENDS shipping/*_test.*)
+foreach(script ${scripts})
+    get_filename_component(stem ${script} NAME_WE)
+    string(REGEX REPLACE "_test$" "" name shipping.${stem})
+    add_test(NAME ${name} COMMAND ${script} ${PROJECT_BINARY_DIR})
+    set_tests_properties(${name} PROPERTIES LABELS integration TIMEOUT 1800 SKIP_RETURN_CODE 77)
 endforeach()

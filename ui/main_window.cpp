@@ -1,11 +1,13 @@
 #include "ui/main_window.h"
 
 #include "ui/common/qt_text.h"
-#include "ui/common/theme.h"
+#include "ui/common/widgets.h"
 #include "ui/compare/compare_page.h"
 #include "ui/configure/configure_page.h"
+#include "ui/inspector/inspector.h"
 #include "ui/monitor/monitor_page.h"
 #include "ui/network/network_page.h"
+#include "ui/notification.h"
 #include "ui/remote/connect_dialog.h"
 #include "ui/remote/host_bar.h"
 #include "ui/run_status_bar.h"
@@ -15,12 +17,18 @@
 #include <QButtonGroup>
 #include <QCloseEvent>
 #include <QSettings>
+#include <QShortcut>
+#include <QSplitter>
 #include <QToolButton>
 
 #include <utility>
 
 namespace shardtune::ui {
 namespace {
+
+constexpr int kLeastPageWidth = 720;
+/// From here on, a whole page fits beside the inspector.
+constexpr int kRoomyWidth = 1680;
 
 QToolButton* makeRailButton(const QString& name)
 {
@@ -47,18 +55,36 @@ MainWindow::MainWindow(const std::filesystem::path& database, const std::optiona
       m_history(database, host),
       m_rail(new QButtonGroup(this)),
       m_pages(new QStackedWidget),
-      m_configure(new ConfigurePage(m_history))
+      m_configure(new ConfigurePage(m_history)),
+      m_inspector(new Inspector(m_history.file()))
 {
     setWindowTitle(host ? "shardtune on " + qt(host->name) : "shardtune");
     setWindowIcon(themedIcon("shardtune"));
     resize(1280, 720);
 
-    auto* monitor = new MonitorPage(m_history, m_follower);
-    auto* compare = new ComparePage(m_history);
-    for (QWidget* page : std::initializer_list<QWidget*>{m_configure, monitor, compare,
-                                                         new NetworkPage(m_history, m_configure->draft())}) {
+    for (PageWidget* page : std::initializer_list<PageWidget*>{m_configure, new MonitorPage(m_history, m_follower),
+                                                               new ComparePage(m_history)}) {
         m_pages->addWidget(page);
+        connect(page, &PageWidget::runChosen, this, &MainWindow::monitorRun);
+        connect(page, &PageWidget::configureRequested, this, [this] { showPage(Page::Configure); });
+        connect(page, &PageWidget::inspectRequested, this, [this] { setInspecting(true); });
+        connect(&m_history, &History::runsChanged, page, [this, page] {
+            const auto* run = page->subject() ? std::get_if<RunRecord>(&page->subject()->job) : nullptr;
+            if (run != nullptr && m_history.find(run->id) == nullptr) {
+                page->dropSubject();
+            }
+        });
+        connect(page, &PageWidget::subjectChanged, this, [this, page] {
+            if (m_pages->currentWidget() == page) {
+                updateInspector();
+            }
+        });
     }
+    m_pages->addWidget(new NetworkPage(m_history, m_configure->draft()));
+    // The pages put parts away rather than insist on their width.
+    m_pages->setMinimumWidth(kLeastPageWidth);
+    m_inspector->hide();
+
     setCentralWidget(new QWidget);
     auto* layout = new QHBoxLayout(centralWidget());
     layout->setContentsMargins({});
@@ -68,23 +94,31 @@ MainWindow::MainWindow(const std::filesystem::path& database, const std::optiona
     if (host) {
         column->addWidget(new HostBar(*host, m_history.file()));
     }
-    column->addWidget(m_pages, 1);
+    QSplitter* beside = makeSplitter("Inspector width", Qt::Horizontal, {m_pages, m_inspector}, {5, 2});
+    beside->setHandleWidth(1);
+    column->addWidget(beside, 1);
     layout->addLayout(column, 1);
     auto* status = new RunStatusBar;
     setStatusBar(status);
 
-    connect(m_configure, &ConfigurePage::runStarted, this, &MainWindow::monitorRun);
-    connect(compare, &ComparePage::runChosen, this, &MainWindow::monitorRun);
-    connect(monitor, &MonitorPage::configureRequested, this, [this] { showPage(Page::Configure); });
-    connect(compare, &ComparePage::configureRequested, this, [this] { showPage(Page::Configure); });
+    connect(m_pages, &QStackedWidget::currentChanged, this, &MainWindow::updateInspector);
+    // Or Qt would hand the focus to some control, which the next key would then work.
+    connect(m_pages, &QStackedWidget::currentChanged, m_pages, qOverload<>(&QWidget::setFocus));
+    connect(m_inspector, &Inspector::closeRequested, this, [this] { setInspecting(false); });
+    new QShortcut(Qt::CTRL | Qt::Key_I, this, this, [this] { setInspecting(m_inspector->isHidden()); });
+    connect(&m_follower, &RunFollower::switched, status, &RunStatusBar::showNoRun);
     connect(&m_follower, &RunFollower::changed, status, [this, status] { status->showRun(*m_follower.view()); });
-    connect(&m_history, &History::changed, this, &MainWindow::followNewRun);
+    connect(&m_history, &History::runsChanged, this, &MainWindow::followNewRun);
+    connect(&m_history, &History::runEnded, this, [this](const RunSummary& summary) {
+        notifyOfEnd(summary);
+        QApplication::alert(this);
+    });
     connect(&m_history, &History::failed, status,
             [status](const QString& message) { status->showMessage(message, 10'000); });
 
     m_pages->setFocus();
     followNewRun();
-    showPage(m_follower.view() && m_follower.view()->isRunning() ? Page::Monitor : Page::Configure);
+    showPage(isFollowingLiveRun() ? Page::Monitor : Page::Configure);
 }
 
 MainWindow::~MainWindow()
@@ -111,8 +145,9 @@ QWidget* MainWindow::makeRail()
     connect(m_rail, &QButtonGroup::idClicked, m_pages, &QStackedWidget::setCurrentIndex);
 
     QToolButton* themeSwitch = makeRailButton("theme");
-    connect(themeSwitch, &QToolButton::clicked, this, [] {
+    connect(themeSwitch, &QToolButton::clicked, this, [this] {
         applyTheme(!theme().dark);
+        m_follower.refresh();
         QSettings().setValue("darkTheme", theme().dark);
     });
     QToolButton* remote = makeRailButton("remote");
@@ -147,6 +182,36 @@ Page MainWindow::page() const
     return static_cast<Page>(m_pages->currentIndex());
 }
 
+void MainWindow::setInspecting(bool inspecting)
+{
+    m_isInspecting = inspecting;
+    updateInspector();
+}
+
+void MainWindow::updateInspector()
+{
+    const auto* page = qobject_cast<PageWidget*>(m_pages->currentWidget());
+    const bool isShown = m_isInspecting && page != nullptr && page->subject();
+    if (isShown) {
+        m_inspector->showSubject(*page->subject());
+    }
+    m_inspector->setVisible(isShown);
+    makeRoom();
+}
+
+void MainWindow::makeRoom()
+{
+    if (auto* page = qobject_cast<PageWidget*>(m_pages->currentWidget())) {
+        page->makeRoom(!m_inspector->isHidden() && width() < kRoomyWidth);
+    }
+}
+
+void MainWindow::resizeEvent(QResizeEvent* event)
+{
+    QMainWindow::resizeEvent(event);
+    makeRoom();
+}
+
 void MainWindow::monitorRun(int run)
 {
     m_awaitedRun = run;
@@ -154,28 +219,42 @@ void MainWindow::monitorRun(int run)
     followNewRun();
 }
 
+bool MainWindow::isFollowingLiveRun() const
+{
+    return m_follower.view() && m_follower.view()->isRunning();
+}
+
 void MainWindow::followNewRun()
 {
     const std::vector<RunSummary>& runs = m_history.runs();
-    if (std::ranges::any_of(runs, [&](const RunSummary& summary) { return summary.run.id == m_awaitedRun; })) {
-        m_follower.follow(*std::exchange(m_awaitedRun, std::nullopt));
-        m_newestRunSeen = runs.back().run.id;
+    const int newest = runs.empty() ? 0 : runs.back().run.id;
+    const bool hasNewRun = std::exchange(m_newestRunSeen, std::max(newest, m_newestRunSeen)) < newest;
+    if (const RunSummary* awaited = m_history.find(m_awaitedRun.value_or(0))) {
+        m_awaitedRun.reset();
+        m_follower.follow(awaited->run);
         showPage(Page::Monitor);
-    }
-    if (runs.empty() || std::exchange(m_newestRunSeen, runs.back().run.id) == runs.back().run.id) {
         return;
     }
-    if (m_follower.view() && m_follower.view()->isRunning()) {
-        return;
+    const bool isDeleted = m_follower.view() && m_history.find(m_follower.view()->run.id) == nullptr;
+    if (runs.empty() && isDeleted) {
+        m_follower.follow(std::nullopt);
+    } else if (isDeleted || (hasNewRun && !isFollowingLiveRun())) {
+        const auto running = std::find_if(runs.rbegin(), runs.rend(), [](const RunSummary& summary) {
+            return summary.run.state == RunState::Running;
+        });
+        m_follower.follow((running != runs.rend() ? *running : runs.back()).run);
     }
-    const auto running = std::find_if(runs.rbegin(), runs.rend(),
-                                      [](const RunSummary& summary) { return summary.run.state == RunState::Running; });
-    m_follower.follow((running != runs.rend() ? *running : runs.back()).run.id);
+}
+
+void MainWindow::restoreLayout()
+{
+    restoreGeometry(QSettings().value("layout/window").toByteArray());
 }
 
 void MainWindow::closeEvent(QCloseEvent* event)
 {
     event->setAccepted(m_configure->confirmLeaving());
+    QSettings().setValue("layout/window", saveGeometry());
 }
 
 } // namespace shardtune::ui

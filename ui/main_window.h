@@ -11,6 +11,7 @@ class QStackedWidget;
 namespace shardtune::ui {
 
 class ConfigurePage;
+class Inspector;
 
 enum class Page { Configure, Monitor, Compare, Network };
 inline constexpr auto kPageNames = enumNames<Page>("configure", "monitor", "compare", "network");
@@ -23,17 +24,25 @@ public:
     explicit MainWindow(const std::filesystem::path& database, const std::optional<RemoteHost>& host = std::nullopt);
     ~MainWindow() override;
 
+    /// Takes the size and place that the window had when it was last closed.
+    void restoreLayout();
     void showPage(Page page);
     Page page() const;
+    /// Shows the inspector beside each page that has a strategy selected.
+    void setInspecting(bool inspecting);
     ConfigurePage& configurePage() { return *m_configure; }
 
 protected:
     void closeEvent(QCloseEvent* event) override;
+    void resizeEvent(QResizeEvent* event) override;
 
 private:
     QWidget* makeRail();
     void monitorRun(int run);
     void followNewRun();
+    bool isFollowingLiveRun() const;
+    void updateInspector();
+    void makeRoom();
     void chooseHost();
 
     std::filesystem::path m_ownDatabase;
@@ -42,6 +51,8 @@ private:
     QButtonGroup* m_rail;
     QStackedWidget* m_pages;
     ConfigurePage* m_configure;
+    Inspector* m_inspector;
+    bool m_isInspecting = false;
     int m_newestRunSeen = 0;
     /// A run that was started here, and that the history does not have yet.
     std::optional<int> m_awaitedRun;

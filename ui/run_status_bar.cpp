@@ -1,10 +1,11 @@
 #include "ui/run_status_bar.h"
 
 #include "engine/core/text.h"
+#include "engine/store/standings.h"
 #include "ui/common/cells.h"
 #include "ui/common/theme.h"
 #include "ui/common/widgets.h"
-#include "ui/data/run_follower.h"
+#include "ui/data/run_view.h"
 
 #include <QProgressBar>
 
@@ -16,22 +17,28 @@ RunStatusBar::RunStatusBar() : m_icon(new QLabel), m_text(new ElidedLabel("capti
 {
     setSizeGripEnabled(false);
     setContentsMargins(kGap, 0, kPageMargin, 0);
-    m_text->setLine("No run yet");
     m_progress->setTextVisible(false);
     m_progress->setFixedWidth(160);
     m_progress->setAccessibleName("Trials done");
     addWidget(m_icon);
     addWidget(m_text, 1);
     addPermanentWidget(m_progress);
+    showNoRun();
+}
+
+void RunStatusBar::showNoRun()
+{
+    m_icon->clear();
+    m_text->setLine("No run yet");
     m_progress->hide();
 }
 
 void RunStatusBar::showRun(const RunView& view)
 {
-    const Cell state = stateCell(view.run.state);
+    const Cell state = stateCell(view.run, standingsOf(view.trials, view.run).winner != nullptr);
     const int trials = static_cast<int>(view.trials.size());
     const std::string detail =
-        view.run.endReason.empty()
+        view.run.endReason.empty() || view.isPaused()
             ? concat("trial ", trials, view.mostTrials() ? concat(" of at most ", *view.mostTrials()) : "")
             : view.run.endReason;
     m_icon->setPixmap(state.icon.pixmap(14));

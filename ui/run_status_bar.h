@@ -15,6 +15,7 @@ class RunStatusBar : public QStatusBar {
 public:
     RunStatusBar();
 
+    void showNoRun();
     void showRun(const RunView& view);
 
 private:

@@ -13,7 +13,7 @@ void calibrateDevice(const ConfigOptions& options, CommonOptions& common)
     TrialContext context{
         .config = readConfig(loadConfigDocument(options), options.file, common.warnings, countLocalGpus),
     };
-    context.nodes = std::make_shared<NodePool>(context.config, programFolder() / "shardtune-cli");
+    context.nodes = std::make_shared<NodePool>(context.config, cliProgram());
     const Hardware hardware = identifyHardware(context.config, context.nodes->meetNodes());
     context.onCpu = hardware.onCpu;
     Database database = openHistory(common);

@@ -66,28 +66,34 @@ void benchNetwork(const BenchOptions& options, CommonOptions& common)
         detachment.emplace();
     }
     BenchmarkRequest request = options.request;
-    request.cliProgram = programFolder() / "shardtune-cli";
-    const PreparedBenchmark prepared = prepareBenchmark(configFor(options, common.warnings), request, common.warnings);
+    request.cliProgram = cliProgram();
+    PreparedBenchmark prepared = prepareBenchmark(configFor(options, common.warnings), request, common.warnings);
     printWarnings(std::exchange(common.warnings, {}));
     Database database = openHistory(common);
 
     int rows = 0;
-    const auto started = [&](const BenchmarkRecord& benchmark) {
+    int plannedRows = 0;
+    BenchmarkObserver observer{.isInterrupted = wasInterrupted};
+    observer.stored = [&](const BenchmarkRecord& benchmark) {
         if (detachment) {
             detachment->release(benchmark.id, benchmark.folder);
         }
-        std::cerr << fmt::format("Benchmark {}: {}, with {}. Logs are in {}\n", benchmark.id, benchmark.name,
-                                 prepared.context.onCpu ? "Gloo on the CPU" : "NCCL", benchmark.folder.string());
     };
-    const auto measured = [&](const Measurement& row) {
+    observer.noted = [](const std::string& note) { std::cerr << note << '\n'; };
+    observer.started = [&](const PreparedBenchmark& benchmark) {
+        const BenchmarkRecord& record = benchmark.record;
+        plannedRows = record.plannedRows;
+        std::cerr << fmt::format("Benchmark {}: {}, with {}. Logs are in {}\n", record.id, record.name,
+                                 benchmark.context.onCpu ? "Gloo on the CPU" : "NCCL", record.folder.string());
+    };
+    observer.measured = [&](const Measurement& row) {
         if (isatty(STDERR_FILENO) != 0) {
-            std::cerr << fmt::format("\r\x1b[K[{}/{}] {} of {}: {} GB/s", ++rows, prepared.record.plannedRows,
-                                     row.collective, formatSize(row.bytes), formatFigure(row.busBandwidth));
+            std::cerr << fmt::format("\r\x1b[K[{}/{}] {} of {}: {} GB/s", ++rows, plannedRows, row.collective,
+                                     formatSize(row.bytes), formatFigure(row.busBandwidth));
         }
     };
     catchInterrupts();
-    const BenchmarkRecord result =
-        loadBenchmark(database, measureNetwork(database, prepared, {started, measured, wasInterrupted}));
+    const BenchmarkRecord result = loadBenchmark(database, measureNetwork(database, std::move(prepared), observer));
     if (rows > 0) {
         std::cerr << "\r\x1b[K";
     }

@@ -1,6 +1,7 @@
 #include "app/cli/comm.h"
 
 #include "app/cli/history.h"
+#include "app/cli/steering.h"
 #include "engine/core/text.h"
 #include "engine/core/units.h"
 #include "engine/network/findings.h"
@@ -16,11 +17,6 @@ namespace {
 std::string formatThreeDecimals(double value)
 {
     return formatFixed(value, 3);
-}
-
-std::string formatPercent(double fraction)
-{
-    return formatFixed(100 * fraction, 1) + '%';
 }
 
 Value ranksValue(int ranks)
@@ -110,9 +106,9 @@ void showBenchmarks(const CommonOptions& common)
     for (BenchmarkRecord& benchmark : listBenchmarks(database)) {
         table.rows.push_back({benchmark.id, benchmark.name, std::string(kBenchmarkKindNames[benchmark.kind]),
                               std::string(benchmark.isImported ? "imported" : "measured"),
-                              std::string(kRunStateNames[benchmark.state]), formatLocalTime(benchmark.startedAt),
-                              benchmark.environment["gpu"], benchmark.fingerprint, join(benchmark.hosts, " "),
-                              benchmark.endReason});
+                              std::string(benchmark.isQueued() ? "queued" : kRunStateNames[benchmark.state]),
+                              formatLocalTime(benchmark.startedAt), benchmark.environment["gpu"], benchmark.fingerprint,
+                              join(benchmark.hosts, " "), benchmark.endReason});
     }
     printTable(table, common.format);
 }

@@ -119,7 +119,7 @@ void checkGpus(Checkup& checkup, const NodeDescription& node)
 void doctor(const CommonOptions& common)
 {
     Checkup checkup;
-    const NodeDescription node = NodePool({}, programFolder() / "shardtune-cli").meetNodes().front();
+    const NodeDescription node = NodePool({}, cliProgram()).meetNodes().front();
     checkup.add("host", Health::Ok, fmt::format("{}: {}, {}", node.host, node.cpuModel, counted(node.cores, "core")));
     checkGpus(checkup, node);
     checkup.add("local launcher", Health::Ok, "the supervisor answers");

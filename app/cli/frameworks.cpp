@@ -9,6 +9,7 @@
 #include "engine/space/extras_axis.h"
 #include "engine/space/replica_space.h"
 #include "engine/store/queries.h"
+#include "engine/store/run_config.h"
 #include "engine/tuner/strategy_export.h"
 
 #include <fmt/format.h>
@@ -29,9 +30,7 @@ ExportedStrategy exportOfRun(int number, const StrategyExportOptions& options, C
         throw InputError(
             fmt::format("run {} was imported, so its model is not known; name a config and give --strategy", number));
     }
-    Json document = Json::parse(run.config);
-    applyOverrides(document, {.nodes = run.nodes, .gpusPerNode = run.gpusPerNode});
-    Config config = configForExport(document, run.configFile, run.workingFolder, options.framework);
+    Config config = configForExport(documentOfRun(run), run.configFile, run.workingFolder, options.framework);
     if (!options.strategy.empty()) {
         return exportStrategy(config, parseStrategy(options.strategy, firstExtrasOf(config)), common.warnings);
     }

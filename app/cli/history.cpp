@@ -2,9 +2,9 @@
 
 #include "engine/core/text.h"
 #include "engine/core/units.h"
+#include "engine/history/run_search.h"
 #include "engine/paddle/projection.h"
 #include "engine/store/queries.h"
-#include "engine/store/requests.h"
 #include "engine/store/runner_liveness.h"
 #include "engine/store/schema.h"
 #include "engine/store/standings.h"
@@ -14,7 +14,6 @@
 #include <algorithm>
 #include <cmath>
 #include <iostream>
-#include <thread>
 
 namespace shardtune::cli {
 namespace {
@@ -79,6 +78,7 @@ Table trialTable(const RunRecord& run, std::span<const TrialRecord> trials)
                                                {"readings"},
                                                {"step_time_s"},
                                                {"tokens_per_s"},
+                                               {"mfu"},
                                                {"peak_memory_mib", "peak memory", formatMemory},
                                                {"duration_s", "took", formatDuration},
                                                {"failed_rank"},
@@ -103,10 +103,11 @@ Table trialTable(const RunRecord& run, std::span<const TrialRecord> trials)
         } else {
             row.resize(row.size() + 3);
         }
-        row.insert(row.end(), {valueOf(result.throughput.stepSeconds), valueOf(result.throughput.tokensPerSecond),
-                               valueOf(result.peakMemoryMib), durationOf(trial.startedAt, trial.finishedAt),
-                               valueOf(result.verdict.rank), result.verdict.cause, result.verdict.evidence,
-                               trial.reason, trial.folder.string(), trial.commandLine});
+        row.insert(row.end(),
+                   {valueOf(result.throughput.stepSeconds), valueOf(result.throughput.tokensPerSecond),
+                    valueOf(result.mfu), valueOf(result.peakMemoryMib), durationOf(trial.startedAt, trial.finishedAt),
+                    valueOf(result.verdict.rank), result.verdict.cause, result.verdict.evidence, trial.reason,
+                    trial.folder.string(), trial.commandLine});
         if (const auto& forecast = trial.forecast) {
             row.insert(row.end(), {valueOf(forecast->metric), forecast->memoryMib, forecast->fitChance,
                                    forecast->caveats, trial.surprise});
@@ -117,9 +118,15 @@ Table trialTable(const RunRecord& run, std::span<const TrialRecord> trials)
     return table;
 }
 
-void showRuns(const CommonOptions& common)
+void showRuns(const std::string& search, const CommonOptions& common)
 {
     Database database = openHistory(common);
+    std::vector<RunSummary> runs = listRuns(database);
+    const bool hasRuns = !runs.empty();
+    std::erase_if(runs, [&](const RunSummary& summary) { return !matchesSearch(summary, search); });
+    const auto anyHas = [&](auto part) {
+        return std::ranges::any_of(runs, [&](const RunSummary& summary) { return !(summary.run.*part).empty(); });
+    };
     Table table{{{"run", "run"},
                  {"name", "name"},
                  {"status", "status"},
@@ -129,7 +136,8 @@ void showRuns(const CommonOptions& common)
                  {"gpu", "on"},
                  {"trials", "trials"},
                  {"best_trial"},
-                 {"best_metric", "best"},
+                 {"best_metric"},
+                 {"best_mean", "best"},
                  {"metric_name"},
                  {"metric_unit", "unit"},
                  {"best_strategy", "strategy"},
@@ -137,21 +145,45 @@ void showRuns(const CommonOptions& common)
                  {"fingerprint"},
                  {"hosts"},
                  {"config_file"},
-                 {"folder"}}};
-    for (const auto& [run, trials, best] : listRuns(database)) {
+                 {"folder"},
+                 {"tags", anyHas(&RunRecord::tags) ? "tags" : ""},
+                 {"note", anyHas(&RunRecord::note) ? "note" : ""},
+                 {"origin"},
+                 {"remeasures"},
+                 {"diagnosis"}}};
+    for (const auto& [run, trials, bestMean, best] : runs) {
         const auto gpu = run.environment.find("gpu");
-        table.rows.push_back({run.id, run.name, std::string(kRunStateNames[run.state]), formatLocalTime(run.startedAt),
-                              durationOf(run.startedAt, run.finishedAt), run.nodes * run.gpusPerNode,
-                              gpu != run.environment.end() ? Value(gpu->second) : Value(), trials,
-                              best ? Value(best->number) : Value(), best ? Value(best->result.metric->value) : Value(),
-                              run.metric.name, run.metric.unit ? Value(run.metric.label()) : Value(),
-                              best ? Value(describe(best->strategy)) : Value(), run.endReason, run.fingerprint,
-                              join(run.hosts, " "), run.configFile.string(), run.folder.string()});
+        table.rows.push_back({run.id,
+                              run.name,
+                              run.stateName(),
+                              formatLocalTime(run.startedAt),
+                              durationOf(run.startedAt + run.idleSeconds, run.finishedAt),
+                              run.gpus(),
+                              gpu != run.environment.end() ? Value(gpu->second) : Value(),
+                              trials,
+                              best ? Value(best->number) : Value(),
+                              best ? Value(best->result.metric->value) : Value(),
+                              valueOf(bestMean),
+                              run.metric.name,
+                              run.metric.unit ? Value(run.metric.label()) : Value(),
+                              best ? Value(describe(best->strategy)) : Value(),
+                              run.endReason,
+                              run.fingerprint,
+                              join(run.hosts, " "),
+                              run.configFile.string(),
+                              run.folder.string(),
+                              join(run.tags, ","),
+                              run.note,
+                              run.origin,
+                              valueOf(run.remeasures),
+                              run.diagnosis});
     }
-    if (table.rows.empty() && common.format == Format::Table) {
-        std::cerr << "No runs in " << database.file().string() << " yet. `shardtune-cli run CONFIG` starts one.\n";
-    } else {
+    if (!runs.empty() || common.format != Format::Table) {
         printTable(table, common.format);
+    } else if (hasRuns) {
+        std::cerr << "No run matches \"" << search << "\".\n";
+    } else {
+        std::cerr << "No runs in " << database.file().string() << " yet. `shardtune-cli run CONFIG` starts one.\n";
     }
 }
 
@@ -174,34 +206,6 @@ void showSkips(int run, const CommonOptions& common)
         table.rows[index].insert(table.rows[index].end(), {skip.rule, skip.becauseOfTrial, skip.reason});
     }
     printTable(table, common.format);
-}
-
-void stopAndWait(Database& database, const std::string& name, const std::function<RunState()>& state,
-                 const std::function<void()>& request)
-{
-    constexpr double kPatienceSeconds = 30;
-    if (state() != RunState::Running) {
-        throw InputError(fmt::format("{} is not running; it is {}", name, kRunStateNames[state()]));
-    }
-    request();
-    const double giveUpAt = steadySeconds() + kPatienceSeconds;
-    while (state() == RunState::Running) {
-        if (steadySeconds() > giveUpAt) {
-            throw Error(fmt::format("{} has not stopped within {}; the request stands", name,
-                                    formatDuration(kPatienceSeconds)));
-        }
-        std::this_thread::sleep_for(std::chrono::milliseconds(50));
-        markInterruptedRuns(database);
-    }
-    std::cerr << "Stopped " << name << ".\n";
-}
-
-void stopRun(int run, const CommonOptions& common)
-{
-    Database database = openHistory(common);
-    stopAndWait(
-        database, concat("run ", run), [&] { return loadRun(database, run).state; },
-        [&] { sendRequest(database, run, RequestKind::Stop); });
 }
 
 } // namespace shardtune::cli

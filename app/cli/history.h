@@ -10,10 +10,6 @@ std::filesystem::path databaseFileOf(const CommonOptions& common);
 /// Opens the database that the options name, and notes the runs whose runners have died.
 Database openHistory(const CommonOptions& common);
 
-/// Sends a request to stop a run or a benchmark, and waits until its state shows that it has.
-void stopAndWait(Database& database, const std::string& name, const std::function<RunState()>& state,
-                 const std::function<void()>& request);
-
 /// The rows of `trials`.
 Table trialTable(const RunRecord& run, std::span<const TrialRecord> trials);
 

@@ -29,6 +29,7 @@ Table echoOf(const CsvTable& cells, std::span<const std::size_t> rows, const Tab
             table.rows[row].emplace_back(cells.records()[rows[row]].cells[column]);
         }
     }
+    table.echoedColumns = table.columns.size();
     table.columns.insert(table.columns.end(), added.columns.begin(), added.columns.end());
     for (std::size_t row = 0; row < rows.size(); ++row) {
         table.rows[row].insert(table.rows[row].end(), added.rows[row].begin(), added.rows[row].end());

@@ -5,6 +5,7 @@
 #include "engine/core/files.h"
 #include "engine/core/text.h"
 #include "engine/search/outlook.h"
+#include "engine/space/missing.h"
 #include "engine/space/space.h"
 #include "engine/trial/node/node_description.h"
 #include "engine/tuner/survey.h"
@@ -105,6 +106,21 @@ void plan(const ConfigOptions& options, PlanListing listing, CommonOptions& comm
                   << counted(config.cluster.gpus(), "GPU")
                   << (listing == PlanListing::Candidates ? "; --rules and --removed show what was left out\n" : "\n");
     }
+}
+
+void sayWhyMissing(const ConfigOptions& options, const std::string& strategy, CommonOptions& common)
+{
+    const Config config = readConfig(loadConfigDocument(options), options.file, common.warnings, countLocalGpus);
+    const std::vector<std::string> sentences = whyMissing(config, strategy);
+    if (common.format == Format::Table) {
+        std::cout << join(sentences, "\n") << '\n';
+        return;
+    }
+    Table table{{{"reason"}}};
+    for (const std::string& sentence : sentences) {
+        table.rows.push_back({sentence});
+    }
+    printTable(table, common.format);
 }
 
 } // namespace shardtune::cli

@@ -75,7 +75,7 @@ Table exposedTable(const Setting& setting, const Strategy& strategy, const Estim
                                                                     {TimePart::Expert, Group::Expert},
                                                                     {TimePart::Pipeline, Group::Pipeline},
                                                                     {TimePart::Data, Group::Data}}};
-    const Links links = linksOf(setting, strategy);
+    const GroupLinks links = linksOf(setting, strategy);
     Table table{{{"group", "group"}, {"span", "span"}, {"exposed_s", "seconds"}, {"link", "link"}}};
     for (const auto& [part, group] : kGroups) {
         if (const Link& link = linkOf(links, group); link.spread().ranks > 1) {

@@ -3,6 +3,7 @@
 #include "app/cli/interrupts.h"
 #include "engine/core/text.h"
 #include "engine/core/units.h"
+#include "engine/tuner/agenda.h"
 
 #include <fmt/format.h>
 
@@ -54,8 +55,21 @@ void Progress::runStarted(const RunRecord& run)
     const char* terminal = std::getenv("TERM");
     m_onTerminal = isatty(STDERR_FILENO) != 0 && terminal != nullptr && std::string_view(terminal) != "dumb";
     printLine(fmt::format("Run {}: {} on {} x {}. Logs are in {}", run.id, counted(run.candidates, "candidate"),
-                          run.nodes * run.gpusPerNode,
-                          m_run.environment.contains("gpu") ? m_run.environment["gpu"] : "GPU", run.folder.string()));
+                          run.gpus(), m_run.environment.contains("gpu") ? m_run.environment["gpu"] : "GPU",
+                          run.folder.string()));
+}
+
+void Progress::runResumed(std::span<const TrialRecord> trials, std::span<const Skip> skips)
+{
+    m_skipped = static_cast<int>(skips.size());
+    for (const TrialRecord& trial : trials) {
+        m_cutShort += isSettled(trial) ? 0 : 1;
+        if (trial.result.metric && m_tried.insert(describe(trial.strategy)).second &&
+            (!m_best || m_run.metric.isBetter(trial.result.metric->value, *m_best))) {
+            m_best = trial.result.metric->value;
+        }
+    }
+    printLine(fmt::format("It goes on after {}.", counted(std::ranges::count_if(trials, isSettled), "finished trial")));
 }
 
 void Progress::candidatesSkipped(std::span<const Skip> skips)
@@ -73,13 +87,13 @@ std::string Progress::heading(const TrialRecord& trial) const
     if (!m_run.mostTrials(m_skipped)) {
         return fmt::format("[{:>2}] {:<38}", trial.number, describe(trial.strategy));
     }
-    const std::string most = std::to_string(*m_run.mostTrials(m_skipped));
+    const std::string most = std::to_string(std::max(trial.number, *m_run.mostTrials(m_skipped) + m_cutShort));
     return fmt::format("[{:>{}}/{}] {:<38}", trial.number, most.size(), most, describe(trial.strategy));
 }
 
 void Progress::trialStarted(const TrialRecord& trial)
 {
-    if (m_run.algorithm == Algorithm::Guided) {
+    if (m_run.algorithm == Algorithm::Guided || trial.isRequested) {
         printLine("  next: " + trial.reason);
     }
     m_readings.clear();

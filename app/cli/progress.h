@@ -14,6 +14,7 @@ public:
     explicit Progress(std::function<void(const RunRecord&)> onStart);
 
     void runStarted(const RunRecord& run) override;
+    void runResumed(std::span<const TrialRecord> trials, std::span<const Skip> skips) override;
     void noted(const std::string& note) override { printLine(note); }
     void candidatesSkipped(std::span<const Skip> skips) override;
     void trialStarted(const TrialRecord& trial) override;
@@ -30,6 +31,8 @@ private:
     RunRecord m_run;
     bool m_onTerminal = false;
     int m_skipped = 0;
+    /// The trials that were cut short before the run was resumed.
+    int m_cutShort = 0;
     std::set<std::string> m_tried;
     std::optional<double> m_best;
     // Of the running trial.

@@ -3,7 +3,6 @@
 #include "engine/core/csv.h"
 #include "engine/core/strategy_columns.h"
 #include "engine/core/text.h"
-#include "engine/core/units.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -16,33 +15,23 @@
 namespace shardtune::cli {
 namespace {
 
-void printCsv(const Table& table)
+/// In CSV and JSON, where no two may be the same.
+std::vector<std::string> columnNamesOf(const Table& table)
 {
-    std::vector<std::string> cells;
-    std::ranges::transform(table.columns, std::back_inserter(cells), &Column::name);
-    std::string text = csvLine(cells);
-    for (const auto& row : table.rows) {
-        std::ranges::transform(row, cells.begin(), [](const Value& value) { return valueText(value); });
-        text += csvLine(cells);
+    std::vector<std::string> names;
+    for (const Column& column : table.columns) {
+        const bool givesWay = column.isNamedByUser && std::ranges::count(table.columns, column.name, &Column::name) > 1;
+        names.push_back(givesWay ? "custom." + column.name : column.name);
     }
-    std::cout << text;
-}
-
-Json objectOf(const Table& table, const std::vector<Value>& row)
-{
-    Json object = Json::object();
-    for (std::size_t column = 0; column < row.size(); ++column) {
-        object[table.columns[column].name] = toJson(row[column]);
-    }
-    return object;
+    return names;
 }
 
 /// Cell by cell, which is several times quicker than by way of objects.
 void printJson(const Table& table)
 {
     std::vector<std::string> keys;
-    for (const Column& column : table.columns) {
-        keys.push_back(concat(keys.empty() ? "" : ",", compactJson(column.name), ':'));
+    for (const std::string& name : columnNamesOf(table)) {
+        keys.push_back(concat(keys.empty() ? "" : ",", compactJson(name), ':'));
     }
     std::string text = "[";
     for (const auto& row : table.rows) {
@@ -59,16 +48,6 @@ void printJson(const Table& table)
     std::cout << text << "\n]\n";
 }
 
-std::string shownText(const Value& value, const Column& column)
-{
-    constexpr std::size_t kWidestCell = 240;
-    if (const auto* number = std::get_if<double>(&value)) {
-        return (column.show != nullptr ? column.show : formatFigure)(*number);
-    }
-    const auto* text = std::get_if<std::string>(&value);
-    return text != nullptr ? printable(shortened(*text, kWidestCell)) : valueText(value, "-");
-}
-
 void printAligned(const Table& table)
 {
     std::vector<std::string> lines(table.rows.size() + 1);
@@ -79,11 +58,9 @@ void printAligned(const Table& table)
         }
         std::vector<std::string> cells = {column.heading};
         cells.reserve(lines.size());
-        bool numeric = false;
+        const bool numeric = holdsNumbers(table, index);
         for (const auto& row : table.rows) {
             cells.push_back(shownText(row[index], column));
-            numeric = numeric || std::holds_alternative<double>(row[index]) ||
-                      std::holds_alternative<std::int64_t>(row[index]);
         }
         const std::size_t width = std::ranges::max(cells, {}, &std::string::size).size();
         for (std::size_t line = 0; line < lines.size(); ++line) {
@@ -107,7 +84,7 @@ void printTable(const Table& table, Format format)
         printAligned(table);
         break;
     case Format::Csv:
-        printCsv(table);
+        std::cout << csvOf(table);
         break;
     case Format::Json:
         printJson(table);
@@ -115,11 +92,26 @@ void printTable(const Table& table, Format format)
     }
 }
 
+std::string csvOf(const Table& table)
+{
+    std::vector<std::string> cells = columnNamesOf(table);
+    std::string text = csvLine(cells, table.echoedColumns);
+    for (const auto& row : table.rows) {
+        std::ranges::transform(row, cells.begin(), [](const Value& value) { return valueText(value); });
+        text += csvLine(cells, table.echoedColumns);
+    }
+    return text;
+}
+
 Json jsonOf(const Table& table)
 {
+    const std::vector<std::string> names = columnNamesOf(table);
     Json rows = Json::array();
     for (const auto& row : table.rows) {
-        rows.push_back(objectOf(table, row));
+        Json& object = rows.emplace_back(Json::object());
+        for (std::size_t column = 0; column < row.size(); ++column) {
+            object[names[column]] = toJson(row[column]);
+        }
     }
     return rows;
 }
@@ -139,7 +131,8 @@ Table strategyTable(std::span<const Strategy> strategies, const std::vector<Colu
     const std::vector<StrategyColumn> shown = columnsFor(strategies);
     Table table;
     for (const StrategyColumn& column : shown) {
-        table.columns.push_back({column.key, column.term});
+        table.columns.push_back(
+            {.name = column.key, .heading = column.term, .isNamedByUser = column.dimension == nullptr});
     }
     table.columns.insert(table.columns.end(), further.begin(), further.end());
     for (const Strategy& strategy : strategies) {

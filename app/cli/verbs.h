@@ -34,6 +34,17 @@ struct RunOptions {
     std::vector<std::string> submitted;
     /// A run whose results stand in for launches.
     std::optional<int> resumeFrom;
+    /// If any are named, just these are launched.
+    std::vector<std::string> strategies;
+    std::optional<std::string> baseline;
+};
+
+struct RerunOptions {
+    int run = 0;
+    /// With neither, the winner.
+    std::optional<int> trial;
+    std::vector<std::string> strategies;
+    bool detach = false;
 };
 
 struct ExplainOptions {
@@ -50,13 +61,13 @@ struct ExplainOptions {
 void explain(const ConfigOptions& options, const ExplainOptions& wanted, CommonOptions& common);
 void doctor(const CommonOptions& common);
 void plan(const ConfigOptions& options, PlanListing listing, CommonOptions& common);
+void sayWhyMissing(const ConfigOptions& options, const std::string& strategy, CommonOptions& common);
 void predict(const std::string& tableFile, CommonOptions& common);
 void replay(const std::string& tableFile, CommonOptions& common);
 void calibrateDevice(const ConfigOptions& options, CommonOptions& common);
 void run(const ConfigOptions& options, const RunOptions& wanted, CommonOptions& common);
-void rerun(int run, std::optional<int> trial, CommonOptions& common);
-void stopRun(int run, const CommonOptions& common);
-void showRuns(const CommonOptions& common);
+void rerun(const RerunOptions& wanted, CommonOptions& common);
+void showRuns(const std::string& search, const CommonOptions& common);
 void showTrials(int run, const CommonOptions& common);
 void showSkips(int run, const CommonOptions& common);
 void readLog(const std::string& file, const std::string& metric, const CommonOptions& common);

@@ -22,7 +22,7 @@ namespace {
 std::string commandFor(std::vector<std::string> verb, const Database& database, int run, int trial,
                        const CommonOptions& common)
 {
-    const std::filesystem::path self = programFolder() / "shardtune-cli";
+    const std::filesystem::path self = cliProgram();
     const auto onPath = findProgram("shardtune-cli", currentEnvironment(), {});
     std::vector<std::string> words = std::move(verb);
     words.insert(words.begin(), onPath && std::filesystem::equivalent(*onPath, self) ? "shardtune-cli" : self.string());
@@ -45,6 +45,9 @@ std::string measuredText(const TrialResult& result, const Metric& metric)
     }
     if (result.throughput.tokensPerSecond && metric.unit != MetricUnit::TokensPerSecond) {
         text += fmt::format(", {} tokens/s", formatFigure(*result.throughput.tokensPerSecond));
+    }
+    if (result.mfu) {
+        text += ", MFU " + formatShare(*result.mfu);
     }
     return result.peakMemoryMib ? text + ", peak memory " + formatMemory(*result.peakMemoryMib) : text;
 }
@@ -76,22 +79,27 @@ std::string launchesText(const Standings& standings, const RunRecord& run)
     return text;
 }
 
-std::string marginText(const Standings& standings)
+std::string marginText(const Standings& standings, const std::optional<Strategy>& own)
 {
     if (standings.runnerUp == nullptr) {
         return "none: no other trial completed";
     }
-    const auto over = [](std::optional<double> gain, const TrialRecord& other) {
-        return fmt::format("{} over trial {} ({})", gain ? formatGain(*gain) : "ahead", other.number,
-                           describe(other.strategy));
+    const auto over = [&](std::optional<double> gain, const TrialRecord& other) {
+        return fmt::format("{} over trial {} ({}){}", gain ? formatGain(*gain) : "ahead", other.number,
+                           describe(other.strategy), other.strategy == own ? ", your baseline" : "");
     };
     std::string text = over(standings.gainOverRunnerUp, *standings.runnerUp) +
                        (standings.tied.empty() ? "" : ", which is within the noise: a tie");
     for (const TrialRecord* other : standings.tied | std::views::drop(1)) {
         text += fmt::format("\n            also tied with trial {} ({})", other->number, describe(other->strategy));
     }
+    const bool isOwn = standings.baseline->strategy == own;
     if (standings.baseline != standings.winner && standings.baseline != standings.runnerUp) {
-        text += "\n            " + over(standings.gainOverBaseline, *standings.baseline) + ", the first to complete";
+        text += "\n            " + over(standings.gainOverBaseline, *standings.baseline) +
+                (isOwn ? "" : ", the first strategy to complete");
+    }
+    if (own && (!isOwn || standings.baseline == standings.winner)) {
+        text += isOwn ? "\n            the winner is your baseline" : "\n            your baseline did not complete";
     }
     return text;
 }
@@ -124,7 +132,8 @@ void printWinner(Database& database, int runNumber, const CommonOptions& common)
     const RunRecord run = loadRun(database, runNumber);
     const std::vector<TrialRecord> trials = loadTrials(database, runNumber);
     std::cerr << fmt::format("Run {} ended after {} in {}: {}\n\n", run.id, counted(std::ssize(trials), "trial"),
-                             formatDuration(run.finishedAt.value_or(run.startedAt) - run.startedAt), run.endReason);
+                             formatDuration(run.finishedAt.value_or(run.startedAt) - run.startedAt - run.idleSeconds),
+                             run.endReason);
     const Standings standings = standingsOf(trials, run);
     if (standings.winner == nullptr) {
         throw Error(explainNoWinner(run, trials));
@@ -138,7 +147,9 @@ void printWinner(Database& database, int runNumber, const CommonOptions& common)
                                      (changesMathematics(winner.strategy) ? " (changes the mathematics)" : ""))
                   << fmt::format("Measured    {}\n", measuredText(winner.result, run.metric))
                   << launchesText(standings, run)
-                  << (run.algorithm == Algorithm::Gbs ? "" : fmt::format("Margin      {}\n", marginText(standings)))
+                  << (run.algorithm == Algorithm::Gbs
+                          ? ""
+                          : fmt::format("Margin      {}\n", marginText(standings, run.orders.baseline)))
                   << (winner.commandLine.empty() ? "" : fmt::format("Command     {}\n", winner.commandLine))
                   << fmt::format("Reproduce   {}\n", reproduce);
         if (run.algorithm != Algorithm::Gbs && Json::parse(run.config).value("framework", Json()) != nullptr) {

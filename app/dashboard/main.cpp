@@ -34,6 +34,7 @@ void declareOptions(QCommandLineParser& parser)
         {"host-programs", "The folder of shardtune-cli there (default: on the PATH).", "DIR"},
         {"host-db", "The database there (default: its own).", "FILE"},
         {"page", qt("The page to open: " + join(kPageNames.names, ", ") + '.'), "NAME"},
+        {"inspect", "Open the inspector beside the page."},
         {"start", "Start tuning CONFIG at once."},
         {"theme", "light or dark.", "NAME"},
         {"size", "The window's size, such as 1920x1080.", "SIZE"},
@@ -58,6 +59,8 @@ void applyOptions(MainWindow& window, const QCommandLineParser& parser)
             throw InputError("--size expects WIDTHxHEIGHT, such as 1920x1080");
         }
         window.resize(size);
+    } else if (!parser.isSet("screenshot")) {
+        window.restoreLayout();
     }
     const QStringList configs = parser.positionalArguments();
     if (configs.size() > 1 || (configs.isEmpty() && parser.isSet("start"))) {
@@ -76,6 +79,7 @@ void applyOptions(MainWindow& window, const QCommandLineParser& parser)
         }
         window.showPage(*page);
     }
+    window.setInspecting(parser.isSet("inspect"));
 }
 
 void saveScreenshot(MainWindow& window, const QString& file)
@@ -83,9 +87,13 @@ void saveScreenshot(MainWindow& window, const QString& file)
     // Layouts and charts take a few turns of the event loop to settle after the data has arrived.
     constexpr int kSettledTurns = 5;
     QEventLoop loop;
-    for (int turns = 0; turns < kSettledTurns; turns = window.configurePage().isBusy() ? 0 : turns + 1) {
+    for (int turns = 0; turns < kSettledTurns; turns = Background::anyIsBusy() ? 0 : turns + 1) {
         QTimer::singleShot(20, &loop, &QEventLoop::quit);
         loop.exec();
+    }
+    // Or the button under the pointer would be lit.
+    for (QWidget* widget : window.findChildren<QWidget*>()) {
+        widget->setAttribute(Qt::WA_UnderMouse, false);
     }
     if (!window.grab().save(file)) {
         throw Error("cannot write the picture " + file.toStdString());
@@ -127,8 +135,9 @@ int runDashboard(int argc, char** argv)
     const QApplication application(argc, argv);
     QApplication::setOrganizationName("shardtune");
     QApplication::setApplicationName("shardtune");
-    applyTheme(parser.isSet("theme") ? themeName == "dark" : prefersDarkTheme());
     MainWindow window(parser.isSet("db") ? pathOf(parser.value("db")) : defaultDatabaseFile(), hostIn(parser));
+    // Only now, since under a style sheet Qt restyles a widget each time that it or a parent is placed.
+    applyTheme(parser.isSet("theme") ? themeName == "dark" : prefersDarkTheme());
     applyOptions(window, parser);
     window.show();
     if (!parser.isSet("screenshot")) {

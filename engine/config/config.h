@@ -72,6 +72,12 @@ struct SpaceSettings {
 enum class Algorithm { Grid, Guided, Customize, DpEstimation, Gbs };
 inline constexpr auto kAlgorithmNames = enumNames<Algorithm>("grid", "guided", "customize", "dp_estimation", "gbs");
 
+/// Whether its trials differ from the job in their cluster or their batch.
+constexpr bool hasResizedTrials(Algorithm algorithm)
+{
+    return algorithm == Algorithm::DpEstimation || algorithm == Algorithm::Gbs;
+}
+
 /// `search_algo.conversion`: what the gradients of a large cluster add to the step of one replica.
 struct Conversion {
     /// The step's seconds in the log.
@@ -117,7 +123,7 @@ struct SearchSettings {
     int finalistLaunches = 3;
 
     /// Its trials differ in their batch, and perhaps in their GPUs.
-    bool resizesTrials() const { return algorithm == Algorithm::DpEstimation || algorithm == Algorithm::Gbs; }
+    bool resizesTrials() const { return hasResizedTrials(algorithm); }
     /// What the winner may use, if the config sets a bound and it can be worked out.
     std::optional<double> allowedMemoryMib(std::optional<double> gpuMib) const
     {

@@ -1,6 +1,7 @@
 #include "engine/config/field.h"
 
 #include "engine/core/text.h"
+#include "engine/core/units.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -10,6 +11,18 @@
 #include <limits>
 
 namespace shardtune {
+
+namespace {
+
+void requireFewEntries(const Field& field)
+{
+    constexpr std::size_t kMostEntries = 10'000;
+    if (field.json().size() > kMostEntries) {
+        field.fail(fmt::format("has more than the limit of {} entries", formatCount(kMostEntries)));
+    }
+}
+
+} // namespace
 
 Field::Field(const Json& document, std::string file, Warnings& warnings)
     : m_value(&document), m_file(std::move(file)), m_warnings(&warnings)
@@ -53,16 +66,23 @@ std::vector<Field> Field::items() const
     if (!m_value->is_array()) {
         return {*this};
     }
+    requireFewEntries(*this);
     std::vector<Field> fields;
-    for (const Json& item : *m_value) {
-        fields.push_back(child(&item, m_name, fmt::format("{}[{}]", m_path, fields.size())));
+    while (fields.size() < m_value->size()) {
+        fields.push_back(item(fields.size()));
     }
     return fields;
+}
+
+Field Field::item(std::size_t index) const
+{
+    return child(&json().at(index), m_name, fmt::format("{}[{}]", m_path, index));
 }
 
 std::vector<Field> Field::members() const
 {
     requireObject();
+    requireFewEntries(*this);
     std::vector<Field> fields;
     if (isSet()) {
         for (const auto& [key, value] : m_value->items()) {

@@ -20,6 +20,8 @@ public:
     Field firstOf(std::initializer_list<std::string_view> names) const;
     /// The items of a list. A single value counts as a list of one.
     std::vector<Field> items() const;
+    /// One item of a list, which may then be of any length.
+    Field item(std::size_t index) const;
     std::vector<Field> members() const;
 
     /// Null counts as absent, as in Paddle.

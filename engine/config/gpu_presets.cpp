@@ -35,15 +35,6 @@ bool namesWord(std::string_view driverName, const std::string& word)
 
 } // namespace
 
-std::vector<std::string> gpuFigureNames()
-{
-    std::vector<std::string> names;
-    for (const auto& figure : kGpuFigures) {
-        names.emplace_back(figure.first);
-    }
-    return names;
-}
-
 void readGpuFigures(const Field& object, Gpu& gpu)
 {
     for (const auto& [name, member] : kGpuFigures) {

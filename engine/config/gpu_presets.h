@@ -11,9 +11,7 @@
 
 namespace shardtune {
 
-/// The keys under which a preset or a config gives a GPU's figures.
-std::vector<std::string> gpuFigureNames();
-/// Sets those that the object has.
+/// Sets the figures that a preset's or a config's object gives.
 void readGpuFigures(const Field& object, Gpu& gpu);
 void takeGpuFigures(const Gpu& from, Gpu& gpu);
 

@@ -1,6 +1,7 @@
 #include "engine/config/read_cluster.h"
 
 #include "engine/config/gpu_presets.h"
+#include "engine/config/schema.h"
 #include "engine/core/text.h"
 
 #include <fmt/format.h>
@@ -29,9 +30,7 @@ std::optional<Gpu> readGpu(const Field& field)
     if (!field.json().is_object()) {
         return readGpuPreset(field);
     }
-    std::vector<std::string> known = gpuFigureNames();
-    known.emplace_back("preset");
-    field.warnOfKeysOtherThan(known);
+    field.warnOfKeysOtherThan(schemaKeysOf("gpu"));
     Gpu gpu = field["preset"].isSet() ? readGpuPreset(field["preset"]) : Gpu();
     readGpuFigures(field, gpu);
     return gpu;

@@ -12,6 +12,7 @@
 #include "engine/config/read_search.h"
 #include "engine/config/read_space.h"
 #include "engine/config/read_trainer.h"
+#include "engine/config/schema.h"
 #include "engine/config/variables.h"
 #include "engine/core/job_rules.h"
 #include "engine/core/text.h"
@@ -23,53 +24,9 @@ namespace {
 
 void checkTopLevelKeys(const Field& root)
 {
-    std::vector<std::string> known = {"name",
-                                      "nodes",
-                                      "gpus_per_node",
-                                      "num_gpus",
-                                      "inter_node_gbit_s",
-                                      "gpu",
-                                      "framework",
-                                      "token_budget",
-                                      "mode",
-                                      "model_cfg",
-                                      "metric_cfg",
-                                      "search_algo",
-                                      "schedule_mode",
-                                      "schedule_prior",
-                                      "invalid_strategy",
-                                      "need_baseline",
-                                      "enable_mp_prune",
-                                      "enable_pp_prune",
-                                      "use_sequence_parallel",
-                                      "use_sequence_paralel",
-                                      "task_limit",
-                                      "max_time_per_task",
-                                      "warmup_time",
-                                      "max_search_time",
-                                      "max_gpu_hours",
-                                      "buffer",
-                                      "stall_timeout",
-                                      "startup_timeout",
-                                      "command",
-                                      "env",
-                                      "launcher",
-                                      "run_cmd",
-                                      "run_best",
-                                      "best_cfg_dir",
-                                      "configs_csv",
-                                      "builtin_trainer",
-                                      "parallelizer",
-                                      "custom_search_dim",
-                                      "refined_recompute",
-                                      "max_mem_usage",
-                                      "memory_estimation_tool",
-                                      "resume_csv_file_path",
-                                      "check_log",
-                                      "allow_busy_gpus"};
-    for (const Dimension& dimension : dimensions()) {
-        known.emplace_back(dimension.key);
-    }
+    std::vector<std::string> known = schemaKeysOf("");
+    // Editors find the schema by it.
+    known.emplace_back("$schema");
     root.warnOfKeysOtherThan(known);
 }
 

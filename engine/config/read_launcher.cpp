@@ -1,14 +1,17 @@
 #include "engine/config/read_launcher.h"
 
 #include "engine/config/field.h"
+#include "engine/config/schema.h"
 #include "engine/core/files.h"
 #include "engine/core/text.h"
+#include "engine/core/units.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 namespace shardtune {
 namespace {
@@ -26,50 +29,96 @@ std::vector<std::string> readTexts(const Field& list)
 }
 
 /// "NAME", as in any hostfile with further words such as `slots=8`, of which only `address=` counts.
-void addHost(std::vector<SshHost>& hosts, std::string line, const Field& origin)
+/// Throws InputError.
+std::optional<SshHost> hostIn(std::string_view line)
 {
-    std::ranges::replace(line, '\t', ' ');
-    const std::vector<std::string> words = split(trimmed(line.substr(0, line.find('#'))), ' ');
-    if (words.empty() || words.front().empty()) {
-        return;
+    constexpr std::size_t kLongestLine = 1000;
+    std::string entry(trimmed(line.substr(0, line.find('#'))));
+    if (entry.empty()) {
+        return std::nullopt;
     }
+    std::ranges::replace(entry, '\t', ' ');
+    const std::vector<std::string> words = split(entry.substr(0, kLongestLine), ' ');
     SshHost host{words.front()};
-    if (host.name.starts_with('-') || host.name != printable(host.name)) {
-        origin.fail(fmt::format("has \"{}\"; expected a host's name", printable(host.name)));
+    const auto refusal = [&](std::string_view accepted) {
+        return InputError(fmt::format("has \"{}\"; expected {}", printable(shortened(entry, 60)), accepted));
+    };
+    if (host.name.starts_with('-') || entry != printable(entry) || entry.size() > kLongestLine) {
+        throw refusal("a host's name");
+    }
+    if (host.name.find_first_of(",;") != std::string::npos || (contains(host.name, "[") && !contains(host.name, ":"))) {
+        throw refusal("one host, not a list or a range of them");
+    }
+    if (std::ranges::count(host.name, ':') == 1 && !contains(host.name, "://")) {
+        throw refusal("a name alone: after a colon, a number could be slots or a port. Give a port in your ssh config");
     }
     for (const std::string& word : words) {
         if (word.starts_with("address=")) {
             host.address = word.substr(word.find('=') + 1);
         }
     }
-    // Some hostfiles repeat a host for each of its slots.
-    if (std::ranges::count(hosts, host.name, &SshHost::name) == 0) {
-        hosts.push_back(host);
+    return host;
+}
+
+/// Some hostfiles repeat a host for each of its slots.
+class HostList {
+public:
+    void add(std::string_view line)
+    {
+        constexpr std::size_t kMostHosts = 100'000;
+        if (auto host = hostIn(line); host && m_names.insert(host->name).second) {
+            hosts.push_back(std::move(*host));
+        }
+        if (hosts.size() > kMostHosts) {
+            throw InputError(fmt::format("has more than the limit of {} hosts", formatCount(kMostHosts)));
+        }
+    }
+
+    std::vector<SshHost> hosts;
+
+private:
+    std::set<std::string> m_names;
+};
+
+void addHostfile(HostList& list, const std::filesystem::path& file)
+{
+    const std::string text = readTextFile(file);
+    int number = 1;
+    for (std::string_view rest = text; !rest.empty(); ++number) {
+        const std::size_t end = std::min(rest.find_first_of("\r\n"), rest.size());
+        try {
+            list.add(rest.substr(0, end));
+        } catch (const InputError& error) {
+            throw InputError(fmt::format("{}, line {}: {}", file.string(), number, error.what()));
+        }
+        rest.remove_prefix(std::min(end + (rest.substr(end).starts_with("\r\n") ? 2 : 1), rest.size()));
+    }
+    if (list.hosts.empty()) {
+        throw InputError(file.string() + " names no host");
     }
 }
 
 std::vector<SshHost> readHosts(const Field& section, const std::filesystem::path& folder)
 {
-    std::vector<SshHost> hosts;
+    HostList list;
     for (const std::string& line : readTexts(section["hosts"])) {
-        addHost(hosts, line, section["hosts"]);
-    }
-    if (const Field file = section["hostfile"]; file.isSet()) {
-        std::string text;
         try {
-            text = readTextFile(folder / *file.text());
+            list.add(line);
         } catch (const InputError& error) {
-            file.fail(concat("cannot be used: ", error.what()));
-        }
-        std::ranges::replace(text, '\r', '\n');
-        for (const std::string& line : split(text, '\n')) {
-            addHost(hosts, line, file);
+            section["hosts"].fail(error.what());
         }
     }
-    if (hosts.empty()) {
+    if (const auto name = section["hostfile"].text()) {
+        try {
+            addHostfile(list, folder / *name);
+        } catch (const InputError& error) {
+            section["hostfile"].fail(concat("cannot be used: ", error.what()));
+        }
+    }
+    if (list.hosts.empty()) {
         section["hosts"].expected("a list of hosts, or a hostfile that names some");
     }
-    return hosts;
+    return std::move(list.hosts);
 }
 
 std::optional<Container> readContainer(const Field& section, LauncherKind launcher)
@@ -77,7 +126,7 @@ std::optional<Container> readContainer(const Field& section, LauncherKind launch
     if (!section.isSet()) {
         return std::nullopt;
     }
-    section.warnOfKeysOtherThan({"runtime", "image", "mounts"});
+    section.warnOfKeysOtherThan(schemaKeysOf("launcher.container"));
     const auto runtime = section["runtime"].choice(kContainerRuntimeNames);
     if (!runtime || (runtime == ContainerRuntime::Pyxis && launcher != LauncherKind::Slurm)) {
         section["runtime"].expected("apptainer, or under Slurm pyxis");
@@ -101,6 +150,19 @@ SlurmSettings readSlurm(const Field& section)
             .hasJobPerTrial = section["allocation"].choice(kAllocations) == 1};
 }
 
+std::vector<std::string> keysOfLauncher(const LauncherSettings& launcher)
+{
+    static const std::set<std::string> ofSsh = {"hosts", "hostfile"};
+    static const std::set<std::string> ofSlurm = {"partition", "account",       "qos",       "time",
+                                                  "gres",      "cpus_per_node", "allocation"};
+    std::vector<std::string> keys = schemaKeysOf("launcher");
+    std::erase_if(keys, [&](const std::string& key) {
+        return launcher.isRemote() ? (launcher.kind == LauncherKind::Ssh ? ofSlurm : ofSsh).contains(key)
+                                   : key != "name" && key != "trials_at_once";
+    });
+    return keys;
+}
+
 } // namespace
 
 LauncherSettings readLauncher(const Field& section, const std::filesystem::path& folder)
@@ -115,10 +177,7 @@ LauncherSettings readLauncher(const Field& section, const std::filesystem::path&
     }
     launcher.kind = section["name"].choice(kLauncherNames).value_or(launcher.kind);
     launcher.trialsAtOnce = section["trials_at_once"].count();
-    std::vector<std::string> known = {"name", "trials_at_once"};
     if (launcher.isRemote()) {
-        known.insert(known.end(),
-                     {"arguments", "setup", "program_dir", "workdir", "scratch_dir", "timeout", "container"});
         launcher.arguments = readTexts(section["arguments"]);
         launcher.setupLines = readTexts(section["setup"]);
         launcher.programFolder = section["program_dir"].text().value_or("");
@@ -128,13 +187,11 @@ LauncherSettings readLauncher(const Field& section, const std::filesystem::path&
         launcher.container = readContainer(section["container"], launcher.kind);
     }
     if (launcher.kind == LauncherKind::Ssh) {
-        known.insert(known.end(), {"hosts", "hostfile"});
         launcher.hosts = readHosts(section, folder);
     } else if (launcher.kind == LauncherKind::Slurm) {
-        known.insert(known.end(), {"partition", "account", "qos", "time", "gres", "cpus_per_node", "allocation"});
         launcher.slurm = readSlurm(section);
     }
-    section.warnOfKeysOtherThan(known);
+    section.warnOfKeysOtherThan(keysOfLauncher(launcher));
     return launcher;
 }
 

@@ -1,6 +1,7 @@
 #include "engine/config/read_metric.h"
 
 #include "engine/config/field.h"
+#include "engine/config/schema.h"
 #include "engine/core/text.h"
 
 #include <fmt/format.h>
@@ -14,7 +15,7 @@ std::optional<Metric> readMetric(const Field& section, const std::optional<Metri
     if (!section.isSet() || (preset && section.members().empty())) {
         return preset;
     }
-    section.warnOfKeysOtherThan({"name", "OptimizationDirection", "unit"});
+    section.warnOfKeysOtherThan(schemaKeysOf("metric_cfg"));
     Metric metric{.name = std::string(trimmed(section["name"].text().value_or(preset ? preset->name : "")))};
     if (metric.name.empty()) {
         section["name"].expected("the text that stands beside the figure in the training log");

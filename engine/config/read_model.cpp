@@ -2,6 +2,7 @@
 
 #include "engine/config/document.h"
 #include "engine/config/presets.h"
+#include "engine/config/schema.h"
 #include "engine/core/text.h"
 
 #include <fmt/format.h>
@@ -38,11 +39,12 @@ void addExpertKeys(Json& keys, const Field& model)
     }
     // A shared expert works on every token, like one more that is always chosen.
     const auto width = model["moe_intermediate_size"].count();
-    const int shared = model["n_shared_experts"].asInteger().value_or(0) +
-                       (width ? model["shared_expert_intermediate_size"].asInteger().value_or(0) / *width : 0);
+    const auto countOf = [&](const char* key) { return std::max<std::int64_t>(model[key].asInteger().value_or(0), 0); };
+    const std::int64_t shared =
+        countOf("n_shared_experts") + (width ? countOf("shared_expert_intermediate_size") / *width : 0);
     keys["num_experts"] = *experts;
     if (const auto chosen = model["num_experts_per_tok"].count()) {
-        keys["num_experts_per_tok"] = std::min(*chosen + shared, *experts);
+        keys["num_experts_per_tok"] = std::min<std::int64_t>(*chosen + shared, *experts);
     }
     if (width) {
         keys["intermediate_size"] = *width;
@@ -93,7 +95,8 @@ Json inheritedModelKeys(const Field& model, const std::filesystem::path& folder)
 
 Json modelKeysFromHuggingFace(const std::filesystem::path& path, Warnings& warnings)
 {
-    const std::filesystem::path file = std::filesystem::is_directory(path) ? path / "config.json" : path;
+    std::error_code unreadable;
+    const std::filesystem::path file = std::filesystem::is_directory(path, unreadable) ? path / "config.json" : path;
     const Json document = loadDocument(file);
     const Field root(document, file.string(), warnings);
     // A model that also sees or hears keeps its decoder one level down.
@@ -142,11 +145,7 @@ ModelSettings readModel(const Field& root, const std::filesystem::path& folder)
 {
     constexpr int kMaxBatch = 100'000'000;
     const Field model = root["model_cfg"];
-    model.warnOfKeysOtherThan({"preset", "huggingface_config", "num_layers", "global_batch_size", "hidden_size",
-                               "num_attention_heads", "vocab_size", "seq_length", "max_sequence_length",
-                               "max_seq_length", "intermediate_size", "num_key_value_heads", "head_dim", "gated_mlp",
-                               "tie_word_embeddings", "num_experts", "num_experts_per_tok", "dtype",
-                               "flash_attention"});
+    model.warnOfKeysOtherThan(schemaKeysOf("model_cfg"));
     const Json inheritedKeys = inheritedModelKeys(model, folder);
     Warnings none;
     const Field inherited(inheritedKeys, "the model's preset", none);

@@ -3,6 +3,7 @@
 #include "engine/config/field.h"
 #include "engine/config/read_cluster.h"
 #include "engine/config/read_model.h"
+#include "engine/config/schema.h"
 #include "engine/core/text.h"
 #include "engine/core/units.h"
 
@@ -46,7 +47,7 @@ void readMemoryBounds(SearchSettings& search, const Field& root)
 
 std::optional<Conversion> readConversion(const Field& section)
 {
-    section.warnOfKeysOtherThan({"step_time", "comm_bw", "model_size_b", "amp", "need_unify"});
+    section.warnOfKeysOtherThan(schemaKeysOf("search_algo.conversion"));
     if (!section["step_time"].isSet()) {
         if (section.isSet()) {
             section.warn("has no step_time, so it has no effect");
@@ -92,9 +93,7 @@ Estimation readEstimation(const Field& section, Algorithm algorithm)
 SearchSettings readSearch(const Field& root)
 {
     const Field algorithm = root["search_algo"];
-    algorithm.warnOfKeysOtherThan({"name", "skip_slower", "skip_oom", "use_earlier_runs", "early_stop",
-                                   "finalist_launches", "give_up_after", "conversion", "estimated_num_gpus",
-                                   "sharding_overlap"});
+    algorithm.warnOfKeysOtherThan(schemaKeysOf("search_algo"));
     SearchSettings search;
     search.algorithm = algorithm["name"].choice(kAlgorithmNames).value_or(search.algorithm);
     search.estimation = readEstimation(algorithm, search.algorithm);

@@ -20,7 +20,7 @@ std::vector<Pattern> readPatterns(const Field& list)
         try {
             patterns.emplace_back(text);
         } catch (const InputError& error) {
-            item.fail(fmt::format("is {}: {}", compactJson(item.json()), error.what()));
+            item.fail(fmt::format("is {}: {}", shortened(compactJson(item.json()), 120), error.what()));
         }
     }
     return patterns;
@@ -63,6 +63,11 @@ void readDeclaredDimensions(SpaceSettings& space, const Field& root)
     std::vector<std::string> taken = {kShardingOverlap, "search_stage", "run_best_stage", "trial",
                                       "status",         "metric",       "reason"};
     std::ranges::transform(builtInVariables(), std::back_inserter(taken), &NamedFormulas::value_type::first);
+    const std::size_t declared = root["custom_search_dim"].members().size() + root["refined_recompute"].items().size();
+    if (declared > kMaxOwnDimensions) {
+        root[root["custom_search_dim"].isSet() ? "custom_search_dim" : "refined_recompute"].fail(
+            fmt::format("makes {} dimensions of your own, and the limit is {}", declared, kMaxOwnDimensions));
+    }
     for (const Field& entry : root["custom_search_dim"].members()) {
         claimName(entry, entry.name(), taken);
         space.customDimensions.push_back(readCustomDimension(entry));

@@ -4,6 +4,9 @@
 
 namespace shardtune {
 
+/// Custom dimensions and refined ops together.
+inline constexpr std::size_t kMaxOwnDimensions = 32;
+
 /// Reads the ranges, the patterns and the dimensions that the config itself declares. `hasOwnRules` is for a
 /// framework whose rules replace Paddle's.
 SpaceSettings readSpace(const Field& root, Algorithm algorithm, bool hasOwnRules);

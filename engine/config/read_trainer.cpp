@@ -3,6 +3,7 @@
 #include "engine/config/field.h"
 #include "engine/config/framework/preset.h"
 #include "engine/config/presets.h"
+#include "engine/config/schema.h"
 #include "engine/core/text.h"
 
 #include <nlohmann/json.hpp>
@@ -56,7 +57,7 @@ std::optional<TrainerSettings> readTrainerSettings(const Field& root)
         }
         return section.asBoolean().value_or(false) ? std::optional(trainer) : std::nullopt;
     }
-    section.warnOfKeysOtherThan({"steps", "dtype"});
+    section.warnOfKeysOtherThan(schemaKeysOf("builtin_trainer"));
     trainer.steps = section["steps"].count().value_or(trainer.steps);
     return trainer;
 }
@@ -89,15 +90,13 @@ ProgramOptions readProgramOptions(const Field& root, const Config& config)
     }
     options.flashAttention = root["model_cfg"]["flash_attention"].boolean().value_or(options.flashAttention);
     readOption(options, "use_sequence_parallel", root.firstOf({"use_sequence_parallel", "use_sequence_paralel"}));
-    std::vector<std::string> known = programOptionNames();
-    for (const std::string& name : known) {
+    for (const std::string& name : programOptionNames()) {
         readOption(options, name, section[name]);
     }
     if (hasTrainerSection(root)) {
         readOption(options, "dtype", root["builtin_trainer"]["dtype"]);
     }
-    known.emplace_back("preset");
-    section.warnOfKeysOtherThan(known);
+    section.warnOfKeysOtherThan(schemaKeysOf("parallelizer"));
     return options;
 }
 

@@ -1,11 +1,11 @@
 #include "engine/config/yaml.h"
 
+#include "engine/config/yaml_tree.h"
 #include "engine/core/error.h"
 #include "engine/core/text.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
-#include <yaml-cpp/yaml.h>
 
 #include <algorithm>
 #include <set>
@@ -15,81 +15,6 @@ namespace {
 
 /// yaml-cpp gives this tag to a scalar that was quoted, and so is text whatever it looks like.
 constexpr std::string_view kQuotedTag = "!";
-
-/// Copies a parsed tree with each alias and merge key expanded, so that an edit changes one place only.
-class YamlExpander {
-public:
-    explicit YamlExpander(std::string source) : m_source(std::move(source)) {}
-
-    YAML::Node expand(const YAML::Node& node, int depth = 0)
-    {
-        constexpr int kMaxNodes = 1'000'000;
-        if (depth > kMaxDocumentDepth || ++m_nodes > kMaxNodes) {
-            throw InputError(fmt::format("{}: nested more than {} levels deep, or more than {} values", m_source,
-                                         kMaxDocumentDepth, kMaxNodes));
-        }
-        YAML::Node copy(node.Type());
-        if (node.IsScalar()) {
-            copy = node.Scalar();
-        } else if (node.IsSequence()) {
-            for (const YAML::Node& item : node) {
-                copy.push_back(expand(item, depth + 1));
-            }
-        } else if (node.IsMap()) {
-            copyEntries(node, copy, depth);
-        }
-        copy.SetTag(node.Tag());
-        return copy;
-    }
-
-private:
-    void copyEntries(const YAML::Node& map, YAML::Node& copy, int depth)
-    {
-        std::set<std::string> keys;
-        std::vector<YAML::Node> merged;
-        for (const auto& entry : map) {
-            const YAML::Node value = expand(entry.second, depth + 1);
-            if (entry.first.Scalar() != "<<") {
-                if (!keys.insert(entry.first.Scalar()).second) {
-                    throw InputError(fmt::format("{}: line {}: the key \"{}\" appears twice; keep one", m_source,
-                                                 entry.first.Mark().line + 1, entry.first.Scalar()));
-                }
-                copy.force_insert(expand(entry.first, depth + 1), value);
-            } else if (value.IsSequence()) {
-                for (const YAML::Node& base : value) {
-                    merged.push_back(base);
-                }
-            } else {
-                merged.push_back(value);
-            }
-        }
-        for (const YAML::Node& base : merged) {
-            for (const auto& entry : base) {
-                if (keys.insert(entry.first.Scalar()).second) {
-                    copy.force_insert(entry.first, entry.second);
-                }
-            }
-        }
-    }
-
-    std::string m_source;
-    int m_nodes = 0;
-};
-
-YAML::Node loadYaml(std::string_view text, const std::string& source)
-{
-    try {
-        // YAML lets a carriage return alone end a line, and yaml-cpp does not.
-        std::string lines(text);
-        if (!contains(text, "\n")) {
-            std::ranges::replace(lines, '\r', '\n');
-        }
-        return YamlExpander(source).expand(YAML::Load(lines));
-    } catch (const YAML::Exception& error) {
-        throw InputError(
-            fmt::format("{}: line {}, column {}: {}", source, error.mark.line + 1, error.mark.column + 1, error.msg));
-    }
-}
 
 /// A number only where it reads back as written, so that a command's `1e-4` or `007` reaches it unchanged.
 Json plainScalar(const std::string& text)
@@ -118,7 +43,8 @@ Json jsonOf(const YAML::Node& node)
     Json tree = node.IsMap() ? Json::object() : Json::array();
     for (const auto& item : node) {
         if (node.IsMap()) {
-            tree[item.first.Scalar()] = jsonOf(item.second);
+            // The keys are known to differ, and looking each one up would take quadratic time.
+            tree.get_ref<Json::object_t&>().emplace_back(item.first.Scalar(), jsonOf(item.second));
         } else {
             tree.push_back(jsonOf(item));
         }

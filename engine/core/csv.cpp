@@ -5,22 +5,39 @@
 #include <algorithm>
 
 namespace shardtune {
+namespace {
 
-std::string csvLine(std::span<const std::string> cells)
+/// Apostrophes in front are passed over, so that a cell which already has one keeps it when it is read back.
+bool looksLikeFormula(std::string_view cell)
+{
+    const auto first = std::ranges::find_if(cell, [](char c) { return c != '\'' && (c > ' ' || c < 0); });
+    return first != cell.end() && contains("=+-@", {first, first + 1}) && !parseNumber(cell);
+}
+
+} // namespace
+
+std::string csvLine(std::span<const std::string> cells, std::size_t echoedCells)
 {
     const auto needsQuotes = [](char c) { return c == ',' || c == '"' || c == '\r' || c == '\n'; };
     std::string line;
-    for (const std::string& cell : cells) {
-        if (&cell != cells.data()) {
+    for (std::size_t index = 0; index < cells.size(); ++index) {
+        const std::string& cell = cells[index];
+        const std::string_view guard = index >= echoedCells && looksLikeFormula(cell) ? "'" : "";
+        if (index > 0) {
             line += ',';
         }
         if (std::ranges::none_of(cell, needsQuotes)) {
-            line += cell;
+            line.append(guard).append(cell);
         } else {
-            line += concat('"', join(split(cell, '"'), "\"\""), '"');
+            line += concat('"', guard, join(split(cell, '"'), "\"\""), '"');
         }
     }
     return line += '\n';
+}
+
+std::string_view withoutFormulaGuard(std::string_view cell)
+{
+    return cell.starts_with('\'') && looksLikeFormula(cell.substr(1)) ? cell.substr(1) : cell;
 }
 
 } // namespace shardtune

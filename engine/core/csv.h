@@ -1,5 +1,7 @@
 #pragma once
 
+#include "engine/core/spreadsheet_number.h"
+
 #include <map>
 #include <optional>
 #include <span>
@@ -9,8 +11,11 @@
 
 namespace shardtune {
 
-/// One record, with cells quoted as RFC 4180 asks, ending in a line feed.
-std::string csvLine(std::span<const std::string> cells);
+/// One record, with cells quoted as RFC 4180 asks, ending in a line feed. Text that a spreadsheet would take for a
+/// formula gets an apostrophe in front, except in the first `echoedCells`, which are a user's own CSV handed back.
+std::string csvLine(std::span<const std::string> cells, std::size_t echoedCells = 0);
+/// The text of a cell that csvLine() wrote.
+std::string_view withoutFormulaGuard(std::string_view cell);
 
 struct CsvRecord {
     /// Where it starts, from 1.
@@ -22,7 +27,8 @@ struct CsvRecord {
 class CsvTable {
 public:
     /// Reads CSV as spreadsheets save it: with commas, semicolons or tabs, blank rows, and titles above the header.
-    /// The header is the first row that has the `landmark` column. Throws InputError.
+    /// The header is the first row that has the `landmark` column. Throws InputError, also beyond the limits of a
+    /// table.
     CsvTable(std::string_view text, std::string source, std::string_view landmark);
 
     const std::vector<std::string>& header() const { return m_header; }
@@ -34,7 +40,7 @@ public:
 
     // Each gives nothing for an empty cell or an absent column, and throws InputError for what it cannot read.
     std::optional<std::string> text(const CsvRecord& record, std::string_view column) const;
-    /// Also with a decimal comma, where commas do not part the cells.
+    /// Also with a decimal comma, and with marks between thousands where the table leaves no doubt about them.
     std::optional<double> number(const CsvRecord& record, std::string_view column) const;
     /// Also as `8.0`.
     std::optional<int> integer(const CsvRecord& record, std::string_view column, int least) const;
@@ -46,9 +52,10 @@ public:
 
 private:
     void takeHeader(const CsvRecord& record);
+    void takeRow(CsvRecord record);
 
     std::string m_source;
-    char m_separator = ',';
+    NumberStyle m_numbers;
     std::vector<std::string> m_header;
     std::map<std::string, std::size_t, std::less<>> m_columns;
     std::vector<CsvRecord> m_records;

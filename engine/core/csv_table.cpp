@@ -1,9 +1,9 @@
 #include "engine/core/csv.h"
 #include "engine/core/error.h"
 #include "engine/core/text.h"
+#include "engine/core/units.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <limits>
 #include <ranges>
@@ -11,9 +11,15 @@
 namespace shardtune {
 namespace {
 
+constexpr std::size_t kMostColumns = 1000;
+/// As wide as a spreadsheet, which may save all of its empty columns.
+constexpr std::size_t kMostCellsInRow = 16'384;
+constexpr std::size_t kMostRows = 500'000;
+constexpr std::size_t kMostCells = 5'000'000;
+
 std::string plainColumnName(std::string_view name)
 {
-    std::string plain = lowerCase(trimmed(name));
+    std::string plain = lowerCase(trimmed(withoutFormulaGuard(name)));
     std::ranges::replace(plain, ' ', '_');
     return plain;
 }
@@ -25,13 +31,16 @@ char separatorNear(std::string_view text, std::string_view landmark)
     std::ranges::replace(plain, ' ', '_');
     std::ranges::replace(plain, '\r', '\n');
     std::pair<std::ptrdiff_t, char> best = {0, ','};
-    for (const std::string& line : split(plain, '\n')) {
+    for (std::size_t at = plain.find(landmark); at != std::string::npos;) {
+        const std::size_t start = plain.rfind('\n', at) + 1;
+        const std::size_t end = plain.find('\n', at);
         for (const char separator : {',', ';', '\t'}) {
-            if (const auto count = std::ranges::count(line, separator);
-                count > best.first && contains(line, landmark)) {
+            if (const auto count = std::ranges::count(std::string_view(plain).substr(start, end - start), separator);
+                count > best.first) {
                 best = {count, separator};
             }
         }
+        at = plain.find(landmark, end);
     }
     return best.second;
 }
@@ -49,6 +58,10 @@ public:
         }
         CsvRecord record{m_line};
         do {
+            if (record.cells.size() == kMostCellsInRow) {
+                throw InputError(concat(m_source, ", line ", m_line, ": has more than the limit of ",
+                                        formatCount(kMostCellsInRow), " cells"));
+            }
             record.cells.push_back(readCell());
         } while (skip(m_separator));
         skip('\r');
@@ -86,8 +99,8 @@ private:
             }
         }
         m_line += static_cast<int>(std::ranges::count(cell, '\n'));
-        const std::array ends = {m_separator, '\r', '\n'};
-        return cell += takeUntil(m_text.find_first_of(std::string_view(ends.data(), ends.size())));
+        const auto endsCell = [&](char c) { return c == m_separator || c == '\r' || c == '\n'; };
+        return cell += takeUntil(std::ranges::find_if(m_text, endsCell) - m_text.begin());
     }
 
     std::string_view m_text;
@@ -103,23 +116,19 @@ bool isEmptyCell(const std::string& cell)
 
 } // namespace
 
-CsvTable::CsvTable(std::string_view text, std::string source, std::string_view landmark)
-    : m_source(std::move(source)), m_separator(separatorNear(text, landmark))
+CsvTable::CsvTable(std::string_view text, std::string source, std::string_view landmark) : m_source(std::move(source))
 {
-    CsvScanner scanner(text, m_separator, m_source);
+    const char separator = separatorNear(text, landmark);
+    m_numbers = NumberStyle(separator);
+    CsvScanner scanner(text, separator, m_source);
     while (auto record = scanner.next()) {
-        std::vector<std::string>& cells = record->cells;
+        const std::vector<std::string>& cells = record->cells;
         if (m_header.empty()) {
             if (std::ranges::count(cells, landmark, plainColumnName) > 0) {
                 takeHeader(*record);
             }
         } else if (!std::ranges::all_of(cells, isEmptyCell) && cells != m_header) {
-            // Spreadsheets drop or add empty cells at the end of a row.
-            if (!std::ranges::all_of(cells | std::views::drop(m_header.size()), isEmptyCell)) {
-                fail(*record, concat("has ", cells.size(), " cells, and the header ", m_header.size()));
-            }
-            cells.resize(m_header.size());
-            m_records.push_back(std::move(*record));
+            takeRow(std::move(*record));
         }
     }
     if (m_header.empty()) {
@@ -133,38 +142,60 @@ void CsvTable::takeHeader(const CsvRecord& record)
     while (isEmptyCell(m_header.back())) {
         m_header.pop_back();
     }
+    if (m_header.size() > kMostColumns) {
+        fail(record, concat("has more than the limit of ", formatCount(kMostColumns), " columns"));
+    }
     for (std::size_t index = 0; index < m_header.size(); ++index) {
         if (!isEmptyCell(m_header[index]) && !m_columns.emplace(plainColumnName(m_header[index]), index).second) {
-            fail(record, concat("has the column ", m_header[index], " twice"));
+            fail(record, concat("has the column ", printable(shortened(m_header[index], 60)), " twice"));
         }
     }
 }
 
+void CsvTable::takeRow(CsvRecord record)
+{
+    std::vector<std::string>& cells = record.cells;
+    // Spreadsheets drop or add empty cells at the end of a row.
+    if (!std::ranges::all_of(cells | std::views::drop(m_header.size()), isEmptyCell)) {
+        fail(record, concat("has ", cells.size(), " cells, and the header ", m_header.size()));
+    }
+    if ((m_records.size() + 1) * m_header.size() > kMostCells || m_records.size() == kMostRows) {
+        fail(record, concat("the table has more than the limit of ", formatCount(kMostRows), " rows or ",
+                            formatCount(kMostCells), " cells"));
+    }
+    cells.resize(m_header.size());
+    cells.shrink_to_fit();
+    for (const std::string& cell : cells) {
+        m_numbers.learnFrom(cell);
+    }
+    m_records.push_back(std::move(record));
+}
+
 std::optional<std::size_t> CsvTable::findColumn(std::string_view name) const
 {
-    const auto found = m_columns.find(name);
+    // Nearly every name that is asked for is plain already, and that spares a copy for each cell.
+    const bool isPlain = std::ranges::all_of(name, [](char c) { return isWordCharacter(c) && c == lowerCase(c); });
+    const auto found = isPlain ? m_columns.find(name) : m_columns.find(plainColumnName(name));
     return found == m_columns.end() ? std::nullopt : std::optional(found->second);
 }
 
 std::optional<std::string> CsvTable::text(const CsvRecord& record, std::string_view column) const
 {
     const auto index = findColumn(column);
-    return index && !isEmptyCell(record.cells[*index]) ? std::optional(std::string(trimmed(record.cells[*index])))
-                                                       : std::nullopt;
+    if (!index || isEmptyCell(record.cells[*index])) {
+        return std::nullopt;
+    }
+    return std::string(trimmed(withoutFormulaGuard(record.cells[*index])));
 }
 
 std::optional<double> CsvTable::number(const CsvRecord& record, std::string_view column) const
 {
-    auto cell = text(record, column);
-    if (!cell) {
-        return std::nullopt;
-    }
-    if (m_separator != ',') {
-        std::ranges::replace(*cell, ',', '.');
-    }
-    const auto value = parseNumber(*cell);
-    if (!value || !std::isfinite(*value)) {
-        expected(record, column, "a plain number, such as 2048 or 1.5");
+    const auto cell = text(record, column);
+    const auto value = cell ? m_numbers.read(*cell) : std::nullopt;
+    if (cell && !value) {
+        expected(record, column,
+                 m_numbers.isInDoubt(*cell) ? "a plain number: this comma could mark decimals or thousands"
+                                            : "a plain number, such as 2048 or 1.5");
     }
     return value;
 }
@@ -172,11 +203,9 @@ std::optional<double> CsvTable::number(const CsvRecord& record, std::string_view
 std::optional<int> CsvTable::integer(const CsvRecord& record, std::string_view column, int least) const
 {
     const auto value = number(record, column);
-    // Three digits after the mark are more likely thousands than zeros.
-    const std::string cell = text(record, column).value_or("");
-    const bool mayBeThousands = cell.size() > 4 && cell.find_first_of(".,") == cell.size() - 4;
-    if (value && (mayBeThousands || *value < least || *value > std::numeric_limits<int>::max() ||
-                  *value != std::floor(*value))) {
+    // 8.000 is more likely thousands than zeros.
+    if (value && (m_numbers.isInDoubt(*text(record, column)) || *value < least ||
+                  *value > std::numeric_limits<int>::max() || *value != std::floor(*value))) {
         expected(record, column, concat("a plain whole number of at least ", least));
     }
     return value ? std::optional(static_cast<int>(*value)) : std::nullopt;

@@ -15,15 +15,34 @@ namespace shardtune {
 
 namespace fs = std::filesystem;
 
+namespace {
+
+/// Read as text, such a file would seem to be a log in which nothing went wrong.
+void refusePackedFile(const fs::path& path, std::string_view start)
+{
+    if (start.starts_with("PK\x03\x04") || start.starts_with("\xD0\xCF\x11\xE0")) {
+        throw InputError(path.string() + " is a workbook or a zip archive, not text; save it as CSV, or unpack it");
+    }
+    if (start.starts_with("\x1F\x8B\x08") || start.starts_with("\x28\xB5\x2F\xFD") ||
+        start.starts_with("\xFD\x37zXZ")) {
+        throw InputError(path.string() + " is compressed; unpack it first");
+    }
+}
+
+} // namespace
+
 void streamTextFile(const fs::path& path, const std::function<void(std::string_view)>& consume)
 {
     const FileDescriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
     std::vector<char> buffer(std::size_t{256} * 1024);
     TextDecoder decoder;
-    while (file.isOpen()) {
+    for (bool isStart = true; file.isOpen(); isStart = false) {
         const auto bytes = readSome(file.get(), buffer);
         if (!bytes) {
             break;
+        }
+        if (isStart) {
+            refusePackedFile(path, *bytes);
         }
         consume(decoder.decode(*bytes));
     }
@@ -113,6 +132,11 @@ fs::path createFreshFolder(const fs::path& wanted)
 fs::path programFolder()
 {
     return fs::read_symlink("/proc/self/exe").parent_path();
+}
+
+fs::path cliProgram()
+{
+    return programFolder() / "shardtune-cli";
 }
 
 } // namespace shardtune

@@ -31,5 +31,7 @@ std::filesystem::path createFreshFolder(const std::filesystem::path& wanted);
 
 /// The folder of the running program, where its sibling programs are too.
 std::filesystem::path programFolder();
+/// The `shardtune-cli` there.
+std::filesystem::path cliProgram();
 
 } // namespace shardtune

@@ -1,5 +1,7 @@
 #include "engine/core/line_splitter.h"
 
+#include "engine/core/text.h"
+
 #include <algorithm>
 
 namespace shardtune {
@@ -7,10 +9,16 @@ namespace {
 
 constexpr char kEscape = '\x1b';
 
-std::size_t findLineEnd(std::string_view bytes)
+/// Where a piece of an overlong line ends, so that no word or number is cut in two and read as another.
+std::size_t endOfPiece(std::string_view line)
 {
-    const std::size_t feed = bytes.find('\n');
-    return std::min(feed, bytes.substr(0, feed).find('\r'));
+    constexpr std::size_t kLongestWord = 256;
+    for (std::size_t end = line.size(); end + kLongestWord > line.size(); --end) {
+        if (const char c = line[end - 1]; !isWordCharacter(c) && c != '.' && c != ',' && c != '+' && c != '-') {
+            return end;
+        }
+    }
+    return line.size();
 }
 
 } // namespace
@@ -18,6 +26,7 @@ std::size_t findLineEnd(std::string_view bytes)
 std::string withoutEscapeCodes(std::string_view text)
 {
     std::string plain;
+    plain.reserve(text.size());
     for (auto escape = text.find(kEscape); escape != std::string_view::npos; escape = text.find(kEscape)) {
         plain += text.substr(0, escape);
         std::size_t end = escape + 1;
@@ -31,19 +40,28 @@ std::string withoutEscapeCodes(std::string_view text)
         }
         text.remove_prefix(std::min(end, text.size()));
     }
-    return plain += text;
+    plain += text;
+    return plain;
 }
 
 void LineSplitter::feed(std::string_view bytes, const Visitor& visit)
 {
+    // Kept between lines, or each redraw of a progress bar would search all that follows it.
+    const char* nextFeed = nullptr;
     while (!bytes.empty()) {
+        if (nextFeed == nullptr || nextFeed < bytes.data()) {
+            nextFeed = bytes.data() + std::min(bytes.find('\n'), bytes.size());
+        }
         const std::string_view window = bytes.substr(0, kMaxLineBytes - m_unfinished.size());
-        const std::size_t end = findLineEnd(window);
-        if (end == std::string_view::npos) {
+        const std::string_view beforeFeed = window.substr(0, nextFeed - bytes.data());
+        const std::size_t end = std::min(beforeFeed.find('\r'), beforeFeed.size());
+        if (end == window.size()) {
             m_unfinished += window;
             bytes.remove_prefix(window.size());
             if (m_unfinished.size() == kMaxLineBytes) {
-                finish(visit);
+                const std::size_t length = endOfPiece(m_unfinished);
+                deliver(std::string_view(m_unfinished).substr(0, length), visit);
+                m_unfinished.erase(0, length);
             }
             continue;
         }

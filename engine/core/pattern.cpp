@@ -30,6 +30,10 @@ bool isInUse(const Dimension& dimension, const Strategy& strategy)
 
 Pattern::Pattern(std::string_view text) : m_text(text)
 {
+    constexpr std::size_t kLongestPattern = 200;
+    if (text.size() > kLongestPattern) {
+        throw InputError(concat("it is longer than the limit of ", kLongestPattern, " characters"));
+    }
     for (const std::string& term : split(lowerCase(text), '_')) {
         m_terms.push_back(parseTerm(trimmed(term)));
     }
@@ -48,7 +52,7 @@ Pattern::Term Pattern::parseTerm(std::string_view text)
         for (const Dimension& known : all) {
             names.push_back(known.term);
         }
-        throw InputError(concat("'", text, "' is not a term; a term is one of ", join(names, ", "),
+        throw InputError(concat("'", printable(text), "' is not a term; a term is one of ", join(names, ", "),
                                 " followed by a whole number or *"));
     }
     if (argument == "*") {

@@ -1,6 +1,6 @@
 #include "engine/core/strategy.h"
 
-#include "engine/core/dimension.h"
+#include <initializer_list>
 
 namespace shardtune {
 
@@ -25,8 +25,12 @@ std::size_t StrategyHash::operator()(const Strategy& strategy) const
 {
     constexpr std::size_t kMultiplier = 0x9E3779B97F4A7C15;
     std::size_t hash = strategy.extras.hash();
-    for (const Dimension& dimension : dimensions()) {
-        hash = (hash + static_cast<std::size_t>(dimension.get(strategy))) * kMultiplier;
+    // By member, since a call for each dimension would take much of the time of listing a space.
+    for (const int part :
+         {strategy.dp, strategy.mp, strategy.pp, strategy.vpp, strategy.sharding, strategy.stage, strategy.microBatch,
+          static_cast<int>(strategy.recompute()), static_cast<int>(strategy.gradientSync), strategy.rings, strategy.cp,
+          strategy.ep, strategy.sequenceParallel == true ? 1 : 0}) {
+        hash = (hash + static_cast<std::size_t>(part)) * kMultiplier;
     }
     return hash;
 }

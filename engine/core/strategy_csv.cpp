@@ -1,15 +1,12 @@
 #include "engine/core/strategy_csv.h"
 
-#include "engine/core/dimension.h"
+#include "engine/core/strategy_terms.h"
 #include "engine/core/text.h"
 
 #include <algorithm>
 
 namespace shardtune {
 namespace {
-
-/// Far beyond any cluster, and low enough that no product of degrees overflows.
-constexpr double kMostRanks = 1 << 24;
 
 std::optional<int> codeIn(const CsvTable& table, const CsvRecord& record, const Dimension& dimension)
 {
@@ -37,14 +34,12 @@ std::optional<int> codeIn(const CsvTable& table, const CsvRecord& record, const 
 Strategy strategyIn(const CsvTable& table, const CsvRecord& record)
 {
     Strategy strategy;
-    double ranks = 1;
     for (const Dimension& dimension : dimensions()) {
         if (const auto code = codeIn(table, record, dimension)) {
             dimension.set(strategy, *code);
-            ranks *= dimension.base == BaseValues::GpuDivisors && dimension.id != DimensionId::Ep ? *code : 1;
         }
     }
-    if (ranks > kMostRanks) {
+    if (exceedsAnyCluster(strategy)) {
         table.fail(record, "its degrees multiply to more GPUs than any cluster has");
     }
     return strategy;

@@ -1,7 +1,6 @@
 #include "engine/core/strategy_text.h"
 
-#include "engine/core/dimension.h"
-#include "engine/core/error.h"
+#include "engine/core/strategy_terms.h"
 #include "engine/core/text.h"
 
 #include <algorithm>
@@ -9,30 +8,6 @@
 
 namespace shardtune {
 namespace {
-
-/// Sets the dimension that a word such as "mp4", "sp" or "sync=fused" names.
-void applyTerm(Strategy& strategy, const std::string& word)
-{
-    const std::size_t nameEnd = std::min(word.find_first_of("=0123456789"), word.size());
-    const std::string name = lowerCase(word.substr(0, nameEnd));
-    const std::string value = word.substr(word.find('=') == nameEnd ? nameEnd + 1 : nameEnd);
-    if (const auto granularity = kGranularityNames.find(lowerCase(value)); granularity && name == "recompute") {
-        strategy.useRecompute = true;
-        strategy.granularity = granularity;
-        return;
-    }
-    for (const Dimension& dimension : dimensions()) {
-        if (const auto code = dimension.term == name || dimension.key == name
-                                  ? dimension.codeOf(value.empty() ? "true" : value)
-                                  : std::nullopt) {
-            dimension.set(strategy, *code);
-            return;
-        }
-    }
-    throw InputError(concat(
-        "'", word,
-        "' is not a setting of a strategy; expected ones like dp2 mp4 pp2 vpp2 sharding8 stage3 mbs1 recompute=full"));
-}
 
 constexpr std::array<std::pair<char, std::string_view>, 3> kEscapes = {{{'%', "%25"}, {',', "%2C"}, {'=', "%3D"}}};
 
@@ -58,8 +33,9 @@ std::string unescaped(std::string_view text)
     return plain;
 }
 
-void decodeSetting(Strategy& strategy, const std::string& setting)
+void decodeSetting(StrategyTerms& terms, const std::string& setting)
 {
+    Strategy& strategy = terms.strategy;
     const std::size_t equals = setting.find('=');
     const std::string name = setting.substr(0, equals);
     const std::string value = setting.substr(equals + 1);
@@ -68,10 +44,10 @@ void decodeSetting(Strategy& strategy, const std::string& setting)
             strategy.extras.with(unescaped(name.substr(1)),
                                  value.starts_with('\'') ? Value(unescaped(value.substr(1))) : valueFromText(value));
     } else if (const Dimension* dimension = findDimension(name); dimension != nullptr && value.starts_with('?')) {
-        applyTerm(strategy, concat(name, '=', value.substr(1)));
+        applyTerm(terms, concat(name, '=', value.substr(1)));
         strategy.leftToScript |= dimension->bit();
     } else {
-        applyTerm(strategy, setting);
+        applyTerm(terms, setting);
     }
 }
 
@@ -106,22 +82,17 @@ std::string describe(const Strategy& strategy)
     }
     addIf(strategy.rings > 1 && takesEffect(DimensionId::Rings, strategy), DimensionId::Rings);
     for (const auto& [name, value] : strategy.extras.all()) {
-        parts.push_back(concat(name, '=', valueText(value)));
+        const std::string text = valueText(value);
+        const bool standsAlone = !text.empty() && !text.ends_with('=') && !contains(text, "\"") &&
+                                 text.find_first_of(kTermSeparators) == std::string::npos;
+        parts.push_back(concat(name, '=', standsAlone ? text : inQuotes(text)));
     }
     return join(parts, " ");
 }
 
 Strategy parseStrategy(std::string_view description, const Extras& extras)
 {
-    Strategy strategy{.useRecompute = false, .granularity = Granularity::Full, .extras = extras};
-    for (const std::string& word : split(join(split(description, ','), " "), ' ')) {
-        if (const std::string name = word.substr(0, word.find('=')); name != word && isKnown(extras.valueOf(name))) {
-            strategy.extras = strategy.extras.with(name, valueFromText(word.substr(name.size() + 1)));
-        } else if (!word.empty()) {
-            applyTerm(strategy, word);
-        }
-    }
-    return strategy;
+    return parseStrategyTerms(description, extras).strategy;
 }
 
 std::string encodeStrategy(const Strategy& strategy)
@@ -142,11 +113,11 @@ std::string encodeStrategy(const Strategy& strategy)
 
 Strategy decodeStrategy(std::string_view text)
 {
-    Strategy strategy;
+    StrategyTerms terms;
     for (const std::string& setting : split(text, ',')) {
-        decodeSetting(strategy, setting);
+        decodeSetting(terms, setting);
     }
-    return strategy;
+    return terms.strategy;
 }
 
 } // namespace shardtune

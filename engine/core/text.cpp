@@ -5,7 +5,11 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <climits>
+#include <clocale>
 #include <cmath>
+#include <cwchar>
+#include <cwctype>
 #include <numeric>
 
 namespace shardtune {
@@ -15,7 +19,7 @@ template <typename Number>
 std::optional<Number> parseWhole(std::string_view text)
 {
     text = trimmed(text);
-    if (text.starts_with('+')) {
+    if (text.starts_with('+') && !text.starts_with("+-")) {
         text.remove_prefix(1);
     }
     Number value{};
@@ -66,10 +70,44 @@ std::size_t editDistance(std::string_view from, std::string_view to)
 std::string lowerCase(std::string_view text)
 {
     std::string lower(text);
-    for (char& c : lower) {
-        c = lowerCase(c);
+    // Whole log lines pass through here, and the compiler vectorises only a loop of a known length.
+    constexpr std::size_t kBlock = 16;
+    std::span<char> rest(lower);
+    const auto lowerAll = [](auto characters) {
+        for (char& c : characters) {
+            c = lowerCase(c);
+        }
+    };
+    for (; rest.size() >= kBlock; rest = rest.subspan(kBlock)) {
+        lowerAll(rest.first<kBlock>());
     }
+    lowerAll(rest);
     return lower;
+}
+
+std::string foldedCase(std::string_view text)
+{
+    static locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+    if (unicode == nullptr) {
+        return lowerCase(text);
+    }
+    locale_t usual = uselocale(unicode);
+    std::string folded;
+    while (!text.empty()) {
+        const std::size_t length = wideCharacterLength(text);
+        std::mbstate_t state{};
+        if (wchar_t letter = 0; length > 0 && std::mbrtowc(&letter, text.data(), length, &state) == length) {
+            std::array<char, MB_LEN_MAX> bytes{};
+            folded.append(bytes.data(),
+                          std::wcrtomb(bytes.data(), static_cast<wchar_t>(std::towlower(letter)), &state));
+            text.remove_prefix(length);
+        } else {
+            folded += lowerCase(text.front());
+            text.remove_prefix(1);
+        }
+    }
+    uselocale(usual);
+    return folded;
 }
 
 std::string_view trimmed(std::string_view text)
@@ -98,6 +136,39 @@ std::vector<std::string> split(std::string_view text, char separator)
         }
         text.remove_prefix(end + 1);
     }
+}
+
+std::vector<std::string> splitOutsideQuotes(std::string_view text, std::string_view separators)
+{
+    std::vector<std::string> parts(1);
+    bool isQuoted = false;
+    for (const char c : text) {
+        isQuoted = isQuoted != (c == '"');
+        if (isQuoted || separators.find(c) == std::string_view::npos) {
+            parts.back() += c;
+        } else {
+            parts.emplace_back();
+        }
+    }
+    std::erase(parts, "");
+    return parts;
+}
+
+std::string inQuotes(std::string_view text)
+{
+    return concat('"', join(split(text, '"'), R"("")"), '"');
+}
+
+std::string withoutQuotes(std::string_view text)
+{
+    if (text.size() < 2 || text.front() != '"' || text.back() != '"') {
+        return std::string(text);
+    }
+    std::string plain;
+    for (text = text.substr(1, text.size() - 2); !text.empty(); text.remove_prefix(text.starts_with(R"("")") ? 2 : 1)) {
+        plain += text.front();
+    }
+    return plain;
 }
 
 std::optional<std::int64_t> parseInteger(std::string_view text)
@@ -153,6 +224,10 @@ std::optional<std::string> nearestWord(std::string_view word, std::span<const st
     std::optional<std::string> nearest;
     std::size_t least = std::max<std::size_t>(2, word.size() / 2) + 1;
     for (const std::string& candidate : candidates) {
+        // The distance is at least the difference in length, and costs the product of the two to work out.
+        if (std::max(word.size(), candidate.size()) - std::min(word.size(), candidate.size()) >= least) {
+            continue;
+        }
         if (const std::size_t distance = editDistance(word, candidate); distance < least) {
             least = distance;
             nearest = candidate;

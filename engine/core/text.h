@@ -33,9 +33,17 @@ constexpr char lowerCase(char c)
 }
 
 std::string lowerCase(std::string_view text);
+/// For comparing what people type: the lower case of any alphabet, where the system knows it.
+std::string foldedCase(std::string_view text);
 std::string_view trimmed(std::string_view text);
 bool contains(std::string_view text, std::string_view part);
 std::vector<std::string> split(std::string_view text, char separator);
+/// The parts between any of the separators, which do not count within double quotes. The quotes stay.
+std::vector<std::string> splitOutsideQuotes(std::string_view text, std::string_view separators);
+/// In double quotes, with its own doubled.
+std::string inQuotes(std::string_view text);
+/// The reverse. Any other text stays as it is.
+std::string withoutQuotes(std::string_view text);
 
 /// The whole text as a number, or nothing.
 std::optional<std::int64_t> parseInteger(std::string_view text);

@@ -82,9 +82,14 @@ std::string formatShare(double fraction)
     return concat(std::llround(100 * fraction), '%');
 }
 
+std::string formatPercent(double fraction)
+{
+    return formatFixed(100 * fraction, 1) + '%';
+}
+
 std::string formatGain(double fraction)
 {
-    return concat(fraction >= 0 ? "+" : "", formatFixed(100 * fraction, 1), '%');
+    return concat(fraction >= 0 ? "+" : "", formatPercent(fraction));
 }
 
 std::string formatLocalTime(double unixSeconds)

@@ -22,6 +22,8 @@ std::string formatSize(std::int64_t bytes);
 std::string formatDuration(double seconds);
 /// A fraction as a whole percentage: "23%".
 std::string formatShare(double fraction);
+/// With a decimal: "2.3%".
+std::string formatPercent(double fraction);
 /// A fraction as a signed percentage: "+23.0%".
 std::string formatGain(double fraction);
 /// Seconds since 1970 as local time: "2026-03-01 10:00:05".

@@ -77,6 +77,8 @@ struct Constants {
     double usableMemory;
     double hiddenCopiesError;
     double memoryError;
+
+    bool operator==(const Constants&) const = default;
 };
 
 enum class ConstantOf { Chip, FrameworkTime, FrameworkMemory };

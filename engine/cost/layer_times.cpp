@@ -6,7 +6,7 @@
 namespace shardtune {
 namespace {
 
-PassTime timePass(const PassSketch& pass, const Prices& prices, const Links& links)
+PassTime timePass(const PassSketch& pass, const Prices& prices, const GroupLinks& links)
 {
     PassTime time;
     MessageQueue queue;
@@ -51,7 +51,7 @@ TimePart timePartOf(const Work& work)
     }
 }
 
-LayerTimes timeLayers(const Sketch& sketch, const Prices& prices, const Links& links)
+LayerTimes timeLayers(const Sketch& sketch, const Prices& prices, const GroupLinks& links)
 {
     LayerTimes times;
     for (int kind = 0; kind < LayerKindCount; ++kind) {

@@ -41,7 +41,7 @@ struct LayerTimes {
     ByLayerKind<PassTime> backward;
 };
 
-LayerTimes timeLayers(const Sketch& sketch, const Prices& prices, const Links& links);
+LayerTimes timeLayers(const Sketch& sketch, const Prices& prices, const GroupLinks& links);
 
 /// For a stage with that many layers of each kind: how long its device waits for each second that the host spends.
 double launchWaitShare(const LayerTimes& times, const ByLayerKind<int>& layers, const Constants& constants);

@@ -25,7 +25,7 @@ struct StageKind {
 
 /// How a strategy deals layers and groups out to the cluster, whatever its micro batch and recompute.
 struct Layout {
-    Links links;
+    GroupLinks links;
     /// Between neighbouring stages on one node, and on two.
     Link nearHandover;
     Link farHandover;

@@ -109,10 +109,10 @@ std::optional<double> Link::measuredSeconds(Collective collective, double bytes)
     return nearest->model.microseconds(equivalent) * kMicro + furtherHops * m_hopSeconds;
 }
 
-Links linksOf(const Setting& setting, const Strategy& strategy)
+GroupLinks linksOf(const Setting& setting, const Strategy& strategy)
 {
     const Mesh mesh(strategy, setting.job.options.rankOrder);
-    Links links;
+    GroupLinks links;
     for (std::size_t index = 0; index < links.size(); ++index) {
         const auto group = static_cast<Group>(index);
         const Spread spread = mesh.spreadOf(group, setting.machine.gpusPerNode);

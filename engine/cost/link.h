@@ -38,12 +38,12 @@ private:
     double m_secondsPerByte = 0;
 };
 
-using Links = std::array<Link, kGroupNames.names.size()>;
+using GroupLinks = std::array<Link, kGroupNames.names.size()>;
 
 /// By group. The pipeline's is that of its worst placed hand-over.
-Links linksOf(const Setting& setting, const Strategy& strategy);
+GroupLinks linksOf(const Setting& setting, const Strategy& strategy);
 
-inline const Link& linkOf(const Links& links, Group group)
+inline const Link& linkOf(const GroupLinks& links, Group group)
 {
     return links[static_cast<std::size_t>(group)];
 }

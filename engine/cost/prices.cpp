@@ -69,7 +69,7 @@ double Prices::flashSeconds(const Work& work) const
     return work.flops * m_secondsPerFlop * c.flashFactor / c.flashEfficiency * idleCores * maskedBlocks * smallHead;
 }
 
-double Prices::launchSeconds(const Work& work, const Links& links) const
+double Prices::launchSeconds(const Work& work, const GroupLinks& links) const
 {
     const Constants& c = m_constants;
     if (work.kind == WorkKind::Nothing || work.kind == WorkKind::Optimizer || isDataGroup(work.group)) {

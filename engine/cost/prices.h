@@ -14,7 +14,7 @@ public:
     double kernelSeconds(const Work& work) const;
     double optimizerSeconds(double bytes) const { return bytes * m_optimizerSecondsPerByte; }
     /// On the host, to issue it.
-    double launchSeconds(const Work& work, const Links& links) const;
+    double launchSeconds(const Work& work, const GroupLinks& links) const;
     /// The share of a message that can run beside the kernels after it.
     double hiddenShare(const Work& work) const;
 

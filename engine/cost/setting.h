@@ -29,6 +29,8 @@ struct Machine {
     double networkRate = 0;
     /// These replace the two rates above wherever they apply.
     std::vector<LinkFit> measuredLinks;
+
+    bool operator==(const Machine&) const = default;
 };
 
 /// Everything from which a strategy's cost follows.
@@ -47,6 +49,8 @@ struct Setting {
     std::vector<std::string> caveats;
     /// What those add to the relative error of time and memory.
     double doubt = 0;
+
+    bool operator==(const Setting&) const = default;
 };
 
 /// What has been found out about the cluster, beyond its config.

@@ -167,7 +167,6 @@ private:
 /// What the modes that synchronise in the update need then, when no activation is left.
 double bytesInUpdate(const Composition& c, const StageKind& stage, const WeightCount& weights)
 {
-
     const double gradients = weights.total() * c.sketch.gradientBytes;
     switch (c.gradientSync().value_or(GradientSync::Bucketed)) {
     case GradientSync::Fused: {

@@ -29,6 +29,8 @@ public:
     double microseconds(double bytes) const;
     const std::vector<LinkPoint>& knots() const { return m_knots; }
 
+    bool operator==(const LinkModel&) const = default;
+
 private:
     std::vector<LinkPoint> m_knots;
 };
@@ -48,6 +50,8 @@ struct LinkFit {
 
     Span span() const { return nodes > 1 ? Span::AcrossNodes : Span::InsideNode; }
     bool describes(const Measurement& row) const;
+
+    bool operator==(const LinkFit&) const = default;
 };
 
 /// A model for each collective, type, group size, span and setting, in order of first appearance.

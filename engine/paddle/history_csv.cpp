@@ -1,6 +1,7 @@
 #include "engine/paddle/history_csv.h"
 
 #include "engine/config/field.h"
+#include "engine/config/read_space.h"
 #include "engine/core/dimension.h"
 #include "engine/core/files.h"
 #include "engine/core/strategy_columns.h"
@@ -71,7 +72,7 @@ std::vector<std::string> otherColumnsOf(const CsvTable& table)
     std::vector<std::string> others;
     for (std::size_t column = 0; column < known.size(); ++column) {
         if (!known[column] && !trimmed(table.header()[column]).empty()) {
-            others.emplace_back(trimmed(table.header()[column]));
+            others.emplace_back(trimmed(withoutFormulaGuard(table.header()[column])));
         }
     }
     return others;
@@ -88,6 +89,27 @@ std::vector<std::string> extraColumnsOf(const CsvTable& table, const std::string
     return names;
 }
 
+/// The only one of the columns, or else the only one that is not remarks.
+std::string soleFigureAmong(const CsvTable& table, std::vector<std::string> columns)
+{
+    if (columns.size() > 1) {
+        std::erase_if(columns, [&](const std::string& name) {
+            return std::ranges::none_of(table.records(), [&](const CsvRecord& record) {
+                const std::string cell = table.text(record, name).value_or("");
+                return !cell.empty() && (isDigit(cell.front()) || parseNumber(cell));
+            });
+        });
+    }
+    return columns.size() == 1 ? columns.front() : "";
+}
+
+/// A heading such as "Interval Samples Per Second" still names the metric that Paddle wrote.
+std::string metricNamedBy(const std::string& heading)
+{
+    const std::string plain = join(split(lowerCase(heading), ' '), "_");
+    return unitOfMetricName(plain) && contains(plain, "_") ? plain : heading;
+}
+
 std::string metricColumnOf(const CsvTable& table, const std::string& source, const std::string& wanted,
                            Warnings& warnings)
 {
@@ -96,12 +118,12 @@ std::string metricColumnOf(const CsvTable& table, const std::string& source, con
     if (const std::vector<std::string> extras = extraColumnsOf(table, wanted); extras.size() < others.size()) {
         std::erase_if(others, [&](const std::string& name) { return std::ranges::count(extras, name) > 0; });
     }
-    if (wanted.empty() ? others.size() != 1 : !table.findColumn(wanted)) {
+    const std::string metric = wanted.empty() ? metricNamedBy(soleFigureAmong(table, others)) : wanted;
+    if (metric.empty() || !table.findColumn(metric)) {
         throw InputError(others.empty() ? source + " has no column for a metric"
                                         : fmt::format("{}: name the metric's column with --metric: one of {}", source,
                                                       join(others, ", ")));
     }
-    const std::string metric = wanted.empty() ? others.front() : wanted;
     std::erase_if(others, [&](const std::string& name) { return table.findColumn(name) == table.findColumn(metric); });
     if (!others.empty()) {
         warnings.push_back(fmt::format("{}: these columns are left out: {}", source, join(others, ", ")));
@@ -190,6 +212,11 @@ ImportedRun readHistoryCsv(const std::filesystem::path& file, const ImportOption
     const CsvTable table(readTextFile(file), file.string(), kStrategyLandmark);
     ImportedRun run{.source = file, .metricName = metricColumnOf(table, file.string(), options.metricName, warnings)};
     const std::vector<std::string> extras = extraColumnsOf(table, run.metricName);
+    if (extras.size() > kMaxOwnDimensions) {
+        throw InputError(
+            fmt::format("{} has {} columns of dimensions before acc_steps that are not Paddle's, and the limit is {}",
+                        file.string(), extras.size(), kMaxOwnDimensions));
+    }
     for (const CsvRecord& record : table.records()) {
         Strategy strategy = strategyIn(table, record);
         for (const std::string& name : extras) {

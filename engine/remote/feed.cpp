@@ -78,10 +78,16 @@ Json Feed::answer(const Json& question)
 void Feed::passOnRequests(const Json& question)
 {
     for (const Json& request : question.at("requests")) {
+        // A mirror outlives the runs that are deleted here.
+        if (!hasRun(m_database, request.at("run"))) {
+            continue;
+        }
         const Json& trial = request.at("trial");
+        const Json strategy = request.value("strategy", Json());
         sendRequest(m_database, request.at("run"),
                     kRequestKindNames.find(request.at("kind").get<std::string>()).value(),
-                    trial.is_null() ? std::nullopt : std::optional(trial.get<int>()));
+                    trial.is_null() ? std::nullopt : std::optional(trial.get<int>()),
+                    strategy.is_null() ? std::nullopt : std::optional(decodeStrategy(strategy.get<std::string>())));
     }
     for (const int benchmark : question.at("stops")) {
         requestBenchmarkStop(m_database, benchmark);
@@ -151,6 +157,10 @@ void Feed::addLogs(Json& answer)
     std::int64_t room = kMostLogBytes;
     // The newest first, since those are being watched.
     for (const auto& [run, number] : std::vector(m_growing.rbegin(), m_growing.rend())) {
+        if (!hasRun(m_database, run)) {
+            m_growing.erase({run, number});
+            continue;
+        }
         const TrialRecord trial = loadTrial(m_database, run, number);
         std::error_code absent;
         for (int process = 0; room > 0; ++process) {

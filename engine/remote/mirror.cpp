@@ -153,7 +153,8 @@ Json questionOf(Database& mirror, bool isFirst)
             question["requests"].push_back({{"id", row.get<std::int64_t>("id")},
                                             {"run", row.get<int>("run")},
                                             {"kind", row.get<std::string>("kind")},
-                                            {"trial", toJson(valueOf(row.maybe<int>("trial")))}});
+                                            {"trial", toJson(valueOf(row.maybe<int>("trial")))},
+                                            {"strategy", toJson(valueOf(row.maybe<std::string>("strategy")))}});
         });
     });
     if (isFirst) {

@@ -51,7 +51,6 @@ public:
     /// Throws OutOfMemory, naming the purpose, at the limit or when the device is full.
     Buffer allocate(std::int64_t bytes, std::string_view purpose);
 
-    std::int64_t liveBytes() const { return m_liveBytes; }
     std::int64_t peakBytes() const { return m_peakBytes; }
 
 private:

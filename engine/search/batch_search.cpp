@@ -21,6 +21,23 @@ public:
         return {m_probes[m_next++], m_next == 1 ? "the smallest batch" : "twice the batch that ran"};
     }
 
+    void claim(const Strategy& strategy) override
+    {
+        m_isWaiting = true;
+        m_next += m_next < m_probes.size() && m_probes[m_next] == strategy ? 1 : 0;
+    }
+
+    std::vector<Upcoming> upcoming(std::size_t count) const override
+    {
+        std::vector<Upcoming> queue;
+        for (std::size_t probe = m_next; m_endReason.empty() && probe < m_probes.size() && queue.size() < count;
+             ++probe) {
+            const std::string reason = probe == 0 ? "the smallest batch" : "twice the batch before, if that runs";
+            queue.push_back({m_probes[probe], reason});
+        }
+        return queue;
+    }
+
     void tell(const Observation& observation) override
     {
         m_isWaiting = false;

@@ -24,9 +24,11 @@ Finals::Finals(const Ranking& ranking, int launchesEach, double leadersLuck)
     if (close.size() < 2 || launchesEach < 2) {
         return;
     }
-    m_finalists = close.size();
     for (int launch = 2; launch <= launchesEach; ++launch) {
         for (const Contender* finalist : close) {
+            if (launch <= finalist->launches) {
+                continue;
+            }
             m_queue.push_back(
                 {finalist->strategy,
                  fmt::format("launch {} of {} of trial {}'s strategy, one of {} finalists too close to call", launch,
@@ -43,6 +45,14 @@ std::optional<Suggestion> Finals::next()
     Suggestion suggestion = std::move(m_queue.front());
     m_queue.pop_front();
     return suggestion;
+}
+
+void Finals::claim(const Strategy& strategy)
+{
+    if (const auto queued = std::ranges::find(m_queue, std::optional(strategy), &Suggestion::strategy);
+        queued != m_queue.end()) {
+        m_queue.erase(queued);
+    }
 }
 
 void Finals::drop(const Strategy& strategy)

@@ -12,19 +12,20 @@ namespace shardtune {
 /// alike.
 class Finals {
 public:
-    /// `launchesEach` counts the one that each has had. `leadersLuck` is the fraction by which the leader beat its
+    /// `launchesEach` counts those that each has had. `leadersLuck` is the fraction by which the leader beat its
     /// forecast: a lead that small may be no more than that.
     Finals(const Ranking& ranking, int launchesEach, double leadersLuck);
 
     /// Nothing once all are done, and from the start where the lead is clear.
     std::optional<Suggestion> next();
+    /// Counts a launch that was not asked for here.
+    void claim(const Strategy& strategy);
+    const std::deque<Suggestion>& queue() const { return m_queue; }
     /// A finalist that fails is not launched again.
     void drop(const Strategy& strategy);
-    std::size_t finalists() const { return m_finalists; }
 
 private:
     std::deque<Suggestion> m_queue;
-    std::size_t m_finalists = 0;
 };
 
 } // namespace shardtune

@@ -10,7 +10,9 @@
 namespace shardtune {
 
 Forecaster::Forecaster(const Config& config, const Survey& survey)
-    : m_scale(config), m_onCpu(gpuOf(config, survey).value_or(Gpu()).isCpu)
+    : m_scale(config),
+      m_onCpu(gpuOf(config, survey).value_or(Gpu()).isCpu),
+      m_knowsWork(isPredictable(config) && !config.model.isLora)
 {
     if (isSoundModel(config) && !config.search.resizesTrials()) {
         m_model.emplace(settingOf(config, survey));
@@ -57,6 +59,11 @@ std::string Forecaster::surpriseOf(const Forecast& forecast, std::optional<doubl
     const bool assumesAny = m_model && !m_model->setting().assumptions.empty();
     return concat(join(remarks, ", and "), ". Check that model_cfg and metric_cfg.unit describe the job",
                   assumesAny ? "; assumed were " + join(m_model->setting().assumptions, ", ") : "");
+}
+
+std::optional<double> Forecaster::mfuOf(std::optional<double> stepSeconds) const
+{
+    return m_model && m_knowsWork && stepSeconds > 0 ? m_model->mfu(*stepSeconds) : std::nullopt;
 }
 
 } // namespace shardtune

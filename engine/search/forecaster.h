@@ -22,10 +22,14 @@ public:
     std::string surpriseOf(const Forecast& forecast, std::optional<double> metric,
                            std::optional<double> peakMemoryMib) const;
 
+    /// Of a measured step. Nothing where the model's size would have to be assumed, or the device has no nominal peak.
+    std::optional<double> mfuOf(std::optional<double> stepSeconds) const;
+
 private:
     MetricScale m_scale;
     std::optional<CostModel> m_model;
     bool m_onCpu;
+    bool m_knowsWork;
 };
 
 } // namespace shardtune

@@ -2,6 +2,8 @@
 
 #include "engine/search/history_rules.h"
 
+#include <unordered_set>
+
 namespace shardtune {
 
 /// Tries the candidates in their order, except those that the history rules skip.
@@ -10,19 +12,28 @@ public:
     GridSearch(const Config& config, std::vector<Strategy> candidates);
 
     Suggestion ask() override;
+    void claim(const Strategy& strategy) override { m_claimed.insert(strategy); }
     void tell(const Observation& observation) override;
+    std::vector<Upcoming> upcoming(std::size_t count) const override;
 
 private:
-    std::optional<Skip> reasonToSkip(const Strategy& candidate);
+    /// All that asking changes, so that a copy can look ahead.
+    struct Cursor {
+        HistoryRules history;
+        std::size_t next = 0;
+        /// With the trial that is the cause.
+        std::unordered_map<Strategy, int, StrategyHash> withoutResult;
+    };
+
+    Suggestion advance(Cursor& cursor) const;
+    std::optional<Skip> reasonToSkip(const Strategy& candidate, Cursor& cursor) const;
 
     std::vector<Strategy> m_candidates;
-    std::size_t m_next = 0;
-    HistoryRules m_history;
+    std::unordered_set<Strategy, StrategyHash> m_claimed;
+    Cursor m_cursor;
     std::vector<Pattern> m_prior;
     bool m_awaitsBaseline;
     bool m_hasPairs;
-    /// With the trial that is the cause.
-    std::unordered_map<Strategy, int, StrategyHash> m_withoutResult;
 };
 
 } // namespace shardtune

@@ -143,16 +143,24 @@ std::vector<std::size_t> Guide::rank() const
 
 std::optional<Prospect> Guide::propose() const
 {
+    const std::vector<Prospect> best = shortlist(1);
+    return best.empty() ? std::nullopt : std::optional(best.front());
+}
+
+std::vector<Prospect> Guide::shortlist(std::size_t count) const
+{
     auto scores = roughScores();
-    const auto shortlisted = static_cast<std::ptrdiff_t>(std::min(scores.size(), m_bestSeconds ? kShortlist : 1));
+    const auto shortlisted = static_cast<std::ptrdiff_t>(std::min(scores.size(), m_bestSeconds ? kShortlist : count));
     std::ranges::partial_sort(scores, scores.begin() + shortlisted);
-    std::optional<Prospect> best;
+    std::vector<Prospect> prospects;
     for (const auto& [score, candidate] : std::span(scores).first(shortlisted)) {
-        if (const Prospect prospect = prospectOf(candidate); !best || meritOf(prospect) > meritOf(*best)) {
-            best = prospect;
-        }
+        prospects.push_back(prospectOf(candidate));
     }
-    return best;
+    if (m_bestSeconds) {
+        std::ranges::stable_sort(prospects, std::greater(), meritOf);
+    }
+    prospects.resize(std::min(prospects.size(), count));
+    return prospects;
 }
 
 bool Guide::isWorthATrial(const Prospect& prospect) const

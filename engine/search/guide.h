@@ -55,6 +55,11 @@ public:
     const std::vector<Estimate>& estimates() const { return m_estimates; }
     const MemoryBelief& memory() const { return m_memory; }
     std::optional<double> bestSeconds() const { return m_bestSeconds; }
+    /// Hands back what it was made of, and is of no further use.
+    std::pair<std::vector<Strategy>, std::vector<Estimate>> release() &&
+    {
+        return {std::move(m_candidates), std::move(m_estimates)};
+    }
 
     /// It is not proposed again.
     void close(std::size_t candidate) { m_isOpen[candidate] = false; }
@@ -65,6 +70,8 @@ public:
     std::vector<std::size_t> rank() const;
     /// The open candidate from which most is to be gained.
     std::optional<Prospect> propose() const;
+    /// That one and those after it, `count` at most.
+    std::vector<Prospect> shortlist(std::size_t count) const;
     Prospect prospectOf(std::size_t candidate) const;
     /// Without the chance to win and the gain, which cost most.
     Prospect roughProspectOf(std::size_t candidate) const;

@@ -12,6 +12,7 @@
 #include <algorithm>
 #include <map>
 #include <memory>
+#include <ranges>
 
 namespace shardtune {
 namespace {
@@ -63,20 +64,45 @@ public:
     Suggestion ask() override
     {
         if (!m_finals) {
-            const bool isFirst = m_lastTrial == 0 && m_inFlight == 0;
-            const auto prospect = isFirst && !m_config.space.prior.empty()
-                                      ? m_guide.prospectOf(firstChoiceOf(m_guide, m_config))
-                                      : m_guide.propose();
+            const std::vector<Prospect> best = shortlist(1);
+            const auto prospect = best.empty() ? std::nullopt : std::optional(best.front());
             if (prospect && m_guide.isWorthATrial(*prospect)) {
                 m_guide.close(prospect->candidate);
-                ++m_inFlight;
-                return {m_guide.candidates()[prospect->candidate], reasonToTry(*prospect), forecastOf(*prospect)};
+                return {m_guide.candidates()[prospect->candidate], reasonToTry(*prospect, m_inFlight++ > 0),
+                        forecastOf(*prospect)};
             }
             if (m_inFlight == 0) {
                 return beginFinals(prospect);
             }
         }
         return nextFinal();
+    }
+
+    void claim(const Strategy& strategy) override
+    {
+        m_guide.close(indexOf(strategy));
+        ++m_inFlight;
+        if (m_finals) {
+            m_finals->claim(strategy);
+        }
+    }
+
+    std::vector<Upcoming> upcoming(std::size_t count) const override
+    {
+        std::vector<Upcoming> queue;
+        if (m_finals) {
+            for (const Suggestion& launch : m_finals->queue() | std::views::take(count)) {
+                queue.push_back({*launch.strategy, launch.reason});
+            }
+            return queue;
+        }
+        for (const Prospect& prospect : shortlist(count)) {
+            if (m_guide.isWorthATrial(prospect)) {
+                queue.push_back({m_guide.candidates()[prospect.candidate],
+                                 reasonToTry(prospect, m_inFlight > 0 || !queue.empty())});
+            }
+        }
+        return queue;
     }
 
     void tell(const Observation& observation) override
@@ -129,6 +155,20 @@ private:
         return std::ranges::find(m_guide.candidates(), strategy) - m_guide.candidates().begin();
     }
 
+    /// The very first trial honours `schedule_prior`.
+    std::vector<Prospect> shortlist(std::size_t count) const
+    {
+        std::vector<Prospect> prospects = m_guide.shortlist(count);
+        if (m_lastTrial == 0 && m_inFlight == 0 && !m_config.space.prior.empty() && !prospects.empty()) {
+            const std::size_t first = firstChoiceOf(m_guide, m_config);
+            if (std::erase_if(prospects, [&](const Prospect& each) { return each.candidate == first; }) == 0) {
+                prospects.pop_back();
+            }
+            prospects.insert(prospects.begin(), m_guide.prospectOf(first));
+        }
+        return prospects;
+    }
+
     void learn(const Observation& observation, bool isOfEarlierRun)
     {
         const auto seconds = observation.metric ? m_scale.secondsOf(*observation.metric) : std::nullopt;
@@ -146,12 +186,15 @@ private:
                 join(m_model.caveatsOf(m_guide.candidates()[prospect.candidate]), ", ")};
     }
 
-    std::string reasonToTry(const Prospect& prospect) const
+    std::string reasonToTry(const Prospect& prospect, bool followsAnother) const
     {
         const std::string risks = risksOf(prospect);
         if (const auto best = m_guide.bestSeconds()) {
             return fmt::format("{} likely to beat the best so far (predicted {}){}", percentText(prospect.winChance),
                                formatGain(*best / prospect.seconds - 1), risks);
+        }
+        if (followsAnother) {
+            return "the next most promising by its prediction" + risks;
         }
         if (m_lastTrial > 0) {
             return "the most promising after the trials that gave no result" + risks;

@@ -28,7 +28,8 @@ struct Outlook {
     std::string advice;
 };
 
-/// There must be a candidate.
-Outlook outlookOf(const Config& config, const Survey& survey, std::vector<Strategy> candidates);
+/// There must be a candidate. An `earlier` outlook saves time: its predictions are kept where they still hold.
+Outlook outlookOf(const Config& config, const Survey& survey, std::vector<Strategy> candidates,
+                  const Outlook* earlier = nullptr);
 
 } // namespace shardtune

@@ -4,6 +4,7 @@
 #include "engine/core/trial_status.h"
 #include "engine/cost/setting.h"
 #include "engine/search/forecast.h"
+#include "engine/search/upcoming.h"
 
 #include <memory>
 
@@ -60,7 +61,11 @@ public:
     virtual ~Search() = default;
 
     virtual Suggestion ask() = 0;
+    /// Takes a candidate as if ask() had given it, also one that has been tried. Its result is to be told.
+    virtual void claim(const Strategy& strategy) = 0;
     virtual void tell(const Observation& observation) = 0;
+    /// The next `count` suggestions at most, if no further result changes them.
+    virtual std::vector<Upcoming> upcoming(std::size_t count) const = 0;
     /// Whether the trial need not go on.
     virtual std::optional<EarlyEnd> judge(const Interim&) const { return std::nullopt; }
 };

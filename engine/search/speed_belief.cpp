@@ -209,7 +209,6 @@ double SpeedBelief::ownDeviationOf(std::size_t candidate) const
 
 SpeedBelief::Guess SpeedBelief::guess(std::size_t candidate) const
 {
-
     Eigen::VectorXd shared(std::ssize(m_results));
     for (Eigen::Index row = 0; row < shared.size(); ++row) {
         shared[row] = covariance(candidate, m_results[row].candidate);

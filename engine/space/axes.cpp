@@ -1,5 +1,9 @@
 #include "engine/space/axes.h"
 
+#include "engine/core/text.h"
+
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <set>
 
@@ -52,14 +56,19 @@ Range rangeOf(const Config& config, DimensionId id)
 /// Adds the layouts of the GPUs that one context rank stands for.
 void addLayouts(Axis& axis, const Config& config, int cp)
 {
-    const std::vector<int> shardings = allowedCodes(config, DimensionId::Sharding);
-    const std::vector<int> pps = allowedCodes(config, DimensionId::Pp);
-    const std::vector<int> dps = allowedCodes(config, DimensionId::Dp);
-    const std::set<int> allowedDp(dps.begin(), dps.end());
     const int gpus = config.cluster.gpus() / cp;
-    for (const int mp : allowedCodes(config, DimensionId::Mp)) {
+    const auto dividingCodes = [&](DimensionId id) {
+        std::vector<int> codes = allowedCodes(config, id);
+        std::erase_if(codes, [&](int code) { return gpus % code != 0; });
+        return codes;
+    };
+    const std::vector<int> shardings = dividingCodes(DimensionId::Sharding);
+    const std::vector<int> pps = dividingCodes(DimensionId::Pp);
+    const std::vector<int> dps = dividingCodes(DimensionId::Dp);
+    const std::set<int> allowedDp(dps.begin(), dps.end());
+    for (const int mp : dividingCodes(DimensionId::Mp)) {
         for (const int sharding : shardings) {
-            if (gpus % mp != 0 || gpus / mp % sharding != 0) {
+            if (gpus / mp % sharding != 0) {
                 continue;
             }
             const int left = gpus / mp / sharding;
@@ -145,6 +154,20 @@ std::vector<Axis> axesOf(const Config& config)
         }
     }
     return axes;
+}
+
+std::string whyNoLayout(const Config& config)
+{
+    std::vector<std::string> factors;
+    for (const DimensionId id :
+         {DimensionId::Dp, DimensionId::Mp, DimensionId::Pp, DimensionId::Sharding, DimensionId::Cp}) {
+        if (const std::vector<int> codes = allowedCodes(config, id);
+            !dimensionOf(id).isExtra || codes != std::vector{1}) {
+            factors.push_back(fmt::format("{} [{}]", dimensionOf(id).key, join(codes, ", ")));
+        }
+    }
+    return fmt::format("no product of {} equals the {} (an absent degree is 1)", join(factors, " x "),
+                       counted(config.cluster.gpus(), "GPU"));
 }
 
 } // namespace shardtune

@@ -17,4 +17,7 @@ std::vector<int> allowedCodes(const Config& config, DimensionId id);
 /// The loops, outermost first, nested as in Paddle. The first holds the layouts that use every GPU.
 std::vector<Axis> axesOf(const Config& config);
 
+/// For a config without a layout: "no product of dp_degree [1] x ... equals the 8 GPUs".
+std::string whyNoLayout(const Config& config);
+
 } // namespace shardtune

@@ -1,7 +1,7 @@
 #include "engine/space/extras_axis.h"
 
+#include "engine/core/error.h"
 #include "engine/core/units.h"
-#include "engine/space/space.h"
 
 #include <fmt/format.h>
 
@@ -12,9 +12,12 @@ namespace {
 
 void requireFewEnough(std::size_t options, const Config& config)
 {
-    if (options > kMaxCandidates) {
-        throw InputError(fmt::format("{}: custom_search_dim and refined_recompute alone make more than {} candidates",
-                                     config.file.string(), formatCount(kMaxCandidates)));
+    // Each holds its own names and values, so it takes far more memory than a candidate.
+    constexpr std::size_t kMostOptions = 100'000;
+    if (options > kMostOptions) {
+        throw InputError(
+            fmt::format("{}: custom_search_dim and refined_recompute alone make more than the limit of {} combinations",
+                        config.file.string(), formatCount(kMostOptions)));
     }
 }
 

@@ -13,20 +13,24 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <limits>
+#include <set>
 #include <unordered_set>
 
 namespace shardtune {
 namespace {
 
+/// Turns of the loops and tests of rules. A space can have next to no candidates and still take hours to walk.
+constexpr std::int64_t kMostSteps = 500'000'000;
+constexpr std::size_t kMostListedRemovals = 5'000'000;
+/// Beyond this the candidates are only counted, until it is known that they are not too many to keep.
+constexpr std::size_t kKeptUncounted = 1 << 20;
+
 /// Walks the nested axes, testing each rule at the depth where it can first be decided.
 class Enumeration {
 public:
-    Enumeration(const Config& config, const RemovalVisitor& visitRemoved)
-        : m_file(config.file.string()),
-          m_axes(axesOf(config)),
-          m_rulesAt(m_axes.size()),
-          m_visitRemoved(visitRemoved),
-          m_extras(config)
+    explicit Enumeration(const Config& config)
+        : m_file(config.file.string()), m_axes(axesOf(config)), m_rulesAt(m_axes.size()), m_extras(config)
     {
         const std::vector<Rule> rules = rulesOf(config);
         for (std::size_t depth = 0; depth < m_axes.size(); ++depth) {
@@ -38,13 +42,30 @@ public:
                 m_space.removals.push_back({rule.name, rule.reason});
             }
         }
-        m_space.removals.push_back({"no_effect", "it differs from an earlier candidate only in a setting that has no "
-                                                 "effect, such as the stage without sharding"});
+        m_space.removals.push_back(noEffectRule());
+        // Most axes have one option, which is taken once and for all.
+        for (const Axis& axis : m_axes) {
+            if (axis.options.size() == 1) {
+                choose(axis, axis.options.front());
+            } else {
+                std::ranges::copy(axis.dimensions, std::back_inserter(m_varied));
+            }
+        }
     }
 
-    Space run()
+    /// The first walk finds out whether the space is within the limits. Most spaces need no second.
+    Space run(const RemovalVisitor& visitRemoved)
     {
-        descend(0, nullptr);
+        walk();
+        if (visitRemoved && removedInAll() > kMostListedRemovals) {
+            refuse(kMostListedRemovals, "removed strategies to list");
+        }
+        if (visitRemoved || m_candidates > m_room) {
+            m_space.candidates = std::vector<Strategy>();
+            m_space.candidates.reserve(m_room = m_candidates);
+            m_visitRemoved = visitRemoved;
+            walk();
+        }
         std::erase_if(m_space.removals, [](const RuleTally& tally) { return tally.removed == 0; });
         return std::move(m_space);
     }
@@ -55,10 +76,40 @@ private:
         std::size_t tally;
     };
 
+    void walk()
+    {
+        m_candidates = 0;
+        m_steps = 0;
+        for (RuleTally& tally : m_space.removals) {
+            tally.removed = 0;
+        }
+        descend(0, nullptr);
+    }
+
+    double removedInAll() const
+    {
+        double sum = 0;
+        for (const RuleTally& tally : m_space.removals) {
+            sum += static_cast<double>(tally.removed);
+        }
+        return sum;
+    }
+
+    [[noreturn]] void refuse(std::int64_t limit, std::string_view what) const
+    {
+        throw InputError(fmt::format("{}: the space has more than the limit of {} {}; narrow its ranges", m_file,
+                                     formatCount(limit), what));
+    }
+
     void descend(std::size_t depth, RuleTally* removedBy)
     {
+        if (++m_steps > kMostSteps) {
+            refuse(kMostSteps, "combinations and rules to test");
+        }
         if (removedBy != nullptr && !m_visitRemoved) {
-            removedBy->removed += strategiesFrom(depth);
+            if (__builtin_add_overflow(removedBy->removed, strategiesFrom(depth), &removedBy->removed)) {
+                refuse(std::numeric_limits<std::int64_t>::max(), "combinations");
+            }
             return;
         }
         if (depth == m_axes.size()) {
@@ -67,8 +118,8 @@ private:
         }
         const Axis& axis = m_axes[depth];
         for (const std::vector<int>& codes : axis.options) {
-            for (std::size_t index = 0; index < codes.size(); ++index) {
-                dimensionOf(axis.dimensions[index]).set(m_strategy, codes[index]);
+            if (axis.options.size() > 1) {
+                choose(axis, codes);
             }
             if (depth == 0) {
                 m_survivors.clear();
@@ -77,9 +128,17 @@ private:
         }
     }
 
+    void choose(const Axis& axis, std::span<const int> codes)
+    {
+        for (std::size_t index = 0; index < codes.size(); ++index) {
+            dimensionOf(axis.dimensions[index]).set(m_strategy, codes[index]);
+        }
+    }
+
     RuleTally* firstFailedRule(std::size_t depth)
     {
         for (const Test& test : m_rulesAt[depth]) {
+            ++m_steps;
             if (test.removes(m_strategy)) {
                 return &m_space.removals[test.tally];
             }
@@ -91,9 +150,9 @@ private:
     bool repeatsASurvivor()
     {
         Strategy essence = m_strategy;
-        for (const Dimension& dimension : dimensions()) {
-            if (!takesEffect(dimension.id, m_strategy)) {
-                dimension.set(essence, 0);
+        for (const DimensionId id : m_varied) {
+            if (!takesEffect(id, m_strategy)) {
+                dimensionOf(id).set(essence, 0);
             }
         }
         return !m_survivors.insert(essence).second;
@@ -106,11 +165,14 @@ private:
             m_visitRemoved(m_strategy, *removedBy);
             return;
         }
-        for (const Extras& extras : m_extras.optionsFor(m_strategy)) {
-            if (m_space.candidates.size() == kMaxCandidates) {
-                throw InputError(fmt::format("{}: the space has more than {} candidates; narrow its ranges", m_file,
-                                             formatCount(kMaxCandidates)));
-            }
+        const std::vector<Extras>& options = m_extras.optionsFor(m_strategy);
+        if ((m_candidates += options.size()) > kMaxCandidates) {
+            refuse(kMaxCandidates, "candidates");
+        }
+        if (m_candidates > m_room) {
+            return;
+        }
+        for (const Extras& extras : options) {
             m_space.candidates.emplace_back(m_strategy).extras = extras;
         }
     }
@@ -126,13 +188,17 @@ private:
 
     std::string m_file;
     std::vector<Axis> m_axes;
+    std::vector<DimensionId> m_varied;
     std::vector<std::vector<Test>> m_rulesAt;
-    const RemovalVisitor& m_visitRemoved;
+    RemovalVisitor m_visitRemoved;
     ExtrasAxis m_extras;
     Strategy m_strategy;
     /// Of the current layout, with the settings that have no effect blanked.
     std::unordered_set<Strategy, StrategyHash> m_survivors;
     Space m_space;
+    std::size_t m_room = kKeptUncounted;
+    std::size_t m_candidates = 0;
+    std::int64_t m_steps = 0;
 };
 
 /// Why there was nothing for the rules to remove.
@@ -146,19 +212,16 @@ std::string explainNoCombination(const Config& config)
                                range.min, range.max, join(allowedCodes(widened, id), ", "));
         }
     }
-    std::vector<std::string> factors;
-    for (const DimensionId id :
-         {DimensionId::Dp, DimensionId::Mp, DimensionId::Pp, DimensionId::Sharding, DimensionId::Cp}) {
-        if (const std::vector<int> codes = allowedCodes(config, id);
-            !dimensionOf(id).isExtra || codes != std::vector{1}) {
-            factors.push_back(fmt::format("{} [{}]", dimensionOf(id).key, join(codes, ", ")));
-        }
-    }
-    return fmt::format("gpu_count: no product of {} equals the {} (an absent degree is 1)", join(factors, " x "),
-                       counted(config.cluster.gpus(), "GPU"));
+    return "gpu_count: " + whyNoLayout(config);
 }
 
 } // namespace
+
+RuleTally noEffectRule()
+{
+    return {"no_effect", "it differs from an earlier candidate only in a setting that has no effect, such as the stage "
+                         "without sharding"};
+}
 
 Space buildSpace(const Config& config, const RemovalVisitor& visitRemoved)
 {
@@ -173,7 +236,7 @@ Space buildSpace(const Config& config, const RemovalVisitor& visitRemoved)
     case Algorithm::Guided:
         break;
     }
-    Space space = Enumeration(config, visitRemoved).run();
+    Space space = Enumeration(config).run(visitRemoved);
     movePriorFirst(space.candidates, config.space.prior);
     if (config.space.needBaseline) {
         sortLeanestFirst(space.candidates);
@@ -208,8 +271,12 @@ void warnOfDoubts(const Space& space, const Config& config, Warnings& warnings)
         if (dimension.kind != DimensionKind::Count || id == DimensionId::Stage || space.candidates.empty()) {
             continue;
         }
+        std::set<int> unused(range.codes.begin(), range.codes.end());
+        for (auto each = space.candidates.begin(); each != space.candidates.end() && !unused.empty(); ++each) {
+            unused.erase(dimension.get(*each));
+        }
         for (const int code : range.codes) {
-            if (std::ranges::none_of(space.candidates, [&](const Strategy& s) { return dimension.get(s) == code; })) {
+            if (unused.contains(code)) {
                 warnings.push_back(
                     fmt::format("{}: {} lists {}, which no candidate has", config.file.string(), dimension.key, code));
             }

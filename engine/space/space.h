@@ -16,6 +16,9 @@ struct RuleTally {
     std::int64_t removed = 0;
 };
 
+/// The last rule of every space, with nothing removed yet.
+RuleTally noEffectRule();
+
 struct Space {
     /// In the order in which the grid search tries them.
     std::vector<Strategy> candidates;
@@ -29,7 +32,7 @@ using RemovalVisitor = std::function<void(const Strategy&, const RuleTally&)>;
 
 /// Lists the strategies that use every GPU and pass every rule, or those that `customize`, `dp_estimation`
 /// or `gbs` try.
-/// Throws InputError, also beyond kMaxCandidates.
+/// Throws InputError, also beyond the limits in docs/limits.md.
 /// With a visitor, each removed strategy is spelled out too; without, only the survivors cost time.
 Space buildSpace(const Config& config, const RemovalVisitor& visitRemoved = {});
 

@@ -15,23 +15,26 @@
 namespace shardtune {
 namespace {
 
+Database::Columns hardwareColumnsOf(const BenchmarkRecord& benchmark)
+{
+    return {{"environment", compactJson(benchmark.environment)},
+            {"fingerprint", fingerprintOf(benchmark.environment)},
+            {"hosts", compactJson(benchmark.hosts)},
+            {"planned_rows", benchmark.plannedRows},
+            {"nominal_inside_gb_s", valueOf(benchmark.nominalInside)},
+            {"nominal_across_gb_s", valueOf(benchmark.nominalAcross)}};
+}
+
 int insertBenchmark(Database& database, const BenchmarkRecord& benchmark)
 {
-    return static_cast<int>(
-        database.insert("benchmarks", {
-                                          {"name", benchmark.name},
-                                          {"kind", std::string(kBenchmarkKindNames[benchmark.kind])},
-                                          {"imported", benchmark.isImported},
-                                          {"state", std::string(kRunStateNames[benchmark.state])},
-                                          {"started_at", benchmark.startedAt},
-                                          {"environment", compactJson(benchmark.environment)},
-                                          {"fingerprint", fingerprintOf(benchmark.environment)},
-                                          {"hosts", compactJson(benchmark.hosts)},
-                                          {"planned_rows", benchmark.plannedRows},
-                                          {"nominal_inside_gb_s", valueOf(benchmark.nominalInside)},
-                                          {"nominal_across_gb_s", valueOf(benchmark.nominalAcross)},
-                                          {"runner", identityOfThisProcess()},
-                                      }));
+    Database::Columns columns = hardwareColumnsOf(benchmark);
+    columns.insert(columns.end(), {{"name", benchmark.name},
+                                   {"kind", std::string(kBenchmarkKindNames[benchmark.kind])},
+                                   {"imported", benchmark.isImported},
+                                   {"state", std::string(kRunStateNames[benchmark.state])},
+                                   {"started_at", benchmark.startedAt},
+                                   {"runner", identityOfThisProcess()}});
+    return static_cast<int>(database.insert("benchmarks", columns));
 }
 
 void insertFits(Database& database, int benchmark, std::span<const Measurement> rows)
@@ -103,6 +106,19 @@ BenchmarkRecord createBenchmark(Database& database, BenchmarkRecord benchmark)
         database.update("benchmarks", {{"folder", storedPath(database, benchmark.folder)}}, {{"id", benchmark.id}});
     });
     return benchmark;
+}
+
+void noteBenchmarkWaiting(Database& database, int benchmark, const std::string& note)
+{
+    database.update("benchmarks", {{"end_reason", note}}, {{"id", benchmark}});
+}
+
+void recordBenchmarkHardware(Database& database, const BenchmarkRecord& benchmark)
+{
+    database.write([&] {
+        database.update("benchmarks", hardwareColumnsOf(benchmark), {{"id", benchmark.id}});
+        noteBenchmarkWaiting(database, benchmark.id, "");
+    });
 }
 
 void addMeasurement(Database& database, int benchmark, const Measurement& row)

@@ -15,7 +15,7 @@ struct BenchmarkRecord {
     BenchmarkKind kind = BenchmarkKind::Collectives;
     bool isImported = false;
     RunState state = RunState::Running;
-    /// Why it failed or stopped, or which of a sweep's settings failed.
+    /// Why it failed or stopped, or which of a sweep's settings failed. While it runs: what it waits for, if anything.
     std::string endReason;
     double startedAt = 0;
     Environment environment;
@@ -29,6 +29,7 @@ struct BenchmarkRecord {
     std::optional<double> nominalAcross;
     bool stopRequested = false;
 
+    bool isQueued() const { return state == RunState::Running && !endReason.empty(); }
     std::optional<double> nominalRate(Span span) const
     {
         return span == Span::InsideNode ? nominalInside : nominalAcross;
@@ -37,6 +38,10 @@ struct BenchmarkRecord {
 
 /// Stores a new benchmark that belongs to this process, and creates its folder. Returns it with both set.
 BenchmarkRecord createBenchmark(Database& database, BenchmarkRecord benchmark);
+/// Says what a running benchmark waits for. Empty: nothing any more.
+void noteBenchmarkWaiting(Database& database, int benchmark, const std::string& note);
+/// Stores what has become known with the nodes of a benchmark that had to queue for them.
+void recordBenchmarkHardware(Database& database, const BenchmarkRecord& benchmark);
 void addMeasurement(Database& database, int benchmark, const Measurement& row);
 /// Also fits and stores the link models of the rows so far. Does nothing to a benchmark that has ended.
 void endBenchmark(Database& database, int benchmark, RunState state, const std::string& reason);

@@ -2,6 +2,7 @@
 
 #include "engine/config/json.h"
 #include "engine/core/error.h"
+#include "engine/store/json_columns.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -40,6 +41,17 @@ RunRecord runIn(const Row& row, const Database& database)
         .candidates = row.get<int>("candidates"),
         .algorithm = kAlgorithmNames.find(row.get<std::string>("algorithm")).value_or(Algorithm::Grid),
         .taskLimit = row.get<int>("task_limit"),
+        .tags = Json::parse(row.get<std::string>("tags")).get<std::vector<std::string>>(),
+        .note = row.get<std::string>("note"),
+        .origin = row.get<std::string>("origin"),
+        .baseline = row.maybe<int>("baseline"),
+        .remeasures = row.maybe<int>("remeasures"),
+        .diagnosis = row.get<std::string>("diagnosis"),
+        .queue = decodeQueue(row.get<std::string>("queue")),
+        .refusal = row.get<std::string>("refusal"),
+        .orders = decodeOrders(row.get<std::string>("orders")),
+        .inputs = Json::parse(row.get<std::string>("inputs")).get<Environment>(),
+        .idleSeconds = row.get<double>("idle_s"),
     };
 }
 
@@ -60,6 +72,7 @@ TrialResult resultIn(const Row& row)
     result.throughput = {row.maybe<double>("step_time_s"), row.maybe<double>("tokens_per_s")};
     result.peakMemoryMib = row.maybe<double>("peak_memory_mib");
     result.figures = Json::parse(row.get<std::string>("figures")).get<Figures>();
+    result.mfu = row.maybe<double>("mfu");
     return result;
 }
 
@@ -73,40 +86,65 @@ std::optional<Forecast> forecastIn(const Row& row)
                     row.get<std::string>("caveats")};
 }
 
+TrialRecord trialIn(const Row& row, const Database& database)
+{
+    return {
+        .number = row.get<int>("number"),
+        .strategy = decodeStrategy(row.get<std::string>("strategy")),
+        .reason = row.get<std::string>("reason"),
+        .forecast = forecastIn(row),
+        .surprise = row.get<std::string>("surprise"),
+        .folder = folderIn(row, database),
+        .commandLine = row.get<std::string>("command"),
+        .startedAt = row.get<double>("started_at"),
+        .finishedAt = row.maybe<double>("finished_at"),
+        .result = resultIn(row),
+        .isRequested = row.get<bool>("requested"),
+    };
+}
+
 std::vector<TrialRecord> selectTrials(Database& database, const std::string& condition,
                                       const Database::Parameters& parameters)
 {
-    return database.select("SELECT * FROM trials WHERE " + condition, parameters, [&](const Row& row) {
-        return TrialRecord{
-            .number = row.get<int>("number"),
-            .strategy = decodeStrategy(row.get<std::string>("strategy")),
-            .reason = row.get<std::string>("reason"),
-            .forecast = forecastIn(row),
-            .surprise = row.get<std::string>("surprise"),
-            .folder = folderIn(row, database),
-            .commandLine = row.get<std::string>("command"),
-            .startedAt = row.get<double>("started_at"),
-            .finishedAt = row.maybe<double>("finished_at"),
-            .result = resultIn(row),
-        };
-    });
+    return database.select("SELECT * FROM trials WHERE " + condition, parameters,
+                           [&](const Row& row) { return trialIn(row, database); });
 }
 
 } // namespace
 
 std::vector<RunSummary> listRuns(Database& database)
 {
-    auto summaries =
-        database.select("SELECT *, (SELECT count(*) FROM trials WHERE run = id) AS trials FROM runs ORDER BY id", {},
-                        [&](const Row& row) { return RunSummary{runIn(row, database), row.get<int>("trials")}; });
-    for (RunSummary& summary : summaries) {
-        const auto best =
-            selectTrials(database, "run = ?1 AND number = (SELECT winner FROM runs WHERE id = ?1)", {summary.run.id});
-        if (!best.empty()) {
-            summary.best = best.front();
-        }
-    }
-    return summaries;
+    return listRunChanges(database, 0).changed;
+}
+
+RunChanges listRunChanges(Database& database, std::int64_t after)
+{
+    const std::string hasChanged = "id IN (SELECT run FROM run_changes WHERE number > ?) ";
+    RunChanges changes;
+    database.read([&] {
+        changes.last = database.selectInteger("SELECT max(number) FROM run_changes");
+        changes.changed = database.select(
+            "SELECT *, (SELECT count(*) FROM trials WHERE run = id) AS trials FROM runs WHERE " + hasChanged +
+                "ORDER BY id",
+            {after}, [&](const Row& row) {
+                return RunSummary{runIn(row, database), row.get<int>("trials"), row.maybe<double>("winner_metric")};
+            });
+        database.forEachRow(
+            "SELECT trials.* FROM runs CROSS JOIN trials ON run = id AND number = winner WHERE " + hasChanged, {after},
+            [&](const Row& row) {
+                const auto idOf = [](const RunSummary& summary) { return summary.run.id; };
+                std::ranges::lower_bound(changes.changed, row.get<int>("run"), {}, idOf)->best = trialIn(row, database);
+            });
+        changes.deleted =
+            database.select("SELECT run FROM run_changes WHERE number > ? AND run NOT IN (SELECT id FROM runs)",
+                            {after}, [](const Row& row) { return row.get<int>("run"); });
+    });
+    return changes;
+}
+
+bool hasRun(Database& database, int run)
+{
+    return database.selectInteger("SELECT count(*) FROM runs WHERE id = ?", {run}) > 0;
 }
 
 RunRecord loadRun(Database& database, int run)
@@ -129,12 +167,16 @@ std::vector<TrialRecord> loadTrials(Database& database, int run)
 std::vector<TrialRecord> loadTrialsLike(Database& database, const RunRecord& run)
 {
     constexpr int kMostTrials = 100;
+    // An edited script makes another job. An edited config need not, and the job's fingerprint tells.
     return selectTrials(database,
                         "run IN (SELECT id FROM runs WHERE fingerprint = ? AND job_fingerprint = ? AND id != ? "
-                        "AND algorithm NOT IN ('gbs', 'dp_estimation')) "
+                        "AND algorithm NOT IN ('gbs', 'dp_estimation') AND NOT EXISTS ("
+                        "SELECT 1 FROM json_each(runs.inputs) AS earlier JOIN json_each(?) AS now USING (key) "
+                        "WHERE key != ? AND earlier.value != now.value)) "
                         "AND status IN ('ok', 'stopped_early', 'oom') AND instr(reason, ?) != 1 "
                         "ORDER BY run DESC, number LIMIT ?",
-                        {run.fingerprint, run.jobFingerprint, run.id, std::string(kTakenOver), kMostTrials});
+                        {run.fingerprint, run.jobFingerprint, run.id, compactJson(run.inputs),
+                         std::string(kConfigFileInput), std::string(kTakenOver), kMostTrials});
 }
 
 TrialRecord loadTrial(Database& database, int run, int trial)
@@ -175,18 +217,26 @@ std::vector<Reading> loadReadings(Database& database, int run, int trial, std::i
 
 std::vector<RankSample> loadSamples(Database& database, int run, int trial, std::int64_t after)
 {
-    return database.select("SELECT * FROM samples WHERE run = ? AND trial = ? AND event > ? ORDER BY event, rowid",
-                           {run, trial, after}, [](const Row& row) {
-                               return RankSample{
-                                   .rank = row.get<int>("rank"),
-                                   .seconds = row.get<double>("seconds"),
-                                   .memoryMib = row.get<double>("memory_mib"),
-                                   .clockMhz = row.maybe<double>("clock_mhz"),
-                                   .powerWatts = row.maybe<double>("power_w"),
-                                   .temperatureCelsius = row.maybe<double>("temperature_c"),
-                                   .throttled = row.maybe<bool>("throttled"),
-                               };
-                           });
+    std::vector<RankSample> samples;
+    visitSamples(database, run, trial, after, [&](const RankSample& sample) { samples.push_back(sample); });
+    return samples;
+}
+
+void visitSamples(Database& database, int run, int trial, std::int64_t after,
+                  const std::function<void(const RankSample&)>& visit)
+{
+    database.forEachRow("SELECT * FROM samples WHERE run = ? AND trial = ? AND event > ? ORDER BY event, rowid",
+                        {run, trial, after}, [&](const Row& row) {
+                            visit({
+                                .rank = row.get<int>("rank"),
+                                .seconds = row.get<double>("seconds"),
+                                .memoryMib = row.get<double>("memory_mib"),
+                                .clockMhz = row.maybe<double>("clock_mhz"),
+                                .powerWatts = row.maybe<double>("power_w"),
+                                .temperatureCelsius = row.maybe<double>("temperature_c"),
+                                .throttled = row.maybe<bool>("throttled"),
+                            });
+                        });
 }
 
 } // namespace shardtune

@@ -2,6 +2,18 @@
 
 namespace shardtune {
 
+double secondsSpent(const RunRecord& run, std::span<const TrialRecord> trials, double now)
+{
+    if (trials.empty()) {
+        return 0;
+    }
+    const auto endOf = [&](const TrialRecord& trial) { return trial.finishedAt.value_or(now); };
+    // A pause that still lasts is not in the idle time yet.
+    const double end =
+        run.isPaused() ? endOf(*std::ranges::max_element(trials, {}, endOf)) : run.finishedAt.value_or(now);
+    return std::max(0.0, end - trials.front().startedAt - run.idleSeconds);
+}
+
 std::vector<std::string> figureNamesOf(std::span<const TrialRecord> trials)
 {
     std::vector<std::string> names;

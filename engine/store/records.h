@@ -2,6 +2,7 @@
 
 #include "engine/config/config.h"
 #include "engine/search/forecast.h"
+#include "engine/search/upcoming.h"
 #include "engine/trial/trial_result.h"
 
 #include <algorithm>
@@ -21,6 +22,26 @@ enum class RunState {
 };
 inline constexpr auto kRunStateNames = enumNames<RunState>("running", "finished", "stopped", "failed", "interrupted");
 
+/// What a paused run has as its end reason.
+inline constexpr const char* kPausedNote = "paused";
+/// The one input that a resumed run does not read again, since its content is stored.
+inline constexpr const char* kConfigFileInput = "the config file";
+
+/// What was asked of a run beyond its config.
+struct RunOrders {
+    /// If given, just these are tried, each `launchesEach` times.
+    std::vector<Strategy> only;
+    int launchesEach = 1;
+    /// The user's own strategy, which is launched first.
+    std::optional<Strategy> baseline;
+    /// The run whose results stand in for launches.
+    std::optional<int> takesResultsOf;
+    /// It is the training that follows a search under `run_best`.
+    bool isFullTraining = false;
+
+    bool operator==(const RunOrders&) const = default;
+};
+
 struct RunRecord {
     int id = 0;
     std::string name;
@@ -30,7 +51,7 @@ struct RunRecord {
     std::optional<double> finishedAt;
 
     std::filesystem::path configFile;
-    /// The config as it ran, in JSON.
+    /// The config as it ran, in JSON. configOfRun() reads it.
     std::string config;
     std::filesystem::path workingFolder;
     /// Holds a folder for each trial.
@@ -52,13 +73,38 @@ struct RunRecord {
     Algorithm algorithm = Algorithm::Grid;
     int taskLimit = 0;
 
+    std::vector<std::string> tags;
+    std::string note;
+    /// The file that it was imported from, if it was.
+    std::string origin;
+    /// The trial of the user's own strategy.
+    std::optional<int> baseline;
+    /// The old run that this one measures again, and what the change since then points to.
+    std::optional<int> remeasures;
+    std::string diagnosis;
+    /// What will be tried next, as far as the results so far tell. Empty once the run has ended.
+    std::vector<Upcoming> queue;
+    /// Why the runner refused the latest request. Empty if it did not.
+    std::string refusal;
+
+    RunOrders orders;
+    /// A digest of the model and of each script and file that the launch reads, by name.
+    Environment inputs;
+    /// The time in which it was paused with no trial running, or had ended and was not resumed yet.
+    double idleSeconds = 0;
+
+    int gpus() const { return nodes * gpusPerNode; }
+    bool isPaused() const { return state == RunState::Running && endReason == kPausedNote; }
+    /// As users see it, for whom a pause is a state too.
+    std::string stateName() const { return isPaused() ? kPausedNote : std::string(kRunStateNames[state]); }
     /// Its results come from another tuner, so it has no config to launch again.
     bool isImported() const { return configFile.empty(); }
 
     /// Unknown for a search that decides by itself when to end.
     std::optional<int> mostTrials(int skipped) const
     {
-        return algorithm == Algorithm::Guided ? std::nullopt : std::optional(std::min(taskLimit, candidates - skipped));
+        const int left = candidates * orders.launchesEach - skipped;
+        return algorithm == Algorithm::Guided ? std::nullopt : std::optional(std::min(taskLimit, left));
     }
 };
 
@@ -80,9 +126,14 @@ struct TrialRecord {
     double startedAt = 0;
     std::optional<double> finishedAt;
     TrialResult result;
+    /// The user chose it and the search did not, so it does not count against `task_limit`.
+    bool isRequested = false;
 
     TrialStatus status() const { return result.verdict.status; }
 };
+
+/// Of its budget, up to its end or else to `now`. Its first wait for nodes and its idle time are no part of that.
+double secondsSpent(const RunRecord& run, std::span<const TrialRecord> trials, double now);
 
 /// The names of the figures that any of the trials has.
 std::vector<std::string> figureNamesOf(std::span<const TrialRecord> trials);

@@ -1,29 +1,50 @@
 #include "engine/store/requests.h"
 
+#include "engine/core/strategy_text.h"
 #include "engine/core/units.h"
 
 namespace shardtune {
 
-void sendRequest(Database& database, int run, RequestKind kind, std::optional<int> trial)
+std::int64_t sendRequest(Database& database, int run, RequestKind kind, std::optional<int> trial,
+                         const std::optional<Strategy>& strategy)
 {
+    std::int64_t id = 0;
     database.write([&] {
-        database.insert("requests", {{"run", run},
-                                     {"kind", std::string(kRequestKindNames[kind])},
-                                     {"trial", valueOf(trial)},
-                                     {"requested_at", unixSeconds()}});
+        id = database.insert("requests", {{"run", run},
+                                          {"kind", std::string(kRequestKindNames[kind])},
+                                          {"trial", valueOf(trial)},
+                                          {"strategy", strategy ? Value(encodeStrategy(*strategy)) : Value()},
+                                          {"requested_at", unixSeconds()}});
     });
+    return id;
+}
+
+std::optional<std::string> answerToRequest(Database& database, std::int64_t request)
+{
+    const auto answers = database.select("SELECT refusal FROM requests WHERE id = ? AND acknowledged_at IS NOT NULL",
+                                         {request}, [](const Row& row) { return row.get<std::string>("refusal"); });
+    return answers.empty() ? std::nullopt : std::optional(answers.front());
+}
+
+std::vector<Strategy> acceptedStrategies(Database& database, int run)
+{
+    return database.select("SELECT strategy FROM requests WHERE run = ? AND strategy IS NOT NULL AND "
+                           "acknowledged_at IS NOT NULL AND refusal = '' ORDER BY id",
+                           {run}, [](const Row& row) { return decodeStrategy(row.get<std::string>("strategy")); });
 }
 
 std::vector<Request> pendingRequests(Database& database, int run)
 {
     std::vector<Request> requests;
-    database.forEachRow("SELECT * FROM requests WHERE run = ? AND acknowledged_at IS NULL ORDER BY id", {run},
-                        [&](const Row& row) {
-                            // A kind that only a newer version knows stays unacknowledged.
-                            if (const auto kind = kRequestKindNames.find(row.get<std::string>("kind"))) {
-                                requests.push_back({row.get<std::int64_t>("id"), *kind, row.maybe<int>("trial")});
-                            }
-                        });
+    database.forEachRow(
+        "SELECT * FROM requests WHERE run = ? AND acknowledged_at IS NULL ORDER BY id", {run}, [&](const Row& row) {
+            // A kind that only a newer version knows stays unacknowledged.
+            if (const auto kind = kRequestKindNames.find(row.get<std::string>("kind"))) {
+                const auto strategy = row.maybe<std::string>("strategy");
+                requests.push_back({row.get<std::int64_t>("id"), *kind, row.maybe<int>("trial"),
+                                    strategy ? std::optional(decodeStrategy(*strategy)) : std::nullopt});
+            }
+        });
     return requests;
 }
 

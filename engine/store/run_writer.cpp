@@ -2,10 +2,12 @@
 
 #include "engine/config/json.h"
 #include "engine/core/dimension.h"
+#include "engine/core/error.h"
 #include "engine/core/files.h"
 #include "engine/core/text.h"
 #include "engine/core/units.h"
 #include "engine/core/version.h"
+#include "engine/store/json_columns.h"
 #include "engine/store/queries.h"
 #include "engine/store/runner_liveness.h"
 #include "engine/store/schema.h"
@@ -56,6 +58,15 @@ RunRecord createRun(Database& database, RunRecord run)
                                         {"candidates", run.candidates},
                                         {"algorithm", std::string(kAlgorithmNames[run.algorithm])},
                                         {"task_limit", run.taskLimit},
+                                        {"tags", compactJson(run.tags)},
+                                        {"note", run.note},
+                                        {"origin", run.origin},
+                                        {"baseline", valueOf(run.baseline)},
+                                        {"remeasures", valueOf(run.remeasures)},
+                                        {"diagnosis", run.diagnosis},
+                                        {"orders", encodeOrders(run.orders)},
+                                        {"inputs", compactJson(run.inputs)},
+                                        {"idle_s", run.idleSeconds},
                                         {"runner", identityOfThisProcess()},
                                         {"version", std::string(version())},
                                     }));
@@ -66,26 +77,52 @@ RunRecord createRun(Database& database, RunRecord run)
     return run;
 }
 
-void RunWriter::noteWaiting(const std::string& note)
+void RunWriter::noteChange()
+{
+    m_database.write([&] { addEvent(m_database, m_run, EventKind::RunChanged); });
+}
+
+void RunWriter::changeRun(const Database::Columns& columns)
 {
     m_database.write([&] {
-        m_database.update("runs", {{"end_reason", note}}, {{"id", m_run}});
-        addEvent(m_database, m_run, EventKind::RunChanged);
+        m_database.update("runs", columns, {{"id", m_run}});
+        noteChange();
     });
+}
+
+void RunWriter::noteWaiting(const std::string& note)
+{
+    changeRun({{"end_reason", note}});
 }
 
 void RunWriter::recordHardware(const RunRecord& run)
 {
-    m_database.write([&] {
-        m_database.update("runs",
-                          {{"memory_limit_mib", valueOf(run.memoryLimitMib)},
-                           {"allowed_memory_mib", valueOf(run.allowedMemoryMib)},
-                           {"environment", compactJson(run.environment)},
-                           {"fingerprint", run.fingerprint},
-                           {"hosts", compactJson(run.hosts)}},
-                          {{"id", m_run}});
-        noteWaiting("");
-    });
+    changeRun({{"memory_limit_mib", valueOf(run.memoryLimitMib)},
+               {"allowed_memory_mib", valueOf(run.allowedMemoryMib)},
+               {"environment", compactJson(run.environment)},
+               {"fingerprint", run.fingerprint},
+               {"hosts", compactJson(run.hosts)},
+               {"end_reason", std::string()}});
+}
+
+void RunWriter::addIdleTime(double seconds)
+{
+    m_database.write([&] { changeRun({{"idle_s", loadRun(m_database, m_run).idleSeconds + seconds}}); });
+}
+
+void RunWriter::recordQueue(std::span<const Upcoming> queue)
+{
+    changeRun({{"queue", encodeQueue(queue)}});
+}
+
+void RunWriter::recordBaseline(int trial)
+{
+    changeRun({{"baseline", trial}});
+}
+
+void RunWriter::recordDiagnosis(const std::string& diagnosis)
+{
+    changeRun({{"diagnosis", diagnosis}});
 }
 
 void RunWriter::restartClock(const TrialRecord& trial)
@@ -102,6 +139,7 @@ void RunWriter::startTrial(const TrialRecord& trial)
                                  {"number", trial.number},
                                  {"strategy", encodeStrategy(trial.strategy)},
                                  {"reason", trial.reason},
+                                 {"requested", trial.isRequested},
                                  {"folder", storedPath(m_database, trial.folder)},
                                  {"started_at", trial.startedAt},
                                  {"status", std::string(kTrialStatusNames[TrialStatus::Running])}};
@@ -149,12 +187,32 @@ void RunWriter::addMeasurements(int trial, std::span<const Reading> readings, st
 
 void RunWriter::finishTrial(const TrialRecord& trial)
 {
+    m_database.write([&] {
+        recordResult(trial);
+        recordWinner();
+    });
+}
+
+void RunWriter::recordWinner()
+{
+    const std::vector<TrialRecord> trials = loadTrials(m_database, m_run);
+    const Standings standings = standingsOf(trials, loadRun(m_database, m_run));
+    const bool hasWinner = standings.winner != nullptr;
+    m_database.update("runs",
+                      {{"winner", hasWinner ? Value(standings.winner->number) : Value()},
+                       {"winner_metric", hasWinner ? Value(standings.winnerMetric) : Value()}},
+                      {{"id", m_run}});
+}
+
+void RunWriter::recordResult(const TrialRecord& trial)
+{
     const TrialResult& result = trial.result;
     Database::Columns columns = {
         {"finished_at", valueOf(trial.finishedAt)},
         {"status", std::string(kTrialStatusNames[trial.status()])},
         {"step_time_s", valueOf(result.throughput.stepSeconds)},
         {"tokens_per_s", valueOf(result.throughput.tokensPerSecond)},
+        {"mfu", valueOf(result.mfu)},
         {"peak_memory_mib", valueOf(result.peakMemoryMib)},
         {"cause", result.verdict.cause},
         {"failed_rank", valueOf(result.verdict.rank)},
@@ -172,10 +230,6 @@ void RunWriter::finishTrial(const TrialRecord& trial)
     }
     m_database.write([&] {
         m_database.update("trials", columns, {{"run", m_run}, {"number", trial.number}});
-        // So that a list of runs need not rank each one's trials.
-        const std::vector<TrialRecord> trials = loadTrials(m_database, m_run);
-        const TrialRecord* winner = standingsOf(trials, loadRun(m_database, m_run)).winner;
-        m_database.update("runs", {{"winner", winner != nullptr ? Value(winner->number) : Value()}}, {{"id", m_run}});
         addEvent(m_database, m_run, EventKind::TrialFinished, trial.number);
     });
 }
@@ -198,11 +252,15 @@ void RunWriter::addSkips(std::span<const Skip> skips)
     });
 }
 
-void RunWriter::acknowledgeRequest(std::int64_t request)
+void RunWriter::acknowledgeRequest(std::int64_t request, const std::string& refusal)
 {
     m_database.write([&] {
-        m_database.update("requests", {{"acknowledged_at", unixSeconds()}}, {{"id", request}});
+        m_database.update("requests", {{"acknowledged_at", unixSeconds()}, {"refusal", refusal}}, {{"id", request}});
         addEvent(m_database, m_run, EventKind::RequestTaken);
+        // A mirror has the run's row, but not its host's requests.
+        if (m_database.selectInteger("SELECT refusal != ? FROM runs WHERE id = ?", {refusal, m_run}) != 0) {
+            changeRun({{"refusal", refusal}});
+        }
     });
 }
 
@@ -225,10 +283,39 @@ void RunWriter::endRun(RunState state, const std::string& reason)
                               {{"run", m_run}, {"number", trial}});
             addEvent(m_database, m_run, EventKind::TrialFinished, trial);
         }
-        m_database.update(
-            "runs", {{"state", std::string(kRunStateNames[state])}, {"end_reason", reason}, {"finished_at", endedAt}},
-            {{"id", m_run}});
+        m_database.update("runs",
+                          {{"state", std::string(kRunStateNames[state])},
+                           {"end_reason", reason},
+                           {"finished_at", endedAt},
+                           {"queue", encodeQueue({})}},
+                          {{"id", m_run}});
         addEvent(m_database, m_run, EventKind::RunEnded);
+    });
+}
+
+void RunWriter::reopenRun()
+{
+    m_database.write([&] {
+        const RunRecord run = loadRun(m_database, m_run);
+        if (run.state == RunState::Running) {
+            throw InputError(concat("run ", m_run, " is already running"));
+        }
+        const double now = unixSeconds();
+        // A stop that the last runner never took is not meant for this one.
+        m_database.run("UPDATE requests SET acknowledged_at = ?, refusal = 'the run had ended' "
+                       "WHERE run = ? AND acknowledged_at IS NULL",
+                       {now, m_run});
+        changeRun({{"state", std::string(kRunStateNames[RunState::Running])},
+                   {"end_reason", std::string()},
+                   {"refusal", std::string()},
+                   {"finished_at", Value()},
+                   {"runner", identityOfThisProcess()}});
+        // The budget runs from the first trial on, so a run without one has nothing to take off it.
+        if (m_database.selectInteger("SELECT count(*) FROM trials WHERE run = ?", {m_run}) > 0) {
+            addIdleTime(std::max(0.0, now - run.finishedAt.value_or(now)));
+        } else {
+            changeRun({{"started_at", now}});
+        }
     });
 }
 

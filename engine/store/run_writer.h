@@ -15,22 +15,35 @@ class RunWriter {
 public:
     RunWriter(Database& database, int run) : m_database(database), m_run(run) {}
 
+    /// Tells followers and mirrors that the run's own row has changed. Call it within the change's transaction.
+    void noteChange();
     /// What a run that has not ended is waiting for. It stands in its end reason.
     void noteWaiting(const std::string& note);
     /// For a run whose nodes were not known when it was created.
     void recordHardware(const RunRecord& run);
     /// Its time in the queue is no part of it.
     void restartClock(const TrialRecord& trial);
+    void addIdleTime(double seconds);
+    void recordQueue(std::span<const Upcoming> queue);
+    void recordBaseline(int trial);
+    void recordDiagnosis(const std::string& diagnosis);
     void startTrial(const TrialRecord& trial);
     void recordCommandLine(int trial, const std::string& commandLine);
     void addMeasurements(int trial, std::span<const Reading> readings, std::span<const RankSample> samples);
     void finishTrial(const TrialRecord& trial);
+    // Its two halves, for storing many trials in one transaction. With the winner stored, a list of runs ranks none.
+    void recordResult(const TrialRecord& trial);
+    void recordWinner();
     void addSkips(std::span<const Skip> skips);
-    void acknowledgeRequest(std::int64_t request);
+    void acknowledgeRequest(std::int64_t request, const std::string& refusal = "");
     /// Trials that still run become `interrupted`. Does nothing to a run that has ended.
     void endRun(RunState state, const std::string& reason);
+    /// Makes a run that has ended this process's own, and running again. Throws InputError if it is running.
+    void reopenRun();
 
 private:
+    void changeRun(const Database::Columns& columns);
+
     Database& m_database;
     int m_run;
 };

@@ -71,4 +71,17 @@ void markInterruptedRuns(Database& database)
     }
 }
 
+std::optional<std::string> unwatchedHostOf(Database& database, int run)
+{
+    const std::vector<std::string> own = split(identityOfThisProcess(), ' ');
+    const auto runners = database.select("SELECT runner FROM runs WHERE id = ?", {run},
+                                         [](const Row& row) { return split(row.get<std::string>("runner"), ' '); });
+    if (runners.empty() || runners.front().size() != PartCount) {
+        return "another machine";
+    }
+    const std::vector<std::string>& runner = runners.front();
+    const bool isWatched = runner[Host] == own[Host] && runner[PidNamespace] == own[PidNamespace];
+    return isWatched ? std::nullopt : std::optional(runner[Host]);
+}
+
 } // namespace shardtune

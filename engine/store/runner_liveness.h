@@ -12,4 +12,7 @@ std::string identityOfThisProcess();
 /// alone.
 void markInterruptedRuns(Database& database);
 
+/// The host of a run's runner, if this process cannot see whether that lives.
+std::optional<std::string> unwatchedHostOf(Database& database, int run);
+
 } // namespace shardtune

@@ -8,6 +8,8 @@
 
 #include <algorithm>
 
+#include <unistd.h>
+
 namespace shardtune {
 namespace {
 
@@ -37,6 +39,32 @@ std::string assignments(const Database::Columns& columns, std::string_view separ
         parameters.push_back(value);
     }
     return join(terms, separator);
+}
+
+/// What SQLite's own few words leave out.
+std::string adviceOn(sqlite3* connection, const std::filesystem::path& file)
+{
+    const int systemError = sqlite3_system_errno(connection);
+    const std::string reason = systemError != 0 ? concat(" (", std::strerror(systemError), ')') : "";
+    switch (sqlite3_errcode(connection)) {
+    case SQLITE_FULL:
+    case SQLITE_IOERR:
+        return reason + ". What was stored before is intact; check the disk's free space and your quota";
+    case SQLITE_READONLY:
+    case SQLITE_CANTOPEN:
+        if (access(file.parent_path().c_str(), W_OK) != 0 || (access(file.c_str(), W_OK) != 0 && errno != ENOENT)) {
+            return ". The file and its folder must be writable, even to read it; name a copy or another file with --db";
+        }
+        return reason;
+    case SQLITE_CORRUPT:
+        return ". The file is damaged and is left as it is; sqlite3's .recover saves what it can into a new one";
+    case SQLITE_NOTADB:
+        return ". It is left as it is; name another file with --db";
+    case SQLITE_BUSY:
+        return ". Another program has kept it locked for too long";
+    default:
+        return "";
+    }
 }
 
 } // namespace
@@ -114,7 +142,8 @@ Database::Database(const std::filesystem::path& file) : m_file(file)
 
 void Database::fail() const
 {
-    const std::string message = fmt::format("database {}: {}", m_file.string(), sqlite3_errmsg(m_connection.get()));
+    const std::string message = fmt::format("database {}: {}{}", m_file.string(), sqlite3_errmsg(m_connection.get()),
+                                            adviceOn(m_connection.get(), m_file));
     if (sqlite3_errcode(m_connection.get()) == SQLITE_NOTADB) {
         throw InputError(message);
     }

@@ -36,6 +36,19 @@ std::vector<LaunchResult> soundLaunchesOf(std::span<const TrialRecord> trials, A
     return launches;
 }
 
+const Contender& baselineIn(const Ranking& ranking, const Strategy& firstCompleted, std::span<const TrialRecord> trials,
+                            const RunRecord& run)
+{
+    if (const auto own = std::ranges::find(trials, run.baseline.value_or(0), &TrialRecord::number);
+        own != trials.end()) {
+        if (const auto found = std::ranges::find(ranking.contenders, own->strategy, &Contender::strategy);
+            found != ranking.contenders.end()) {
+            return *found;
+        }
+    }
+    return *std::ranges::find(ranking.contenders, firstCompleted, &Contender::strategy);
+}
+
 } // namespace
 
 Standings standingsOf(std::span<const TrialRecord> trials, const RunRecord& run)
@@ -49,7 +62,7 @@ Standings standingsOf(std::span<const TrialRecord> trials, const RunRecord& run)
         return &*std::ranges::find(trials, contender.typicalTrial, &TrialRecord::number);
     };
     const Contender& leader = ranking.contenders.front();
-    const Contender& first = *std::ranges::find(ranking.contenders, launches.front().strategy, &Contender::strategy);
+    const Contender& first = baselineIn(ranking, launches.front().strategy, trials, run);
     Standings standings{.winner = trialOf(leader),
                         .baseline = trialOf(first),
                         .winnerLaunches = leader.launches,

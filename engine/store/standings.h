@@ -9,7 +9,7 @@ namespace shardtune {
 struct Standings {
     const TrialRecord* winner = nullptr;
     const TrialRecord* runnerUp = nullptr;
-    /// Of the first strategy that completed.
+    /// Of the user's own strategy if that completed, and otherwise of the first that did.
     const TrialRecord* baseline = nullptr;
     /// As fractions: 0.25 is 25% faster.
     std::optional<double> gainOverRunnerUp;

@@ -1,11 +1,9 @@
 #pragma once
 
 #include "engine/search/search.h"
-#include "engine/trial/launcher/node_pool.h"
-#include "engine/trial/rank_plan.h"
+#include "engine/trial/memory_trace.h"
+#include "engine/trial/supervisors.h"
 #include "engine/trial/verdict.h"
-
-#include <list>
 
 namespace shardtune {
 
@@ -50,7 +48,7 @@ public:
     /// Takes a free place of the context, which must outlive the trial. Throws Error.
     ActiveTrial(const TrialContext& context, TrialOrder order);
 
-    std::vector<int> descriptors();
+    std::vector<int> descriptors() { return m_supervisors.descriptors(); }
     /// Takes in the nodes' messages and enforces the time limits. Throws Error if a log cannot be written.
     void advance();
     void cancel(const std::string& why);
@@ -60,67 +58,42 @@ public:
     TrialNews takeNews();
 
     /// No process of the trial is left.
-    bool isFinished() const;
+    bool isFinished() const { return m_supervisors.areDone(); }
     /// Every process has exited by itself, with status 0.
     bool exitedCleanly() const { return m_cleanExits == m_logs.processes(); }
     TrialResult result() const;
 
 private:
-    struct Node {
-        explicit Node(const NodeRoute& route)
-            : link(route),
-              name(route.name.empty() ? route.address : route.name),
-              endpoints{route.address, {}, route.firstGpu}
-        {}
-
-        NodeLink link;
-        std::string name;
-        NodeEndpoints endpoints;
-        bool done = false;
-    };
+    using Node = Supervisors::Node;
 
     void connect();
-    void keepAlive();
-    void takeOffer(Node& node, const NodeOffer& offer);
-    std::filesystem::path markerFile() const;
-    void noteFailure(const Node& node, const std::string& what);
     void receive(Node& node, const Message& message);
     void startProcesses();
     void appendOutput(int process, std::string_view bytes);
     void noteExit(const ProcessExit& exit);
-    void noteSamples(const std::vector<RankSample>& samples);
-    void noteLoss(Node& node, const std::string& why);
+    void noteFailure(const Node& node, const std::string& what);
     void enforceLimits();
     void checkWhatRuns();
     void intervene(Intervention::Kind kind, const std::string& explanation);
-    void stopNodes();
 
     const TrialContext& m_context;
     TrialOrder m_order;
     /// This trial's own.
     Config m_config;
-    std::string m_token;
-    std::unique_ptr<NodePool::Lease> m_lease;
-    /// Empty while the trial is queued.
-    std::list<Node> m_nodes;
+    Supervisors m_supervisors;
     TrialLogs m_logs;
     std::map<int, FileDescriptor> m_logFiles;
     TrialEnding m_ending;
     /// How its logs contradict what it was meant to run.
     std::string m_contradiction;
     TrialNews m_news;
-    std::optional<double> m_peakMemoryMib;
-    /// By rank.
-    std::map<int, double> m_sampleKeptAt;
+    MemoryTrace m_memory;
     int m_cleanExits = 0;
     bool m_signalled = false;
-    bool m_folderIsShared = true;
     bool m_wasQueued = false;
     // On the steady clock.
     double m_startedAt;
-    double m_nextPingAt = 0;
     std::optional<double> m_lastReadingAt;
-    std::optional<double> m_stopSentAt;
 };
 
 } // namespace shardtune

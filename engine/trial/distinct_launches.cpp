@@ -18,7 +18,6 @@ using Dimensions = std::vector<const Dimension*>;
 
 std::vector<Value> passedValues(const Config& config, const Strategy& strategy, const std::set<std::string>& passed)
 {
-
     std::vector<Value> values = {hasOverlapEntries(config) ? overlapCaseOf(strategy) : ""};
     for (auto& [name, value] : variablesOf(config, strategy, {})) {
         if (passed.contains(name)) {

@@ -132,6 +132,12 @@ void checkGpusAreIdle(const Config& config, std::span<const NodeDescription> nod
     }
 }
 
+std::string gpuNameIn(const Environment& facts, const std::string& otherwise)
+{
+    const auto gpu = facts.find("gpu");
+    return gpu != facts.end() ? gpu->second : otherwise;
+}
+
 std::string fingerprintOf(const Environment& facts)
 {
     // FNV-1a: stored fingerprints must stay comparable, which std::hash does not promise.

@@ -27,6 +27,9 @@ Hardware identifyHardware(const Config& config, std::span<const NodeDescription>
 /// unless the config allows it.
 void checkGpusAreIdle(const Config& config, std::span<const NodeDescription> nodes, int gpusInUse, Warnings& warnings);
 
+/// The GPU that the facts of some hardware name, or `otherwise`.
+std::string gpuNameIn(const Environment& facts, const std::string& otherwise = "");
+
 /// A short text that is equal for equal facts.
 std::string fingerprintOf(const Environment& facts);
 

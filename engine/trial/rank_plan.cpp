@@ -16,6 +16,10 @@ Environment sharedVariables(const Config& config, const TrialPlace& place)
     };
     if (config.cluster.nodes == 1) {
         variables["GLOO_SOCKET_IFNAME"] = "lo";
+        // Only here is it known that the user has chosen no interface.
+        if (!config.launch.launcher.isRemote() && std::getenv("NCCL_SOCKET_IFNAME") == nullptr) {
+            variables["NCCL_SOCKET_IFNAME"] = "lo";
+        }
     }
     if (place.onCpu && config.cluster.gpu && config.cluster.gpu->isCpu) {
         variables["CUDA_VISIBLE_DEVICES"] = "";

@@ -39,6 +39,8 @@ struct TrialResult {
     /// Of the fullest rank.
     std::optional<double> peakMemoryMib;
     Figures figures;
+    /// The share of the GPUs' nominal peak that went into the model's own products.
+    std::optional<double> mfu;
 
     std::optional<double> figure(std::string_view name) const
     {

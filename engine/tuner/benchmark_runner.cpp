@@ -4,34 +4,77 @@
 #include "engine/core/line_splitter.h"
 #include "engine/core/shell_words.h"
 #include "engine/core/text.h"
+#include "engine/trial/node/spawn.h"
+#include "engine/trial/secrets.h"
+#include "engine/tuner/queue_wait.h"
+
+#include <nlohmann/json.hpp>
 
 #include <limits>
 
 namespace shardtune {
 namespace {
 
+Secrets secretsOf(const LaunchSettings& launch)
+{
+    return {{{"env", launch.environment}, {"launcher", launch.launcher.setupLines}}, currentEnvironment()};
+}
+
 class BenchmarkRunner {
 public:
-    BenchmarkRunner(Database& database, const PreparedBenchmark& benchmark, const BenchmarkObserver& observer)
-        : m_database(database),
-          m_benchmark(benchmark),
-          m_observer(observer),
-          m_record(createBenchmark(database, benchmark.record))
-    {}
+    BenchmarkRunner(Database& database, PreparedBenchmark benchmark, const BenchmarkObserver& observer)
+        : m_database(database), m_benchmark(std::move(benchmark)), m_observer(observer)
+    {
+        m_benchmark.record = createBenchmark(database, m_benchmark.record);
+    }
 
     int run()
     {
         try {
-            m_observer.started(m_record);
+            m_observer.stored(m_benchmark.record);
+            if (m_benchmark.context.nodes->isQueued()) {
+                awaitNodes();
+            }
+            m_observer.started(m_benchmark);
             launchAll();
+        } catch (const StoppedInQueue& stop) {
+            end(RunState::Stopped, stop.what());
         } catch (const std::exception& error) {
-            endBenchmark(m_database, m_record.id, RunState::Failed, error.what());
+            end(RunState::Failed, error.what());
             throw;
         }
-        return m_record.id;
+        return id();
     }
 
 private:
+    int id() const { return m_benchmark.record.id; }
+
+    bool isToStop() const { return m_observer.isInterrupted() || loadBenchmark(m_database, id()).stopRequested; }
+
+    void noteWaiting(const std::string& note)
+    {
+        noteBenchmarkWaiting(m_database, id(), note);
+        m_observer.noted(note);
+    }
+
+    void awaitNodes()
+    {
+        QueueWatch queue([this](const std::string& note) { noteWaiting(note); }, [this] { return isToStop(); });
+        Warnings warnings;
+        meetNodes(m_benchmark, warnings, std::ref(queue));
+        recordBenchmarkHardware(m_database, m_benchmark.record);
+        for (const std::string& line : queue.closingNotes(warnings)) {
+            m_observer.noted(line);
+        }
+    }
+
+    /// The nodes go first, so that whoever waits for the end finds them free.
+    void end(RunState state, const std::string& reason)
+    {
+        m_benchmark.context.nodes->release();
+        endBenchmark(m_database, id(), state, secretsOf(m_benchmark.context.config.launch).hiddenIn(reason));
+    }
+
     void launchAll()
     {
         RunState state = RunState::Finished;
@@ -51,7 +94,7 @@ private:
                                                             : cause);
             }
         }
-        endBenchmark(m_database, m_record.id, state, join(notes, "\n"));
+        end(state, join(notes, "\n"));
     }
 
     Verdict launch(const Environment& variables, std::size_t number)
@@ -63,7 +106,7 @@ private:
         const LineSplitter::Visitor storeRow = [&](std::string_view line, std::int64_t) {
             if (auto row = parseResultLine(line)) {
                 row->settings = assignmentsOf(variables);
-                addMeasurement(m_database, m_record.id, *row);
+                addMeasurement(m_database, id(), *row);
                 m_observer.measured(*row);
             }
         };
@@ -73,14 +116,20 @@ private:
                 splitter.feed(bytes, storeRow);
             }
         };
-        ActiveTrial trial(context, {.folder = createFreshFolder(m_record.folder / concat("launch-", number)),
+        ActiveTrial trial(context, {.folder = createFreshFolder(m_benchmark.record.folder / concat("launch-", number)),
                                     .limitSeconds = std::numeric_limits<double>::infinity(),
                                     .onOutput = readFirstRank});
         while (!trial.isFinished()) {
             waitForInput(trial.descriptors(), 0.1);
             trial.advance();
-            trial.takeNews();
-            if (m_observer.isInterrupted() || loadBenchmark(m_database, m_record.id).stopRequested) {
+            // After the loss of its job, a sweep queues for another.
+            const TrialNews news = trial.takeNews();
+            if (news.queueNote) {
+                noteWaiting(*news.queueNote);
+            } else if (news.queuedSeconds) {
+                noteBenchmarkWaiting(m_database, id(), "");
+            }
+            if (isToStop()) {
                 trial.cancel("stopped on request");
             }
         }
@@ -88,16 +137,15 @@ private:
     }
 
     Database& m_database;
-    const PreparedBenchmark& m_benchmark;
+    PreparedBenchmark m_benchmark;
     const BenchmarkObserver& m_observer;
-    BenchmarkRecord m_record;
 };
 
 } // namespace
 
-int measureNetwork(Database& database, const PreparedBenchmark& benchmark, const BenchmarkObserver& observer)
+int measureNetwork(Database& database, PreparedBenchmark benchmark, const BenchmarkObserver& observer)
 {
-    return BenchmarkRunner(database, benchmark, observer).run();
+    return BenchmarkRunner(database, std::move(benchmark), observer).run();
 }
 
 } // namespace shardtune

@@ -15,7 +15,7 @@
 namespace shardtune {
 namespace {
 
-BenchmarkPlan planOf(const Config& config, const BenchmarkRequest& request, bool onCpu, Warnings& warnings)
+BenchmarkPlan planOf(const Config& config, const BenchmarkRequest& request, bool onCpu)
 {
     BenchmarkPlan plan;
     if (!onCpu) {
@@ -40,7 +40,6 @@ BenchmarkPlan planOf(const Config& config, const BenchmarkRequest& request, bool
     if (plan.needsJob()) {
         plan.job = jobOf(config, request.strategy.empty() ? Strategy{.dp = config.cluster.gpus()}
                                                           : parseStrategy(request.strategy));
-        warnOfAssumptions(config, warnings);
     } else if (!request.strategy.empty()) {
         throw InputError(fmt::format("a benchmark of {} has no use for a strategy; traffic and gradient_sync do",
                                      kBenchmarkKindNames[plan.kind]));
@@ -89,20 +88,72 @@ void requireRoom(std::span<const BenchmarkCase> cases, const Config& config, con
     }
 }
 
+std::vector<BenchmarkCase> requireCases(const BenchmarkPlan& plan, const Cluster& cluster)
+{
+    std::vector<BenchmarkCase> cases = casesOf(plan, {0, cluster.gpus(), cluster.gpusPerNode});
+    if (cases.empty()) {
+        throw InputError(
+            fmt::format("no size up to {} leaves each of the ranks a share to send", formatSize(plan.maxBytes)));
+    }
+    return cases;
+}
+
+std::string benchmarkNameOf(const BenchmarkPlan& plan, const Cluster& cluster, const BenchmarkRequest& request)
+{
+    return fmt::format("{}{} on {}{}", kBenchmarkKindNames[plan.kind],
+                       plan.needsJob() ? " of " + describe(plan.job.strategy) : "", counted(cluster.gpus(), "rank"),
+                       request.sweeps.empty() ? "" : ", by setting");
+}
+
+void launchWorkersInstead(Config& config, const BenchmarkPlan& plan, double timeoutSeconds, bool onCpu)
+{
+    config.trainer.reset();
+    config.launch.injections.clear();
+    config.launch.command = {workerProgram(onCpu).string(), "bench", concat("timeout_s=", timeoutSeconds)};
+    std::ranges::move(encodePlan(plan), std::back_inserter(config.launch.command));
+    // Each row is a reading. The workers time out first and say why; this is for one that cannot.
+    config.metric = Metric{"time_us", false};
+    config.limits.stallSeconds = TrialLimits().stallSeconds + timeoutSeconds;
+    config.limits.startupSeconds = config.limits.stallSeconds;
+    config.launch.preset.reset();
+    config.launch.checksLog = false;
+    config.search = {};
+}
+
 } // namespace
 
 PreparedBenchmark prepareBenchmark(Config config, const BenchmarkRequest& request, Warnings& warnings)
 {
+    LauncherSettings& launcher = config.launch.launcher;
     // The workers are the ranks, whatever starts those of the config's own training.
-    if (config.launch.launcher.kind == LauncherKind::Command) {
-        config.launch.launcher.kind = LauncherKind::Local;
+    if (launcher.kind == LauncherKind::Command) {
+        launcher.kind = LauncherKind::Local;
     }
-    PreparedBenchmark benchmark{.launches = launchesOf(request.sweeps)};
-    TrialContext& context = benchmark.context;
-    config.launch.launcher.trialsAtOnce = 1;
-    config.launch.launcher.container.reset();
-    context.nodes = std::make_shared<NodePool>(config, request.cliProgram);
-    const std::vector<NodeDescription> nodes = context.nodes->meetNodes();
+    launcher.trialsAtOnce = 1;
+    launcher.container.reset();
+    // The settings of a sweep can be compared only on the same nodes.
+    launcher.slurm.hasJobPerTrial = false;
+
+    PreparedBenchmark benchmark{.request = request, .launches = launchesOf(request.sweeps)};
+    benchmark.context.nodes = std::make_shared<NodePool>(config, request.cliProgram);
+    benchmark.context.config = config;
+    if (benchmark.context.nodes->isQueued()) {
+        // A mistake must not wait in the queue. The device decides only which sizes are the default.
+        const BenchmarkPlan plan = planOf(config, request, ranksRunOnCpu(config, true));
+        requireCases(plan, config.cluster);
+        benchmark.record = {.name = benchmarkNameOf(plan, config.cluster, request), .kind = plan.kind};
+    } else {
+        meetNodes(benchmark, warnings);
+    }
+    return benchmark;
+}
+
+void meetNodes(PreparedBenchmark& benchmark, Warnings& warnings,
+               const std::function<void(const std::string&)>& whileQueued)
+{
+    const BenchmarkRequest& request = benchmark.request;
+    Config& config = benchmark.context.config;
+    const std::vector<NodeDescription> nodes = benchmark.context.nodes->meetNodes({}, whileQueued);
     const Hardware hardware = identifyHardware(config, nodes);
     if (!config.launch.launcher.isRemote()) {
         requireWorker(hardware.onCpu);
@@ -114,43 +165,25 @@ PreparedBenchmark prepareBenchmark(Config config, const BenchmarkRequest& reques
     }
 
     const Cluster& cluster = config.cluster;
-    const BenchmarkPlan plan = planOf(config, request, hardware.onCpu, warnings);
-    const std::vector<BenchmarkCase> cases = casesOf(plan, {0, cluster.gpus(), cluster.gpusPerNode});
-    if (cases.empty()) {
-        throw InputError(
-            fmt::format("no size up to {} leaves each of the ranks a share to send", formatSize(plan.maxBytes)));
+    const BenchmarkPlan plan = planOf(config, request, hardware.onCpu);
+    if (plan.needsJob()) {
+        warnOfAssumptions(config, warnings);
     }
+    const std::vector<BenchmarkCase> cases = requireCases(plan, cluster);
     requireRoom(cases, config, hardware, nodes.front());
 
     const auto ownRate = cluster.gpu ? cluster.gpu->linkGbPerSecond : std::nullopt;
-    const std::string subject = plan.needsJob() ? " of " + describe(plan.job.strategy) : "";
-    benchmark.record = {
-        .name = fmt::format("{}{} on {}{}", kBenchmarkKindNames[plan.kind], subject, counted(cluster.gpus(), "rank"),
-                            request.sweeps.empty() ? "" : ", by setting"),
-        .kind = plan.kind,
-        .environment = hardware.facts,
-        .hosts = hardware.hosts,
-        .plannedRows = static_cast<int>(cases.size() * benchmark.launches.size()),
-        .nominalInside = ownRate || hardware.onCpu ? ownRate : nominalLinkRateOf(nodes.front().gpus.front().name),
-        .nominalAcross = cluster.networkGbPerSecond,
-    };
+    BenchmarkRecord& record = benchmark.record;
+    record.name = benchmarkNameOf(plan, cluster, request);
+    record.kind = plan.kind;
+    record.environment = hardware.facts;
+    record.hosts = hardware.hosts;
+    record.plannedRows = static_cast<int>(cases.size() * benchmark.launches.size());
+    record.nominalInside = ownRate || hardware.onCpu ? ownRate : nominalLinkRateOf(nodes.front().gpus.front().name);
+    record.nominalAcross = cluster.networkGbPerSecond;
 
-    config.trainer.reset();
-    config.launch.injections.clear();
-    config.launch.command = {workerProgram(hardware.onCpu).string(), "bench",
-                             concat("timeout_s=", request.timeoutSeconds)};
-    std::ranges::move(encodePlan(plan), std::back_inserter(config.launch.command));
-    // Each row is a reading. The workers time out first and say why; this is for one that cannot.
-    config.metric = Metric{"time_us", false};
-    config.limits.stallSeconds = TrialLimits().stallSeconds + request.timeoutSeconds;
-    config.limits.startupSeconds = config.limits.stallSeconds;
-    config.launch.preset.reset();
-    config.launch.checksLog = false;
-    config.search = {};
-    context.config = std::move(config);
-
-    context.onCpu = hardware.onCpu;
-    return benchmark;
+    launchWorkersInstead(config, plan, request.timeoutSeconds, hardware.onCpu);
+    benchmark.context.onCpu = hardware.onCpu;
 }
 
 } // namespace shardtune

@@ -18,17 +18,23 @@ struct BenchmarkRequest {
     std::filesystem::path cliProgram;
 };
 
-/// A benchmark that has passed every check and can start.
+/// A benchmark that has passed every check that is possible so far.
 struct PreparedBenchmark {
-    /// Its command is the worker's.
+    BenchmarkRequest request;
+    /// Once the nodes have been met, its command is the worker's.
     TrialContext context;
     /// The variables of each launch. The first has none.
     std::vector<Environment> launches;
-    /// Not yet stored.
+    /// It has only a name and a kind until the nodes have been met.
     BenchmarkRecord record;
 };
 
-/// The config gives the cluster, the launcher, `env` and any model. Runs nothing. Throws InputError.
+/// The config gives the cluster, the launcher, `env` and any model. Checks the request and, unless they have to be
+/// queued for, the nodes. Measures nothing. Throws InputError.
 PreparedBenchmark prepareBenchmark(Config config, const BenchmarkRequest& request, Warnings& warnings);
+
+/// Checks the nodes, and fits the plan to their hardware. `whileQueued` is as for NodePool. Throws InputError.
+void meetNodes(PreparedBenchmark& benchmark, Warnings& warnings,
+               const std::function<void(const std::string&)>& whileQueued = {});
 
 } // namespace shardtune

@@ -38,6 +38,7 @@ void requireSame(const std::string& source, const char* what, const Fact& then, 
 void takeOver(PreparedRun& run, TrialRecord trial, const std::string& origin)
 {
     if (trial.status() == TrialStatus::Ok || trial.status() == TrialStatus::Oom) {
+        trial.isRequested = false;
         trial.reason = concat(kTakenOver, "the result of ", origin);
         run.earlierResults.push_back(std::move(trial));
     }
@@ -93,9 +94,8 @@ void resumeFrom(PreparedRun& run, Database& database, int earlierRun, Warnings& 
     const Config& config = run.context.config;
     const std::string source = concat("run ", earlierRun);
     requireSame(source, "metric", earlier.metric.name, run.record.metric.name);
-    requireSame(source, "number of GPUs", earlier.nodes * earlier.gpusPerNode, config.cluster.gpus());
-    if (config.search.resizesTrials() || earlier.algorithm == Algorithm::Gbs ||
-        earlier.algorithm == Algorithm::DpEstimation) {
+    requireSame(source, "number of GPUs", earlier.gpus(), config.cluster.gpus());
+    if (config.search.resizesTrials() || hasResizedTrials(earlier.algorithm)) {
         requireSame(source, "search", kAlgorithmNames[earlier.algorithm], kAlgorithmNames[config.search.algorithm]);
     }
     if (config.search.algorithm != Algorithm::Gbs) {
@@ -110,6 +110,7 @@ void resumeFrom(PreparedRun& run, Database& database, int earlierRun, Warnings& 
         warnings.push_back(
             fmt::format("run {} had another job or other hardware; its results are taken all the same", earlierRun));
     }
+    run.record.orders.takesResultsOf = earlierRun;
     for (const TrialRecord& trial : loadTrials(database, earlierRun)) {
         takeOver(run, trial, fmt::format("trial {} of run {}", trial.number, earlierRun));
     }

@@ -34,6 +34,7 @@ Json fullTrainingConfig(const Json& document, const std::string& name)
 PreparedRun prepareFullTraining(const PreparedRun& search, const Json& document, RunRequest request)
 {
     request.only = {search.candidates.front()};
+    request.baseline.reset();
     Warnings givenAlready;
     PreparedRun run;
     try {
@@ -43,12 +44,18 @@ PreparedRun prepareFullTraining(const PreparedRun& search, const Json& document,
         throw InputError(
             std::regex_replace(error.what(), std::regex("run_cmd\\.search_stage"), "run_cmd.run_best_stage"));
     }
+    markAsFullTraining(run);
+    return run;
+}
+
+void markAsFullTraining(PreparedRun& run)
+{
     const Config& config = run.context.config;
+    run.record.orders.isFullTraining = true;
     run.context.keepsOutput = true;
     if (!config.launch.bestFolder.empty()) {
         run.trialFolder = resolvedPath(config, config.launch.bestFolder);
     }
-    return run;
 }
 
 } // namespace shardtune

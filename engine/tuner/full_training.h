@@ -15,4 +15,7 @@ inline constexpr std::string_view kFullTrainingNotice =
 /// early; its candidate is then replaced by the winner. Throws InputError.
 PreparedRun prepareFullTraining(const PreparedRun& search, const Json& document, RunRequest request);
 
+/// Lets it keep what it writes, in the folder that its config names.
+void markAsFullTraining(PreparedRun& run);
+
 } // namespace shardtune

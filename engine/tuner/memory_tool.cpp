@@ -63,7 +63,7 @@ std::optional<double> askMemoryTool(const TrialContext& context, const Strategy&
         .launcher = {LauncherKind::Command}, .command = toolCommand(context.config, strategy), .checksLog = false};
     tool.config.search = {};
     tool.config.trainer.reset();
-    tool.nodes = std::make_shared<NodePool>(tool.config, programFolder() / "shardtune-cli");
+    tool.nodes = std::make_shared<NodePool>(tool.config, cliProgram());
     const std::filesystem::path folder = createFreshFolder(scratch);
     ActiveTrial trial(tool, {.strategy = strategy, .folder = folder, .limitSeconds = kPatienceSeconds});
     while (!trial.isFinished()) {

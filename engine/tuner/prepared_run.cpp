@@ -1,5 +1,6 @@
 #include "engine/tuner/prepared_run.h"
 
+#include "engine/config/document.h"
 #include "engine/config/read_config.h"
 #include "engine/core/text.h"
 #include "engine/cost/setting.h"
@@ -8,9 +9,13 @@
 #include "engine/trial/hardware.h"
 #include "engine/trial/launch_check.h"
 #include "engine/trial/node/node_description.h"
+#include "engine/trial/node/spawn.h"
 #include "engine/trial/node_plans.h"
 #include "engine/tuner/earlier_results.h"
 #include "engine/tuner/memory_tool.h"
+#include "engine/tuner/resumption.h"
+#include "engine/tuner/run_inputs.h"
+#include "engine/tuner/strategy_argument.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -42,6 +47,44 @@ void dropTheSearch(Config& config)
     config.launch.runsBest = false;
 }
 
+Json withSecrets(const Json& document, const std::filesystem::path& configFile)
+{
+    if (!hasHiddenSecrets(document)) {
+        return document;
+    }
+    Json onDisk;
+    try {
+        onDisk = loadDocument(configFile);
+    } catch (const InputError&) {
+        // The environment may have them all the same.
+        onDisk = Json::object();
+    }
+    return Secrets(onDisk, currentEnvironment()).revealedInConfig(document);
+}
+
+RunOrders settleOrders(PreparedRun& run, const RunRequest& request)
+{
+    RunOrders orders;
+    SearchSettings& search = run.context.config.search;
+    if (request.baseline) {
+        if (search.resizesTrials()) {
+            throw InputError("a baseline needs model_cfg.global_batch_size as a number, and a search other than gbs or "
+                             "dp_estimation");
+        }
+        const Strategy* candidate = findCandidate(*request.baseline, run.candidates);
+        orders.baseline = candidate != nullptr ? *candidate : *request.baseline;
+        if (candidate == nullptr) {
+            run.candidates.push_back(*request.baseline);
+        }
+    }
+    if (!request.only.empty()) {
+        orders.only = run.candidates;
+        orders.launchesEach = request.launchesEach;
+        search.taskLimit = static_cast<int>(orders.only.size()) * orders.launchesEach;
+    }
+    return orders;
+}
+
 std::optional<double> allowedMemoryOf(const Config& config, const Hardware& hardware)
 {
     const double headroom = config.search.headroomMib;
@@ -71,12 +114,13 @@ std::string jobFingerprintOf(const Json& document, const Config& config)
 
 } // namespace
 
-PreparedRun prepareRun(const Json& document, const RunRequest& request, Warnings& warnings)
+PreparedRun prepareRun(const Json& given, const RunRequest& request, Warnings& warnings)
 {
     if (!std::filesystem::is_directory(request.workingFolder)) {
         throw InputError(fmt::format("the working folder {} does not exist", request.workingFolder.string()));
     }
-    PreparedRun run;
+    const Json document = withSecrets(given, request.configFile);
+    PreparedRun run{.secrets = Secrets(document, currentEnvironment())};
     TrialContext& context = run.context;
     context.config = readConfig(document, request.configFile, warnings, countLocalGpus);
     if (!request.only.empty()) {
@@ -95,23 +139,29 @@ PreparedRun prepareRun(const Json& document, const RunRequest& request, Warnings
     }
     requireMemoryTool(config);
     run.candidates = distinctLaunches(config, run.candidates, warnings);
+    const RunOrders orders = settleOrders(run, request);
 
     if (config.search.algorithm == Algorithm::Guided && !config.trainer) {
         warnOfModelGaps(config, warnings);
     }
+    const Json stored = run.secrets.hiddenInConfig(document);
     run.record = {
         .name = config.name,
         .configFile = std::filesystem::absolute(config.file),
-        .config = compactJson(document),
+        .config = compactJson(stored),
         .workingFolder = config.workingFolder,
         .metric = *config.metric,
         .nodes = config.cluster.nodes,
         .gpusPerNode = config.cluster.gpusPerNode,
-        .jobFingerprint = jobFingerprintOf(document, config),
+        .jobFingerprint = jobFingerprintOf(stored, config),
 
         .candidates = static_cast<int>(run.candidates.size()),
         .algorithm = config.search.algorithm,
         .taskLimit = config.search.taskLimit,
+
+        .remeasures = request.remeasures,
+        .orders = orders,
+        .inputs = inputsOf(stored, context),
     };
     if (!context.nodes->isQueued()) {
         meetNodes(run, warnings);
@@ -128,6 +178,10 @@ void meetNodes(PreparedRun& run, Warnings& warnings, const std::function<void(co
     context.onCpu = hardware.onCpu;
     if (!hardware.onCpu) {
         checkGpusAreIdle(context.config, nodes, context.nodes->gpusInUsePerNode(), warnings);
+    }
+    if (!run.record.fingerprint.empty()) {
+        checkHardwareOfResumed(run, warnings);
+        return;
     }
     run.record.memoryLimitMib = hardware.memoryLimitMib;
     run.record.allowedMemoryMib = allowedMemoryOf(context.config, hardware);

@@ -5,6 +5,7 @@
 #include "engine/store/records.h"
 #include "engine/trial/active_trial.h"
 #include "engine/trial/hardware.h"
+#include "engine/trial/secrets.h"
 
 namespace shardtune {
 
@@ -14,8 +15,13 @@ struct RunRequest {
     std::filesystem::path workingFolder;
     /// shardtune-cli, which supervises each node.
     std::filesystem::path cliProgram;
-    /// If given, these are tried in place of the config's space.
+    /// If given, just these are launched, each `launchesEach` times, in place of the config's search.
     std::vector<Strategy> only;
+    int launchesEach = 1;
+    /// The old run that this one measures again.
+    std::optional<int> remeasures;
+    /// The user's own strategy. It is launched first, and becomes a candidate if it is none.
+    std::optional<Strategy> baseline;
 };
 
 /// A run that has passed every check and can start.
@@ -25,8 +31,11 @@ struct PreparedRun {
     /// Empty until the nodes have been met.
     std::optional<Hardware> hardware;
     std::vector<Strategy> candidates;
-    /// Not yet stored.
+    /// Its id is 0 unless it goes on with a stored run.
     RunRecord record;
+    Secrets secrets;
+    /// A stored run goes on although its hardware has changed.
+    bool acceptsChanges = false;
     /// Each stands in once for a launch of its strategy.
     std::vector<TrialRecord> earlierResults;
     /// Where a single launch keeps its logs. Empty: in the run's folder.
@@ -34,10 +43,11 @@ struct PreparedRun {
 };
 
 /// Checks the config, its space, its command and, unless they have to be queued for, the nodes. Runs no trial and
-/// stores nothing. Throws InputError.
-PreparedRun prepareRun(const Json& document, const RunRequest& request, Warnings& warnings);
+/// stores nothing. A stored config gets its secrets back from its file or the environment. Throws InputError.
+PreparedRun prepareRun(const Json& given, const RunRequest& request, Warnings& warnings);
 
-/// Checks the nodes and adds their hardware to the run. `whileQueued` is as for NodePool. Throws InputError.
+/// Checks the nodes and adds their hardware to the run, or sets it against what a stored run had. `whileQueued` is as
+/// for NodePool. Throws InputError.
 void meetNodes(PreparedRun& run, Warnings& warnings, const std::function<void(const std::string&)>& whileQueued = {});
 
 } // namespace shardtune

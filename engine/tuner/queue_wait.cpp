@@ -3,49 +3,67 @@
 #include "engine/core/units.h"
 #include "engine/store/requests.h"
 #include "engine/store/run_writer.h"
+#include "engine/tuner/resumption.h"
 
 #include <algorithm>
 
 namespace shardtune {
-namespace {
 
-struct StoppedInQueue : std::exception {};
+QueueWatch::QueueWatch(std::function<void(const std::string&)> show, std::function<bool()> isToStop)
+    : m_show(std::move(show)), m_isToStop(std::move(isToStop)), m_startedAt(steadySeconds())
+{}
 
-} // namespace
+void QueueWatch::operator()(const std::string& note)
+{
+    if (!note.empty() && note != m_shown) {
+        m_shown = note;
+        m_show(note);
+    }
+    if (m_isToStop()) {
+        throw StoppedInQueue();
+    }
+}
+
+std::vector<std::string> QueueWatch::closingNotes(const Warnings& warnings) const
+{
+    std::vector<std::string> notes;
+    if (!m_shown.empty()) {
+        notes.push_back("got the nodes after " + formatDuration(steadySeconds() - m_startedAt));
+    }
+    for (const std::string& warning : warnings) {
+        notes.push_back("warning: " + warning);
+    }
+    return notes;
+}
 
 bool awaitNodes(Database& database, PreparedRun& run, RunObserver& observer)
 {
-    run.record = createRun(database, run.record);
+    beginRun(database, run);
     RunWriter writer(database, run.record.id);
-    std::string shown;
-    const auto whileQueued = [&](const std::string& note) {
-        if (note != shown) {
-            writer.noteWaiting(shown = note);
-            observer.noted(note);
-        }
-        if (observer.isInterrupted() ||
-            std::ranges::count(pendingRequests(database, run.record.id), RequestKind::Stop, &Request::kind) > 0) {
-            throw StoppedInQueue();
-        }
+    const auto show = [&](const std::string& note) {
+        writer.noteWaiting(note);
+        observer.noted(note);
     };
+    const auto isToStop = [&] {
+        return observer.isInterrupted() ||
+               std::ranges::count(pendingRequests(database, run.record.id), RequestKind::Stop, &Request::kind) > 0;
+    };
+    QueueWatch queue(show, isToStop);
     try {
         observer.runStarted(run.record);
         Warnings warnings;
-        meetNodes(run, warnings, whileQueued);
+        meetNodes(run, warnings, std::ref(queue));
         writer.recordHardware(run.record);
-        if (!shown.empty()) {
-            observer.noted("got the nodes after " + formatDuration(unixSeconds() - run.record.startedAt));
-        }
-        for (const std::string& warning : warnings) {
-            observer.noted("warning: " + warning);
+        for (const std::string& note : queue.closingNotes(warnings)) {
+            observer.noted(note);
         }
         return true;
-    } catch (const StoppedInQueue&) {
+    } catch (const StoppedInQueue& stop) {
         run.context.nodes->release();
-        writer.endRun(RunState::Stopped, "stopped while it waited for its nodes");
+        writer.endRun(RunState::Stopped, stop.what());
         return false;
     } catch (const std::exception& error) {
-        writer.endRun(RunState::Failed, error.what());
+        writer.endRun(RunState::Failed, run.secrets.hiddenIn(error.what()));
         throw;
     }
 }

@@ -6,23 +6,24 @@
 
 namespace shardtune {
 
-bool Retries::add(const Strategy& strategy, int lostTrial)
+bool Retries::add(const TrialRecord& lost)
 {
     constexpr int kMostRetries = 3;
-    m_losses.push_back(strategy);
-    if (std::ranges::count(m_losses, strategy) > kMostRetries) {
+    m_losses.push_back(lost.strategy);
+    if (std::ranges::count(m_losses, lost.strategy) > kMostRetries) {
         return false;
     }
-    m_waiting.push_back({strategy, concat("again, since trial ", lostTrial, " lost its nodes")});
+    m_waiting.push_back(
+        {lost.strategy, concat("again, since trial ", lost.number, " lost its nodes"), lost.isRequested});
     return true;
 }
 
-std::optional<Suggestion> Retries::takeNext()
+std::optional<Retry> Retries::takeNext()
 {
     if (m_waiting.empty()) {
         return std::nullopt;
     }
-    Suggestion next = std::move(m_waiting.front());
+    Retry next = std::move(m_waiting.front());
     m_waiting.pop_front();
     return next;
 }

@@ -5,16 +5,16 @@
 #include "engine/core/text.h"
 #include "engine/store/schema.h"
 #include "engine/store/surveys.h"
+#include "engine/trial/hardware.h"
 #include "engine/trial/node/node_description.h"
 #include "engine/trial/worker_command.h"
 
 namespace shardtune {
 namespace {
 
-Equipment equipmentOf(const Config& config, const Hardware& hardware)
+Equipment equipmentOf(const Environment& facts, int ranksPerNode)
 {
-    const auto gpu = hardware.facts.find("gpu");
-    return {gpu != hardware.facts.end() ? gpu->second : "", fingerprintOf(hardware.facts), config.cluster.gpusPerNode};
+    return {gpuNameIn(facts), fingerprintOf(facts), ranksPerNode};
 }
 
 void addStoredFigures(Survey& survey, Database& database, const Equipment& equipment)
@@ -63,7 +63,7 @@ std::optional<Survey> surveyForPlan(const Config& config, const std::filesystem:
 Survey surveyForRun(Database& database, const TrialContext& context, const Hardware& hardware)
 {
     const Config& config = context.config;
-    const Equipment equipment = equipmentOf(config, hardware);
+    const Equipment equipment = equipmentOf(hardware.facts, config.cluster.gpusPerNode);
     Survey survey{equipment.gpuName, hardware.memoryLimitMib};
     addStoredFigures(survey, database, equipment);
     const bool canProbe = !equipment.gpuName.empty() &&
@@ -77,6 +77,14 @@ Survey surveyForRun(Database& database, const TrialContext& context, const Hardw
             survey.probe.reset();
         }
     }
+    return survey;
+}
+
+Survey surveyOfStoredRun(Database& database, const RunRecord& run)
+{
+    const Equipment equipment = equipmentOf(run.environment, run.gpusPerNode);
+    Survey survey{equipment.gpuName, run.memoryLimitMib};
+    addStoredFigures(survey, database, equipment);
     return survey;
 }
 
@@ -113,7 +121,7 @@ Probe calibrate(Database& database, TrialContext context, const Hardware& hardwa
         throw Error(concat("the probe failed: ", trial.result().verdict.cause, ". Its logs are in ", folder.string()));
     }
     std::filesystem::remove_all(folder);
-    storeProbe(database, equipmentOf(config, hardware), *probe);
+    storeProbe(database, equipmentOf(hardware.facts, config.cluster.gpusPerNode), *probe);
     return *probe;
 }
 

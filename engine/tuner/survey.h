@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/cost/setting.h"
+#include "engine/store/records.h"
 #include "engine/store/sqlite.h"
 #include "engine/trial/active_trial.h"
 #include "engine/trial/hardware.h"
@@ -16,6 +17,9 @@ std::optional<Survey> surveyForPlan(const Config& config, const std::filesystem:
 
 /// For a run. A guided one first probes a device of unknown speed, once for each environment.
 Survey surveyForRun(Database& database, const TrialContext& context, const Hardware& hardware);
+
+/// What the database has of the hardware that a run had.
+Survey surveyOfStoredRun(Database& database, const RunRecord& run);
 
 /// Runs the workers' probe on the first node, and stores what it gives. Throws Error.
 Probe calibrate(Database& database, TrialContext context, const Hardware& hardware);

@@ -7,13 +7,15 @@
 #include "engine/search/forecaster.h"
 #include "engine/store/queries.h"
 #include "engine/store/requests.h"
-#include "engine/store/run_writer.h"
+#include "engine/tuner/agenda.h"
+#include "engine/tuner/deadline.h"
 #include "engine/tuner/earlier_results.h"
 #include "engine/tuner/failure_streak.h"
+#include "engine/tuner/knowledge.h"
 #include "engine/tuner/memory_tool.h"
 #include "engine/tuner/queue_wait.h"
-#include "engine/tuner/retries.h"
-#include "engine/tuner/survey.h"
+#include "engine/tuner/resumption.h"
+#include "engine/tuner/run_journal.h"
 
 #include <fmt/format.h>
 
@@ -28,87 +30,32 @@ constexpr double kTickSeconds = 0.1;
 /// With this many descriptors to watch, messages are taken in batches rather than as each arrives.
 constexpr std::size_t kManyNodes = 16;
 
-struct Deadline {
-    /// On the steady clock.
-    double time = 0;
-    std::string reason;
-};
-
-/// The search holds all its GPUs throughout, so GPU-hours are a span of time too.
-std::optional<Deadline> deadlineOf(const Config& config, int trialsAtOnce)
-{
-    const SearchSettings& search = config.search;
-    std::optional<Deadline> deadline;
-    if (search.searchSeconds) {
-        deadline = {steadySeconds() + *search.searchSeconds,
-                    fmt::format("max_search_time ({}) ran out", formatDuration(*search.searchSeconds))};
-    }
-    if (search.gpuHours) {
-        const double time = steadySeconds() + *search.gpuHours * 3600 / config.cluster.gpus() / trialsAtOnce;
-        if (!deadline || time < deadline->time) {
-            deadline = {time, fmt::format("max_gpu_hours ({}) ran out", *search.gpuHours)};
-        }
-    }
-    return deadline;
-}
-
-Observation observationOf(const TrialRecord& trial)
-{
-    const auto& metric = trial.result.metric;
-    return {trial.number,
-            trial.strategy,
-            trial.status(),
-            metric ? std::optional(metric->value) : std::nullopt,
-            trial.result.peakMemoryMib,
-            metric ? metric->relativeError() : 0};
-}
-
-Knowledge knowledgeFor(Database& database, const PreparedRun& run)
-{
-    const SearchSettings& search = run.context.config.search;
-    Knowledge knowledge{surveyForRun(database, run.context, *run.hardware)};
-    // A resumed search is told those results one by one, and must not count them twice.
-    if (search.algorithm == Algorithm::Guided && search.usesEarlierRuns && run.earlierResults.empty()) {
-        std::ranges::transform(loadTrialsLike(database, run.record), std::back_inserter(knowledge.earlier),
-                               observationOf);
-    }
-    return knowledge;
-}
-
+/// The loop of a stored run: it launches what the agenda gives, drives the trials, and takes requests.
 class Tuner {
 public:
-    /// Creates the run, unless it was stored while it waited for its nodes.
-    Tuner(Database& database, const PreparedRun& run, const Knowledge& knowledge, RunObserver& observer)
+    Tuner(Database& database, const PreparedRun& run, const Knowledge& knowledge, double spentSeconds,
+          RunObserver& observer)
         : m_database(database),
+          m_run(run),
           m_context(run.context),
           m_observer(observer),
-          m_search(makeSearch(run.context.config, run.candidates, knowledge)),
+          m_agenda(run, knowledge),
+          m_journal(database, run, observer),
           m_forecaster(run.context.config, knowledge.survey),
-          m_isNew(run.record.id == 0),
-          m_run(m_isNew ? createRun(database, run.record) : run.record),
-          m_writer(database, m_run.id),
-          m_deadline(deadlineOf(run.context.config, run.context.nodes->trialsAtOnce())),
+          m_deadline(deadlineOf(run.context.config, run.context.nodes->trialsAtOnce(), spentSeconds)),
           m_earlierResults(run.earlierResults),
-          m_trialFolder(run.trialFolder),
           m_failures(run.context.config.search.giveUpAfter)
     {}
 
-    int run()
+    /// Returns how it ended, and why.
+    std::pair<RunState, std::string> run()
     {
-        try {
-            if (m_isNew) {
-                m_observer.runStarted(m_run);
-            }
-            for (launchTrials(); !m_flights.empty() || (m_isPaused && !m_endedAs); launchTrials()) {
-                driveTrials();
-            }
-        } catch (const std::exception& error) {
-            m_flights.clear();
-            m_writer.endRun(RunState::Failed, error.what());
-            throw;
+        restore();
+        for (launchTrials(); !m_flights.empty() || ((m_journal.isPaused() || m_hasNews) && !m_endedAs);
+             launchTrials()) {
+            driveTrials();
         }
-        m_writer.endRun(m_endedAs.value_or(RunState::Finished), m_endReason);
-        return m_run.id;
+        return {m_endedAs.value_or(RunState::Finished), m_endReason};
     }
 
 private:
@@ -117,64 +64,122 @@ private:
             : record(std::move(started)), trial(context, std::move(order))
         {}
 
+        /// Until it ends, its result has only the figures that the tuner adds.
         TrialRecord record;
         ActiveTrial trial;
-        /// Those that the tuner has, and not the trial.
-        Figures figures;
     };
+
+    /// What the memory tool has let through. It waits its turn, since a pause or the deadline may have come meanwhile.
+    struct Cleared {
+        Choice choice;
+        double estimateMib = 0;
+    };
+
+    void restore()
+    {
+        const int run = m_run.record.id;
+        const std::vector<TrialRecord> trials = loadTrials(m_database, run);
+        const std::vector<Skip> skips = loadSkips(m_database, run);
+        m_agenda.restore(trials, skips, acceptedStrategies(m_database, run));
+        for (const TrialRecord& trial : trials) {
+            m_trials = trial.number;
+            if (isSettled(trial)) {
+                m_hasResult = m_hasResult || trial.result.metric || trial.status() == TrialStatus::Oom;
+                m_failures.add(trial.result.verdict);
+                takeEarlierResult(trial.strategy);
+            }
+        }
+        if (!trials.empty()) {
+            m_observer.runResumed(trials, skips);
+        }
+    }
+
+    /// The time in which a pause leaves every GPU idle is no part of the budget.
+    void discountPause()
+    {
+        if (m_journal.isPaused() && m_flights.empty() && !m_endedAs) {
+            m_idleSince = budgetClock();
+        } else if (const auto since = std::exchange(m_idleSince, std::nullopt)) {
+            const double seconds = steadySeconds() - *since;
+            if (m_deadline) {
+                m_deadline->time += seconds;
+            }
+            if (m_trials > 0) {
+                m_journal.idledFor(seconds);
+            }
+        }
+    }
+
+    double budgetClock() const { return m_idleSince.value_or(steadySeconds()); }
 
     void launchTrials()
     {
-        const SearchSettings& settings = m_context.config.search;
-        // Only a result changes what the search has to say.
-        if (m_isPaused || !std::exchange(m_hasNews, false)) {
+        discountPause();
+        // Only a result or a request changes what comes next.
+        if (!std::exchange(m_hasNews, false)) {
             return;
         }
         if (!m_endedAs && m_flights.empty() && !m_context.nodes->hasFreePlace()) {
             end(RunState::Failed, "the nodes keep failing: " + m_lastLoss);
         }
-        while (!m_endedAs && !m_isPaused && m_context.nodes->hasFreePlace()) {
-            if (m_deadline && steadySeconds() >= m_deadline->time) {
-                m_endReason = m_deadline->reason;
-                return;
-            }
-            if (const auto retry = m_retries.takeNext()) {
-                launch(*retry);
-                continue;
-            }
-            if (m_reachedLimit) {
-                return;
-            }
-            const Suggestion suggestion = m_search->ask();
-            // A search that has come to its own end says so, even if that is at the limit.
-            if (suggestion.strategy && m_trials - m_lostTrials >= settings.taskLimit) {
-                m_reachedLimit = true;
-                m_endReason = fmt::format("task_limit ({}) was reached", settings.taskLimit);
-                return;
-            }
-            m_writer.addSkips(suggestion.skips);
-            m_observer.candidatesSkipped(suggestion.skips);
-            if (!suggestion.strategy) {
-                m_endReason = suggestion.reason;
-                return;
-            }
-            if (!takeEarlierResult(*suggestion.strategy)) {
-                launchIfItFits(suggestion);
-            }
+        while (!m_endedAs && !m_journal.isPaused() && m_context.nodes->hasFreePlace() && launchNext()) {
         }
+        recordQueue();
+    }
+
+    void recordQueue()
+    {
+        if (m_endedAs || isPastDeadline()) {
+            m_journal.queueIs({});
+            return;
+        }
+        std::vector<Upcoming> queue = m_agenda.upcoming();
+        if (m_cleared) {
+            queue.insert(queue.begin(), {*m_cleared->choice.strategy, m_cleared->choice.reason});
+        }
+        m_journal.queueIs(queue);
+    }
+
+    bool isPastDeadline() const { return m_deadline && budgetClock() >= m_deadline->time; }
+
+    /// False if there is nothing to launch for now.
+    bool launchNext()
+    {
+        if (isPastDeadline()) {
+            m_endReason = m_deadline->reason;
+            return false;
+        }
+        if (const auto cleared = std::exchange(m_cleared, std::nullopt)) {
+            launch(cleared->choice).record.result.figures.emplace_back("estimated_memory_usage", cleared->estimateMib);
+            return true;
+        }
+        const Choice choice = m_agenda.next();
+        m_journal.skipped(choice.skips);
+        if (!choice.strategy) {
+            m_endReason = choice.reason;
+            return false;
+        }
+        if (choice.origin != Choice::Origin::Search) {
+            launch(choice);
+        } else if (auto earlier = takeEarlierResult(*choice.strategy)) {
+            standIn(std::move(*earlier), *choice.strategy);
+        } else {
+            launchIfItFits(choice);
+        }
+        return true;
     }
 
     /// Asks the memory tool first, if the config has one.
-    void launchIfItFits(const Suggestion& suggestion)
+    void launchIfItFits(const Choice& choice)
     {
-        const Strategy& strategy = *suggestion.strategy;
+        const Strategy& strategy = *choice.strategy;
         const SearchSettings& settings = m_context.config.search;
         if (settings.memoryTool.empty()) {
-            launch(suggestion);
+            launch(choice);
             return;
         }
         const std::optional<double> estimateMib =
-            askMemoryTool(m_context, strategy, m_run.folder / "memory-tool", [this] {
+            askMemoryTool(m_context, strategy, m_run.record.folder / "memory-tool", [this] {
                 takeRequests();
                 for (Flight& flight : m_flights) {
                     flight.trial.advance();
@@ -185,52 +190,51 @@ private:
             return;
         }
         if (estimateMib <= settings.memoryCapMib) {
-            launch(suggestion).figures.emplace_back("estimated_memory_usage", *estimateMib);
+            m_cleared = {choice, *estimateMib};
             return;
         }
-        const std::array skips = {
-            Skip{strategy, "memory_estimation_tool", 0,
-                 fmt::format("the memory tool expects {}, above max_mem_usage", formatMemory(*estimateMib))}};
-        m_writer.addSkips(skips);
-        m_observer.candidatesSkipped(skips);
-        m_search->tell({.trial = m_trials, .strategy = strategy, .status = TrialStatus::Cancelled});
+        m_journal.skipped(std::array{
+            Skip{strategy, kMemoryToolRule, 0,
+                 fmt::format("the memory tool expects {}, above max_mem_usage", formatMemory(*estimateMib))}});
+        m_agenda.withdraw(strategy, m_trials);
     }
 
-    bool takeEarlierResult(const Strategy& strategy)
+    std::optional<TrialRecord> takeEarlierResult(const Strategy& strategy)
     {
         const auto earlier = std::ranges::find_if(
             m_earlierResults, [&](const TrialRecord& trial) { return standsFor(trial.strategy, strategy); });
         if (earlier == m_earlierResults.end()) {
-            return false;
+            return std::nullopt;
         }
         TrialRecord record = std::move(*earlier);
         m_earlierResults.erase(earlier);
-        record.number = ++m_trials;
-        record.strategy = strategy;
-        record.folder = record.folder.empty() ? m_run.folder : record.folder;
-        record.finishedAt = record.startedAt = unixSeconds();
-        m_writer.startTrial(record);
-        m_writer.recordCommandLine(record.number, record.commandLine);
-        m_observer.trialStarted(record);
-        conclude(record);
-        return true;
+        return record;
     }
 
-    Flight& launch(const Suggestion& suggestion)
+    void standIn(TrialRecord earlier, const Strategy& strategy)
     {
-        const Strategy& strategy = *suggestion.strategy;
+        earlier.number = ++m_trials;
+        earlier.strategy = strategy;
+        earlier.folder = earlier.folder.empty() ? m_run.record.folder : earlier.folder;
+        earlier.finishedAt = earlier.startedAt = unixSeconds();
+        m_journal.resultTaken(earlier);
+        m_agenda.tell(earlier);
+    }
+
+    Flight& launch(const Choice& choice)
+    {
+        const Strategy& strategy = *choice.strategy;
         const int number = ++m_trials;
         const std::filesystem::path folder =
-            m_trialFolder.empty() ? m_run.folder / concat("trial-", number) : m_trialFolder;
+            m_run.trialFolder.empty() ? m_run.record.folder / concat("trial-", number) : m_run.trialFolder;
         const TrialRecord record{.number = number,
                                  .strategy = strategy,
-                                 .reason = suggestion.reason,
-                                 .forecast =
-                                     suggestion.forecast ? suggestion.forecast : m_forecaster.forecastOf(strategy),
+                                 .reason = choice.reason,
+                                 .forecast = choice.forecast ? choice.forecast : m_forecaster.forecastOf(strategy),
                                  .folder = createFreshFolder(folder),
-                                 .startedAt = unixSeconds()};
-        m_writer.startTrial(record);
-        m_observer.trialStarted(record);
+                                 .startedAt = unixSeconds(),
+                                 .isRequested = choice.isRequested};
+        m_journal.trialStarted(record, choice.origin == Choice::Origin::Baseline);
         const TrialLimits& limits = m_context.config.limits;
         const bool isFirst = !std::exchange(m_hasLaunched, true);
         const double seconds = isFirst ? limits.firstTrialSeconds.value_or(limits.seconds) : limits.seconds;
@@ -269,30 +273,12 @@ private:
         }
     }
 
-    void noteWaiting(const std::string& note) { m_writer.noteWaiting(m_isPaused ? kPausedNote : note); }
-
     void recordNews(Flight& flight)
     {
         const TrialNews news = flight.trial.takeNews();
-        if (news.queueNote) {
-            noteWaiting(*news.queueNote);
-            m_observer.noted(*news.queueNote);
-        }
-        if (news.queuedSeconds) {
-            flight.figures.emplace_back("queued_s", *news.queuedSeconds);
-            flight.record.startedAt += *news.queuedSeconds;
-            m_writer.restartClock(flight.record);
-            noteWaiting("");
-        }
-        if (news.commandLine) {
-            flight.record.commandLine = *news.commandLine;
-            m_writer.recordCommandLine(flight.record.number, *news.commandLine);
-        }
-        m_writer.addMeasurements(flight.record.number, news.readings, news.samples);
-        m_observer.trialProgressed(flight.record, news);
+        m_journal.trialProgressed(flight.record, news);
         if (const auto metric = news.readings.empty() ? std::nullopt : flight.trial.interimMetric()) {
-            if (const auto end =
-                    m_search->judge({flight.record.strategy, metric->value, metric->relativeError(), metric->count})) {
+            if (const auto end = m_agenda.judge(flight.record, *metric)) {
                 flight.trial.endEarly(*end);
             }
         }
@@ -301,44 +287,30 @@ private:
     void finish(Flight& flight)
     {
         TrialRecord& record = flight.record;
-        record.result = flight.trial.result();
+        const Figures added = std::exchange(record.result, flight.trial.result()).figures;
         addProjection(record.result, m_context.config, record.strategy);
-        std::ranges::copy(flight.figures, std::back_inserter(record.result.figures));
+        std::ranges::copy(added, std::back_inserter(record.result.figures));
+        record.result.mfu = m_forecaster.mfuOf(record.result.throughput.stepSeconds);
         record.finishedAt = unixSeconds();
         m_hasNews = true;
-        if (record.status() == TrialStatus::Interrupted && retry(record)) {
-            return;
+        if (record.status() == TrialStatus::Interrupted) {
+            m_lastLoss = record.result.verdict.cause;
+            if (m_agenda.retry(record)) {
+                m_journal.trialFinished(record);
+                return;
+            }
+            record.result.verdict.status = TrialStatus::Error;
         }
         const Observation observation = observationOf(record);
         if (record.forecast && (observation.metric || observation.status == TrialStatus::Oom) &&
             !std::exchange(m_hasResult, true)) {
             record.surprise = m_forecaster.surpriseOf(*record.forecast, observation.metric, observation.peakMemoryMib);
         }
-        conclude(record);
+        m_journal.trialFinished(record);
+        m_agenda.tell(record);
         if (const auto reason = m_failures.add(record.result.verdict); reason && !m_endedAs) {
             end(RunState::Failed, *reason);
         }
-    }
-
-    /// False, with the trial marked as failed, once its strategy has had its retries.
-    bool retry(TrialRecord& record)
-    {
-        m_lastLoss = record.result.verdict.cause;
-        if (!m_retries.add(record.strategy, record.number)) {
-            record.result.verdict.status = TrialStatus::Error;
-            return false;
-        }
-        ++m_lostTrials;
-        m_writer.finishTrial(record);
-        m_observer.trialFinished(record);
-        return true;
-    }
-
-    void conclude(const TrialRecord& record)
-    {
-        m_writer.finishTrial(record);
-        m_search->tell(observationOf(record));
-        m_observer.trialFinished(record);
     }
 
     void takeRequests()
@@ -346,22 +318,46 @@ private:
         if (m_observer.isInterrupted()) {
             end(RunState::Stopped, "stopped by a signal to the runner");
         }
-        for (const Request& request : pendingRequests(m_database, m_run.id)) {
-            if (request.kind == RequestKind::Stop) {
-                end(RunState::Stopped, "stopped on request");
-            }
-            if (request.kind == RequestKind::Pause || request.kind == RequestKind::GoOn) {
-                m_isPaused = request.kind == RequestKind::Pause;
-                m_hasNews = true;
-                noteWaiting("");
-            }
-            for (Flight& flight : m_flights) {
-                if (request.kind == RequestKind::Skip && request.trial == flight.record.number) {
-                    flight.trial.cancel("skipped on request");
-                }
-            }
-            m_writer.acknowledgeRequest(request.id);
+        for (const Request& request : pendingRequests(m_database, m_run.record.id)) {
+            const std::string refusal = obey(request);
+            // Whoever waits for the answer then finds the queue changed.
+            recordQueue();
+            m_journal.requestTaken(request.id, refusal);
+            m_hasNews = true;
         }
+    }
+
+    /// Gives the reason if it cannot, and otherwise an empty text.
+    std::string obey(const Request& request)
+    {
+        switch (request.kind) {
+        case RequestKind::Stop:
+            end(RunState::Stopped, "stopped on request");
+            break;
+        case RequestKind::Pause:
+        case RequestKind::GoOn:
+            m_journal.setPaused(request.kind == RequestKind::Pause);
+            break;
+        case RequestKind::Skip:
+            return skip(request.trial.value_or(0));
+        case RequestKind::RunNext:
+            if (m_endedAs || isPastDeadline()) {
+                return "the run is ending";
+            }
+            return request.strategy ? m_agenda.request(*request.strategy) : "the request names no strategy";
+        }
+        return "";
+    }
+
+    std::string skip(int trial)
+    {
+        for (Flight& flight : m_flights) {
+            if (flight.record.number == trial) {
+                flight.trial.cancel(kSkippedOnRequest);
+                return "";
+            }
+        }
+        return concat("trial ", trial, " is not running");
     }
 
     void end(RunState state, const std::string& reason)
@@ -374,52 +370,64 @@ private:
     }
 
     Database& m_database;
+    const PreparedRun& m_run;
     const TrialContext& m_context;
     RunObserver& m_observer;
-    std::unique_ptr<Search> m_search;
+    Agenda m_agenda;
+    RunJournal m_journal;
     Forecaster m_forecaster;
-    bool m_isNew;
-    RunRecord m_run;
-    RunWriter m_writer;
+    std::optional<Deadline> m_deadline;
+    std::optional<double> m_idleSince;
+    std::optional<Cleared> m_cleared;
+    std::vector<TrialRecord> m_earlierResults;
+    FailureStreak m_failures;
     std::list<Flight> m_flights;
     int m_trials = 0;
     bool m_hasLaunched = false;
     bool m_hasResult = false;
-    std::optional<Deadline> m_deadline;
-    double m_nextTickAt = 0;
-    std::vector<TrialRecord> m_earlierResults;
-    std::filesystem::path m_trialFolder;
-    FailureStreak m_failures;
-    Retries m_retries;
-    int m_lostTrials = 0;
-    std::string m_lastLoss;
     bool m_hasNews = true;
-    bool m_reachedLimit = false;
-    bool m_isPaused = false;
+    double m_nextTickAt = 0;
+    std::string m_lastLoss;
 
     /// Set once the run is cut short.
     std::optional<RunState> m_endedAs;
     std::string m_endReason;
 };
 
+void storeFailure(Database& database, const PreparedRun& run, const std::string& cause)
+{
+    try {
+        RunWriter(database, run.record.id).endRun(RunState::Failed, run.secrets.hiddenIn(cause));
+    } catch (const Error& error) {
+        // As on a full disk. The next reader marks the run as interrupted.
+        throw Error(cause == error.what() ? cause : concat(cause, "; and ", error.what()));
+    }
+}
+
 } // namespace
 
 int tune(Database& database, PreparedRun run, RunObserver& observer)
 {
+    const double spentSeconds = secondsSpent(run.record, loadTrials(database, run.record.id), unixSeconds());
     const bool queues = !run.hardware;
     if (queues && !awaitNodes(database, run, observer)) {
         return run.record.id;
     }
+    if (!queues) {
+        beginRun(database, run);
+    }
     try {
-        const int number = Tuner(database, run, knowledgeFor(database, run), observer).run();
-        run.context.nodes->release();
-        return number;
-    } catch (const std::exception& error) {
-        if (queues) {
-            RunWriter(database, run.record.id).endRun(RunState::Failed, error.what());
+        if (!queues) {
+            observer.runStarted(run.record);
         }
+        const auto [state, reason] = Tuner(database, run, knowledgeFor(database, run), spentSeconds, observer).run();
+        RunWriter(database, run.record.id).endRun(state, run.secrets.hiddenIn(reason));
+    } catch (const std::exception& error) {
+        storeFailure(database, run, error.what());
         throw;
     }
+    run.context.nodes->release();
+    return run.record.id;
 }
 
 } // namespace shardtune

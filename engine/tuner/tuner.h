@@ -12,6 +12,8 @@ public:
     virtual ~RunObserver() = default;
 
     virtual void runStarted(const RunRecord& run) = 0;
+    /// After runStarted() of a resumed run: what it had done before.
+    virtual void runResumed(std::span<const TrialRecord> trials, std::span<const Skip> skips) = 0;
     /// Such as what the run is waiting for, or a warning.
     virtual void noted(const std::string& note) = 0;
     virtual void candidatesSkipped(std::span<const Skip> skips) = 0;
@@ -23,7 +25,8 @@ public:
     virtual bool isInterrupted() = 0;
 };
 
-/// Runs the search to its end and returns the run's number. Everything is stored as it happens.
+/// Runs the search to its end and returns the run's number. Everything is stored as it happens. A run that
+/// was stored before goes on where it ended.
 /// If it throws, the trials' processes are gone and the run is stored as failed where that is still possible.
 int tune(Database& database, PreparedRun run, RunObserver& observer);
 

@@ -14,6 +14,9 @@ install_once() {
     local pip=(install --quiet --no-compile --no-cache-dir --disable-pip-version-check)
     if [[ $kind == venv ]]; then
         python3 -m venv "$folder"
+        local pins
+        pins=tests/integration/pins-python$(python3 -c 'import sysconfig; print(sysconfig.get_python_version())').txt
+        [[ ! -e $pins ]] || pip+=(--constraint "$pins")
         "$folder/bin/pip" "${pip[@]}" "$@" >&2
     else
         "$SHARDTUNE_FRAMEWORK_ENVS/torch/bin/pip" "${pip[@]}" --no-deps --target "$folder" "$@" >&2

@@ -14,7 +14,7 @@ namespace {
 
 double secondsToEnd(int ranks, const std::string& script)
 {
-    std::optional<NodeLink> link(std::in_place, NodeRoute{{programFolder() / "shardtune-cli", "supervise"}});
+    std::optional<NodeLink> link(std::in_place, NodeRoute{{cliProgram(), "supervise"}});
     NodePlan plan{.ranksOnNode = ranks, .onCpu = true};
     for (int rank = 0; rank < ranks; ++rank) {
         plan.processes.push_back({rank, {"sh", "-c", script}});

@@ -21,6 +21,37 @@ private slots:
         QVERIFY(!std::filesystem::exists(bench.database()));
     }
 
+    void planSaysWhyAStrategyIsMissing()
+    {
+        const Workbench bench;
+        bench.write("a.yaml", "gpus_per_node: 2\nmodel_cfg: {num_layers: 3, global_batch_size: 2}\npp_degree: auto\n");
+        VERIFY_CONTAINS(bench.cli({"plan", "a.yaml", "--why", "pp=2"}).output, "The rule pp_divides_layers removed 1");
+        VERIFY_CONTAINS(scalarText(bench.rows({"plan", "a.yaml", "--why", "tp2"}).at(0)["reason"]), "mp_degree 2");
+        QCOMPARE(bench.cli({"plan", "a.yaml", "--why", ""}).status, 2);
+    }
+
+    void ownValuesStayTextInCsvAndReadBack()
+    {
+        const Workbench bench;
+        const std::string config = "gpus_per_node: 1\nmodel_cfg: {num_layers: 3, global_batch_size: 2}\n"
+                                   "custom_search_dim: {level: {value: [-O2, =max]}}\n";
+        const std::string listed = bench.cli({"plan", bench.write("a.yaml", config), "--format", "csv"}).output;
+        VERIFY_CONTAINS(listed, ",'-O2\n");
+        bench.write("rows.csv", listed);
+        bench.write("b.yaml", config + "search_algo: {name: customize}\nconfigs_csv: rows.csv\n");
+        QCOMPARE(bench.rows({"plan", "b.yaml"}).at(1)["level"], "=max");
+    }
+
+    void aHistoryFromASpreadsheetKeepsItsMetric()
+    {
+        const Workbench bench;
+        bench.write("h.csv",
+                    "MP Degree;Acc Steps;Interval Samples Per Second;Max Mem Usage;Remarks\n2;4;3,5;27.472;fine\n");
+        VERIFY_CONTAINS(bench.cli({"paddle", "import", "h.csv"}).errors, "left out: Remarks");
+        QCOMPARE(bench.column("metric"), Json::array({3.5}));
+        QCOMPARE(bench.column("peak_memory_mib"), Json::array({27472}));
+    }
+
     void wrongCallsAndInputsExitWithTwo_data()
     {
         QTest::addColumn<QString>("patch");

@@ -14,6 +14,14 @@ class DeclaredDimensionsTest : public QObject {
         "'refined_recompute': ['flash_attn', 'mlp']";
 
 private slots:
+    void aDimensionNamedLikeAColumnHidesNeither()
+    {
+        const Workbench bench;
+        bench.cli({"run", bench.writeModelledJob("'custom_search_dim': {'readings': {'value': ['few'], 'env': 'R'}}")});
+        QCOMPARE(bench.column("custom.readings"), list("['few']"));
+        QVERIFY(bench.column("readings").at(0).is_number());
+    }
+
     void aCustomDimensionReachesFlagsVariablesAndTheStore()
     {
         const Workbench bench;

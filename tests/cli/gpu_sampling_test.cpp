@@ -17,6 +17,18 @@ class GpuSamplingTest : public QObject {
     }
 
 private slots:
+    void aTrialOfAKnownModelHasItsMfu()
+    {
+        Workbench bench;
+        installFakeDriver(bench);
+        bench.writeFakeJob({"100"},
+                           "'gpu': null, 'model_cfg': {'preset': 'llama-3-8b', 'num_layers': null, 'seq_length': 128}");
+        bench.cli({"run", "tune.json"});
+        // Six operations for each of 7.5 billion weights and each token, against two H100s.
+        const double expected = 6 * 7.5e9 * 100 * 128 / (2 * 989e12);
+        QVERIFY(std::abs(bench.column("mfu").at(0).get<double>() / expected - 1) < 0.02);
+    }
+
     void ranksAreSampledThroughTheDriver_data()
     {
         QTest::addColumn<QString>("processId");

@@ -34,6 +34,15 @@ class PredictionsTest : public QObject {
     }
 
 private slots:
+    void echoedCellsAreNotGuardedAgainstSpreadsheets()
+    {
+        const Workbench bench;
+        bench.write("a.csv", kHeader + sweep("=mine"));
+        for (const char* verb : {"predict", "replay"}) {
+            VERIFY_CONTAINS(bench.cli({verb, "a.csv", "--format", "csv"}).output, "\n=mine,megatron,");
+        }
+    }
+
     void predictEchoesItsRowsAndIgnoresWhatWasMeasured()
     {
         const Workbench bench;

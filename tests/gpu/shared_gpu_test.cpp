@@ -1,6 +1,7 @@
 #include "engine/core/files.h"
 #include "engine/runtime/cpu/cpu_backend.h"
 #include "engine/trial/log/log_file.h"
+#include "engine/trial/node/free_ports.h"
 #include "engine/trial/node/node_description.h"
 #include "engine/trial/worker_command.h"
 #include "tests/support/helpers.h"

@@ -17,6 +17,13 @@ class SlurmTest : public QObject {
             QTRY_COMPARE_WITH_TIMEOUT(servers.shell("sleep 0.2; squeue -h --name=shardtune"), "", 60'000);
         }
 
+        /// Makes job 1 someone else's, which holds both nodes.
+        void fillCluster() const
+        {
+            servers.shell("sbatch -N2 --exclusive -o /dev/null --wrap 'sleep 600'");
+            QTRY_COMPARE_WITH_TIMEOUT(servers.shell("squeue -h -o %T"), "RUNNING", 30'000);
+        }
+
         Workbench bench;
         Servers servers;
     };
@@ -77,8 +84,7 @@ private slots:
     void stopAndTheRunnersDeathTakeTheJobOutOfTheQueue()
     {
         const Site site;
-        site.servers.shell("sbatch -N2 --exclusive -o /dev/null --wrap 'sleep 600'");
-        QTRY_COMPARE_WITH_TIMEOUT(site.servers.shell("squeue -h -o %T"), "RUNNING", 30'000);
+        site.fillCluster();
         site.bench.writeModelledJob(concat("'launcher': {", kLauncher, "}"));
         QCOMPARE(site.bench.cli({"run", "tune.json", "--detach"}).output, "1\n");
         QTRY_COMPARE_WITH_TIMEOUT(site.bench.rows({"runs"}).at(0)["end_reason"],
@@ -92,6 +98,108 @@ private slots:
         runner->waitForFinished();
         site.checkNoJobIsLeft();
         site.servers.shell("scancel 1");
+    }
+
+    void aResumedRunQueuesAgainAndChecksItsNodes()
+    {
+        Site site;
+        site.fillCluster();
+        site.bench.writeFakeJob({"100", "sleep", "300"},
+                                concat("'nodes': 2, 'gpus_per_node': 1, 'launcher': {", kLauncher, "}"));
+        site.bench.cli({"run", "tune.json", "--detach"});
+        QCOMPARE(site.bench.cli({"stop", "1"}).status, 0);
+        site.servers.shell("scancel 1");
+
+        site.bench.cli({"resume", "1", "--detach"});
+        QVERIFY(site.bench.awaitReadyRanks(2));
+        for (const char* verb : {"pause", "skip", "stop"}) {
+            QCOMPARE(site.bench.cli({verb, "1"}).status, 0);
+        }
+        site.bench.environment.insert("NCCL_ALGO", "Tree");
+        VERIFY_CONTAINS(site.bench.cli({"resume", "1"}).errors, "would not compare with its old ones: NCCL_ALGO");
+        site.bench.environment.remove("NCCL_ALGO");
+        QCOMPARE(site.bench.cli({"resume", "1"}).status, 0);
+        QCOMPARE(site.bench.statuses(), (Strings{"ok", "cancelled", "ok"}));
+        site.checkNoJobIsLeft();
+    }
+
+    void aQueuedBenchmarkIsListedAndCanBeStopped()
+    {
+        const Site site;
+        site.fillCluster();
+        site.bench.writeModelledJob(concat("'launcher': {", kLauncher, "}"));
+        const Strings bench = {"comm",   "bench",       "tune.json", "--collectives",
+                               "reduce", "--max-bytes", "4K",        "--detach"};
+        const auto listed = [&](int benchmark) { return site.bench.rows({"comm", "list"}).at(benchmark - 1); };
+
+        QCOMPARE(site.bench.cli(bench).output, "1\n");
+        QTRY_COMPARE_WITH_TIMEOUT(listed(1)["status"], Json("queued"), 30'000);
+        QCOMPARE(listed(1)["end_reason"], Json("waiting in Slurm's queue as job 2"));
+        QCOMPARE(site.bench.cli({"comm", "stop", "1"}).status, 0);
+        QCOMPARE(listed(1)["status"], Json("stopped"));
+        site.checkNoJobIsLeft();
+
+        QCOMPARE(site.bench.cli(bench).output, "2\n");
+        QTRY_COMPARE_WITH_TIMEOUT(listed(2)["status"], Json("queued"), 30'000);
+        site.servers.shell("scancel 1");
+        QTRY_COMPARE_WITH_TIMEOUT(listed(2)["status"], Json("finished"), 60'000);
+        QCOMPARE(listed(2)["gpu"], Json("CPU"));
+        site.checkNoJobIsLeft();
+    }
+
+    void stopEndsARunningJob()
+    {
+        const Site site;
+        site.bench.writeFakeJob({"hang_at_start"},
+                                concat("'nodes': 2, 'gpus_per_node': 1, 'launcher': {", kLauncher, "}"));
+        QCOMPARE(site.bench.cli({"run", "tune.json", "--detach"}).output, "1\n");
+        QVERIFY(site.bench.awaitReadyRanks(2));
+        QCOMPARE(site.servers.shell("squeue -h -o %T"), "RUNNING");
+        QCOMPARE(site.bench.cli({"stop", "1"}).status, 0);
+        QCOMPARE(site.bench.statuses(), Strings{"cancelled"});
+        checkNoProcessIsLeft(site.bench);
+        site.checkNoJobIsLeft();
+    }
+
+    void gpusAreRequestedAsGres()
+    {
+        Site site;
+        site.bench.environment.remove("CUDA_VISIBLE_DEVICES");
+        site.bench.environment.insert("LD_LIBRARY_PATH", QString::fromStdString(programFolder() / "../fake-driver"));
+        site.bench.environment.insert("WORKBENCH", QString::fromStdString(site.bench.folder()));
+        const auto tuneOn = [&](int gpus) {
+            site.bench.writeModelledJob(
+                concat("'gpu': 'H100', 'nodes': 2, 'gpus_per_node': ", gpus, ", 'launcher': {", kLauncher, "}"));
+            return site.bench.cli({"run", "tune.json", "--", "sh", "-c",
+                                   "echo GPUs $CUDA_VISIBLE_DEVICES; squeue -h -o %b; echo samples_per_second 1"});
+        };
+        const Outcome run = tuneOn(2);
+        QVERIFY2(run.status == 0, run.errors.c_str());
+        // Slurm sets the variable only for a step that holds GPUs.
+        VERIFY_CONTAINS(site.bench.trialFile(1, "workerlog.3"), "GPUs 0,1\ngres:gpu:2");
+        VERIFY_CONTAINS(tuneOn(4).errors, "Requested node configuration is not available");
+    }
+
+    void accountAndQosReachTheController()
+    {
+        const Site site;
+        site.bench.writeModelledJob(concat("'launcher': {", kLauncher, ", 'account': 'physics', 'qos': 'night'}"));
+        const Outcome run = site.bench.cli(
+            {"run", "tune.json", "--", "sh", "-c", "squeue -h -o '%a %P %l'; echo samples_per_second 1"});
+        QVERIFY2(run.status == 0, run.errors.c_str());
+        VERIFY_CONTAINS(site.bench.trialFile(1, "workerlog.0"), "physics p 10:00");
+        // Without an accounting database a job keeps no QoS, so only the request shows it.
+        VERIFY_CONTAINS(site.servers.log(), "qos=night");
+    }
+
+    void aPreemptedJobIsRetried()
+    {
+        const Site site;
+        checkTrialIsRetriedAfter(site.bench, kLauncher, [&] {
+            site.servers.shell("sbatch -p urgent -N2 --exclusive -o /dev/null --wrap 'sleep 2'");
+        });
+        QCOMPARE(site.servers.shell("squeue -h -t all -j 1 -o %T"), "PREEMPTED");
+        site.checkNoJobIsLeft();
     }
 
     void theRunnersDeathEndsARunningJob()
@@ -145,33 +253,51 @@ private slots:
         QCOMPARE(site.servers.shell("squeue -h -t all -o %i"), "1");
     }
 
-    void containersGetTheTrialsFolder()
+    void apptainerRunsEachRankInTheImage()
     {
-        // Neither runtime is at hand, so stand-ins note their arguments and run the command outside any container.
         Site site;
-        const auto standIn = [&](const std::string& name, const std::string& body) {
-            std::filesystem::permissions(
-                site.bench.write("bin/" + name,
-                                 "#!/bin/bash\necho \"$@\" >>'" + (site.bench.folder() / name).string() + "'\n" + body),
-                std::filesystem::perms::owner_all);
-        };
-        standIn("apptainer", R"(exec "${@:5}")");
-        standIn(
-            "srun",
-            R"(for word; do [[ $word == --container-* ]] || kept+=("$word"); done; exec /usr/bin/srun "${kept[@]}")");
-        site.bench.environment.insert("PATH", QString::fromStdString(site.bench.folder() / "bin:") +
-                                                  site.bench.environment.value("PATH"));
-        int run = 0;
-        for (const auto& [runtime, program] : {std::pair("apptainer", "apptainer"), {"pyxis", "srun"}}) {
-            site.bench.writeModelledJob(concat("'launcher': {", kLauncher, ", 'container': {'runtime': '", runtime,
-                                               "', 'image': '", runtime, ".img', 'mounts': ['/data']}}"));
-            QCOMPARE(site.bench.cli({"run", "tune.json"}).status, 0);
-            const std::string calls = readTextFile(site.bench.folder() / program);
-            VERIFY_CONTAINS(calls, "/data," + site.bench.column("folder", ++run).at(0).get<std::string>());
-            VERIFY_CONTAINS(calls, concat(runtime, ".img"));
+        if (site.servers.shell("command -v apptainer").empty()) {
+            QSKIP("this needs Apptainer");
         }
+        // As for a cluster's users. For root, Apptainer would ask for every capability.
+        site.bench.environment.insert("APPTAINER_NO_PRIVS", "1");
+        const std::string image = site.bench.folder() / "image.sif";
+        site.servers.shell(shellLine(Strings{sourceFolder() / "tests/integration/build_image.sh", image}));
+        site.bench.write("data/set", "mounted\n");
+        site.bench.writeModelledJob(concat("'nodes': 2, 'gpus_per_node': 1, 'launcher': {", kLauncher,
+                                           ", 'container': {'runtime': 'apptainer', 'image': '", image,
+                                           "', 'mounts': ['", (site.bench.folder() / "data").string(), ":/data']}}"));
+        const Outcome run = site.bench.cli(
+            {"run", "tune.json", "--", "sh", "-c",
+             R"(echo $(cat /image-name /data/set data/set) "$2" >"$1/seen.$RANK"; echo samples_per_second 1)", "-",
+             "{trial_dir}", "a  'b' $HOME"});
+        QVERIFY2(run.status == 0, run.errors.c_str());
+        QCOMPARE(site.bench.trialFile(1, "seen.1"), "test-image mounted mounted a  'b' $HOME\n");
+
+        site.bench.writeModelledJob(concat("'launcher': {", kLauncher, "}"));
+        QCOMPARE(site.bench.cli({"run", "tune.json"}).status, 0);
         const Json runs = site.bench.rows({"runs"});
         QVERIFY(runs.at(0)["fingerprint"] != runs.at(1)["fingerprint"]);
+    }
+
+    void pyxisIsToldTheImageAndTheMounts()
+    {
+        // Pyxis is not at hand, so a stand-in for srun notes its arguments and runs the step outside any container.
+        Site site;
+        const std::filesystem::path srun = site.bench.write("bin/srun", R"(#!/bin/bash
+echo "$@" >>"$0.calls"
+for word; do [[ $word == --container-* ]] || kept+=("$word"); done
+exec /usr/bin/srun "${kept[@]}")");
+        std::filesystem::permissions(srun, std::filesystem::perms::owner_all);
+        site.bench.environment.insert("PATH", QString::fromStdString(site.bench.folder() / "bin:") +
+                                                  site.bench.environment.value("PATH"));
+        site.bench.writeModelledJob(
+            concat("'launcher': {", kLauncher,
+                   ", 'container': {'runtime': 'pyxis', 'image': 'train.sqsh', 'mounts': ['/data']}}"));
+        QCOMPARE(site.bench.cli({"run", "tune.json"}).status, 0);
+        VERIFY_CONTAINS(readTextFile(srun.string() + ".calls"),
+                        "--container-image=train.sqsh --container-mounts=/data," +
+                            site.bench.column("folder").at(0).get<std::string>());
     }
 };
 

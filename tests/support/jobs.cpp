@@ -3,7 +3,7 @@
 #include "engine/core/dimension.h"
 #include "engine/core/job_rules.h"
 #include "engine/core/text.h"
-#include "engine/trial/node/node_description.h"
+#include "engine/trial/node/free_ports.h"
 
 #include <thread>
 
@@ -109,7 +109,11 @@ std::string describeJob(const Job& job)
 std::vector<std::string> runRanks(int ranks, BackendFactory makeBackend, const RankWork& work, double timeoutSeconds,
                                   int absentRank)
 {
-    const int port = findFreePorts(1).front();
+    // Without rank 0 the others keep knocking, and must not reach another test that has taken the port.
+    HeldPort port = holdFreePort();
+    if (absentRank != 0) {
+        port.socket.close();
+    }
     std::vector<std::string> errors(ranks);
     std::vector<std::jthread> threads;
     for (int rank = 0; rank < ranks; ++rank) {
@@ -121,7 +125,7 @@ std::vector<std::string> runRanks(int ranks, BackendFactory makeBackend, const R
                                     .ranks = ranks,
                                     .localRank = rank,
                                     .localRanks = ranks,
-                                    .masterPort = port,
+                                    .masterPort = port.number,
                                     .timeoutSeconds = timeoutSeconds};
             const auto keep = [&](const std::exception& error) {
                 errors[rank] = error.what();

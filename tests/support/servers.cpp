@@ -2,7 +2,7 @@
 
 #include "engine/core/error.h"
 #include "engine/core/files.h"
-#include "engine/trial/node/node_description.h"
+#include "engine/trial/node/free_ports.h"
 
 #include <ranges>
 
@@ -67,15 +67,19 @@ std::filesystem::path Servers::startSshd(const std::filesystem::path& hidden)
            "-", hidden, folder + "/sshd_config"});
     if (!QTest::qWaitFor([&] { return shell(concat("ssh -F ", folder, "/ssh_config node1 echo up")) == "up"; },
                          30'000)) {
-        throw Error("sshd did not start: " + readTextFile(folder + "/servers.log"));
+        throw Error("sshd did not start: " + log());
     }
     return folder + "/ssh_config";
 }
 
+std::string Servers::log() const
+{
+    return readTextFile(m_plainFolder.filePath("servers.log").toStdString());
+}
+
 int Servers::logins() const
 {
-    return static_cast<int>(QString::fromStdString(readTextFile(m_plainFolder.filePath("servers.log").toStdString()))
-                                .count("Accepted publickey"));
+    return static_cast<int>(QString::fromStdString(log()).count("Accepted publickey"));
 }
 
 void Servers::startSlurm(QProcessEnvironment& environment)
@@ -90,12 +94,19 @@ void Servers::startSlurm(QProcessEnvironment& environment)
                "SlurmdParameters=config_overrides\nSelectType=select/"
                "cons_tres\nSchedulerParameters=batch_sched_delay=0,sched_interval=1\nMpiDefault=none\nKillWait=5\n",
                "StateSaveLocation=", folder, "\nSlurmdSpoolDir=", folder, "/%n\nSlurmctldPidFile=", folder,
-               "/ctld.pid\nSlurmdPidFile=", folder, "/%n.pid\n");
+               "/ctld.pid\nSlurmdPidFile=", folder, "/%n.pid\n",
+               // At this level the controller logs each request in full.
+               "SlurmctldDebug=debug3\nGresTypes=gpu\nPreemptType=preempt/partition_prio\nPreemptMode=CANCEL\n");
     for (const int node : {1, 2}) {
-        settings +=
-            concat("NodeName=n", node, " NodeHostname=localhost NodeAddr=127.0.0.1 Port=", ports[node], " CPUs=4\n");
+        settings += concat("NodeName=n", node, " NodeHostname=localhost NodeAddr=127.0.0.1 Port=", ports[node],
+                           " CPUs=4 Gres=gpu:2\n");
     }
-    writeFileAtomically(folder + "/slurm.conf", settings + "PartitionName=p Nodes=ALL Default=YES State=UP\n");
+    writeFileAtomically(folder + "/slurm.conf", settings + "PartitionName=p Nodes=ALL Default=YES State=UP\n" +
+                                                    "PartitionName=urgent Nodes=ALL PriorityTier=2 State=UP\n");
+    // Slurm hands out only what is a device.
+    std::filesystem::create_symlink("/dev/null", folder + "/gpu0");
+    std::filesystem::create_symlink("/dev/zero", folder + "/gpu1");
+    writeFileAtomically(folder + "/gres.conf", concat("Name=gpu File=", folder, "/gpu[0-1]\n"));
     for (QProcessEnvironment* each : {&m_environment, &environment}) {
         each->insert("SLURM_CONF", m_plainFolder.filePath("slurm.conf"));
     }
@@ -108,7 +119,7 @@ void Servers::startSlurm(QProcessEnvironment& environment)
     start({"/usr/sbin/slurmd", "-D", "-N", "n1"});
     start({"/usr/sbin/slurmd", "-D", "-N", "n2"});
     if (!hasMunge || !QTest::qWaitFor([&] { return shell("sleep 0.2; sinfo -h -t idle -o %D") == "2"; }, 60'000)) {
-        throw Error("Slurm did not start: " + readTextFile(folder + "/servers.log"));
+        throw Error("Slurm did not start: " + log());
     }
 }
 

@@ -23,8 +23,10 @@ public:
     /// How often sshd has let a client in, which it did once to show that it is up.
     int logins() const;
 
-    /// Starts Slurm with the nodes n1 and n2, and makes `environment` that of its users.
+    /// Starts Slurm with the nodes n1 and n2, and makes `environment` that of its users. Each node has two made-up
+    /// GPUs. Both are in the partitions `p` and `urgent`, and a job in the second pre-empts those in the first.
     void startSlurm(QProcessEnvironment& environment);
+    std::string log() const;
     /// Runs a line of shell as the servers' user, and returns its output.
     std::string shell(const std::string& line) const;
 

@@ -56,7 +56,8 @@ std::unique_ptr<QProcess> Workbench::startCli(const Strings& arguments) const
     auto process = std::make_unique<QProcess>();
     process->setWorkingDirectory(QString::fromStdString(folder()));
     process->setProcessEnvironment(environment);
-    process->start(QString::fromStdString(programFolder() / "shardtune-cli"), words);
+    process->setChildProcessModifier(beforeExec);
+    process->start(QString::fromStdString(cliProgram()), words);
     return process;
 }
 

@@ -43,6 +43,8 @@ public:
     std::vector<int> survivors() const;
 
     QProcessEnvironment environment = QProcessEnvironment::systemEnvironment();
+    /// If set, runs in each new process of the program, to take something away from it.
+    std::function<void()> beforeExec;
 };
 
 } // namespace shardtune::test

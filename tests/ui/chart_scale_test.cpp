@@ -22,10 +22,11 @@ private slots:
         for (int x = 0; x < 100'000; ++x) {
             points.append(QPointF(x, x == 54'321 ? 99 : 1));
         }
-        const QList<QPointF> kept = ui::thinned(points, 100);
+        const std::vector<qsizetype> kept = ui::thinned(points, 100, 0, 100'000);
         QVERIFY(kept.size() <= 202);
-        QVERIFY(kept.contains(QPointF(54'321, 99)));
-        QVERIFY(std::ranges::is_sorted(kept, {}, &QPointF::x));
+        QCOMPARE(std::ranges::count(kept, 54'321), 1);
+        QVERIFY(std::ranges::is_sorted(kept));
+        QCOMPARE(ui::thinned(points, 100, 10, 12), (std::vector<qsizetype>{9, 10, 11, 12, 13}));
     }
 };
 

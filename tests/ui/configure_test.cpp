@@ -1,6 +1,8 @@
 #include "engine/config/document.h"
+#include "engine/config/schema.h"
 #include "engine/core/files.h"
 #include "tests/ui/dashboard_driver.h"
+#include "ui/common/bar_chart.h"
 
 #include <QComboBox>
 #include <QPlainTextEdit>
@@ -30,11 +32,7 @@ private slots:
         const Workbench bench;
         Dashboard dashboard(bench);
         dashboard.open(sourceFolder() / "resources/examples/llama-70b/tune.json");
-        const auto pointsOf = [&](const QString& name) {
-            const std::vector<ui::Curve>& curves = dashboard.find<ui::Chart>("Outlook").plot().curves;
-            const auto curve = std::ranges::find(curves, name, &ui::Curve::name);
-            return curve == curves.end() ? QList<QPointF>() : curve->points;
-        };
+        const auto pointsOf = [&](const QString& name) { return dashboard.pointsOf("Outlook", name); };
         QVERIFY(pointsOf("Fits").size() > 20);
         QVERIFY(pointsOf("Best").at(0).x() < 1.1 * pointsOf("Usable").at(0).x());
         const double best = pointsOf("Best").at(0).y();
@@ -65,7 +63,7 @@ private slots:
         bench.write("pretrain_gpt.py", "");
         dashboard.find<QLineEdit>("New Save as").setText(QString::fromStdString(bench.folder() / "new.yaml"));
         dashboard.click("Create");
-        dashboard.settle();
+        settle();
         QCOMPARE(loadDocument(bench.folder() / "new.yaml")["nodes"], 2);
         QVERIFY(dashboard.rowCount("Candidate list") > 100);
         QVERIFY(dashboard.find<QWidget>("Start").isEnabled());
@@ -92,7 +90,8 @@ private slots:
         dashboard.open(bench.writeFakeJob({"100"}));
         dashboard.type("mp_degree", "two");
         QVERIFY(dashboard.find<QWidget>("mp_degree").property("invalid").toBool());
-        QVERIFY(dashboard.find<ui::Notice>("Config notice").text().startsWith("mp_degree is"));
+        QVERIFY(dashboard.text("Config notice").startsWith("mp_degree is"));
+        QVERIFY(dashboard.text("Mistake").contains("two"));
         QVERIFY(!dashboard.find<QWidget>("Start").isEnabled());
         dashboard.type("mp_degree", "");
         QVERIFY(dashboard.find<QWidget>("Start").isEnabled());
@@ -104,8 +103,7 @@ private slots:
         Dashboard dashboard(bench);
         dashboard.open(bench.writeFakeJob({"100"}, "'nodes': 2"));
         dashboard.click("Start");
-        dashboard.settle();
-        VERIFY_CONTAINS(dashboard.find<ui::Notice>("File notice").text().toStdString(), "local launcher");
+        EVENTUALLY(dashboard.text("File notice").contains("local launcher"));
         QCOMPARE(dashboard.window.page(), ui::Page::Configure);
     }
 
@@ -119,7 +117,7 @@ private slots:
         text.setPlainText(text.toPlainText().replace("\"task_limit\": 7", "\"task_limit\": 9"));
         QCOMPARE(dashboard.find<QLineEdit>("task_limit").text(), "9");
         text.setPlainText("{");
-        dashboard.settle();
+        settle();
         QVERIFY(!dashboard.find<QWidget>("Start").isEnabled());
     }
 
@@ -130,11 +128,145 @@ private slots:
         Dashboard dashboard(bench);
         dashboard.open(bench.write("a.yaml", original));
         dashboard.type("mp_degree", "1, 4");
+        dashboard.click("More Cluster");
         dashboard.type("gpu.memory_gib", "12");
         dashboard.click("Save");
         QCOMPARE(compactJson(loadDocument(bench.folder() / "a.yaml")),
                  R"({"zeta":1,"mp_degree":[1,4],"gpu":{"preset":"T4","memory_gib":12},"alpha":{"b":1}})");
         QCOMPARE(readTextFile(bench.folder() / "a.yaml.orig"), original);
+    }
+
+    void chipsCountAndSwitchValuesAndUndoTakesThatBack()
+    {
+        const Workbench bench;
+        Dashboard dashboard(bench);
+        dashboard.open(bench.writeFakeJob({"100", "100", "100"}, "'mp_degree': [1, 2]"));
+        QCOMPARE(dashboard.figure("Candidates"), "6");
+        QCOMPARE(dashboard.find<QWidget>("mp_degree=2").toolTip(), "Keeps 3 candidates");
+        dashboard.click("micro_batch_size=2");
+        QCOMPARE(dashboard.text("micro_batch_size"), "1, 3");
+        QCOMPARE(dashboard.find<QWidget>("mp_degree=2").toolTip(), "Keeps 2 candidates");
+        dashboard.press("mp_degree=2", Qt::Key_Space);
+        QCOMPARE(dashboard.figure("Candidates"), "2");
+
+        dashboard.press("mp_degree", Qt::CTRL | Qt::Key_Z);
+        EVENTUALLY(dashboard.figure("Candidates") == "4");
+        dashboard.click("Undo");
+        QVERIFY(!dashboard.window.configurePage().draft().isModified());
+        dashboard.click("Redo");
+        QCOMPARE(dashboard.figure("Candidates"), "4");
+    }
+
+    void everyKeyOfTheSchemaHasAField()
+    {
+        const Workbench bench;
+        Dashboard dashboard(bench);
+        dashboard.open(bench.writeFakeJob({"100"}));
+        for (const char* section : {"Cluster", "Model", "Space", "Search", "Launch"}) {
+            dashboard.click(QString("More ") + section);
+        }
+        const QList<QWidget*> widgets = dashboard.window.findChildren<QWidget*>();
+        const Json schema = Json::parse(configSchema());
+        for (const auto& entry : schema["properties"].items()) {
+            const QString key = QString::fromStdString(entry.key());
+            const auto isItsField = [&](const QWidget* widget) {
+                return widget->isVisible() && widget->objectName().section('.', 0, 0) == key;
+            };
+            QVERIFY2(entry.value().value("deprecated", false) || std::ranges::any_of(widgets, isItsField),
+                     qPrintable(key));
+        }
+    }
+
+    void aMistakeUnfoldsItsField()
+    {
+        const Workbench bench;
+        Dashboard dashboard(bench);
+        dashboard.open(bench.writeFakeJob({"100"}, "'stall_timeout': 'soon'"));
+        QVERIFY(dashboard.find<QWidget>("stall_timeout").isVisible());
+        QVERIFY(dashboard.text("Mistake").contains("soon"));
+    }
+
+    void theFunnelAddsUpAndAMissingStrategyIsExplained()
+    {
+        const Workbench bench;
+        Dashboard dashboard(bench);
+        dashboard.open(bench.writeFakeJob({"100"}, "'micro_batch_size': [1, 11]"));
+        const std::vector<ui::Bars::Bar>& steps = dashboard.find<ui::BarChart>("Funnel").bars().bars;
+        QCOMPARE(steps.at(0).figure, "2");
+        QCOMPARE(steps.at(1).figure, "−1  →  1");
+        dashboard.openTab("Candidate tabs", "Removed");
+        QCOMPARE(dashboard.cell("Removal list", 0, 0), steps.at(1).label);
+        dashboard.type("Missing strategy", "mbs11");
+        VERIFY_CONTAINS(dashboard.text("Why missing").toStdString(), steps.at(1).label.toStdString());
+    }
+
+    void theCommandAndItsFileEditsArePreviewedAndNothingRuns()
+    {
+        const Workbench bench;
+        bench.write("train.yaml", "batch: 9\nrate: 0.1\n");
+        const std::filesystem::path tool = bench.write("tool.py", "open(__file__ + '.ran', 'w')");
+        Dashboard dashboard(bench);
+        dashboard.open(bench.writeFakeJob(
+            {"100", "100"},
+            concat("'max_mem_usage': 80, 'memory_estimation_tool': '", tool.string(),
+                   "', 'run_cmd': {'micro_batch_size': ['train.yaml', 'batch']}, 'env': {'SETTINGS': 'train.yaml'}")));
+        dashboard.clickRow("Candidate list", 1);
+        const QString strategy = dashboard.cell("Candidate list", 1, 0);
+        dashboard.openTab("Candidate tabs", "Command");
+        const std::string preview = dashboard.text("Command and file edits").toStdString();
+        VERIFY_CONTAINS(preview, concat("fake_trainer.sh ", strategy.right(1).toStdString()));
+        VERIFY_CONTAINS(preview, concat("batch: 9 → ", strategy.right(1).toStdString()));
+        QVERIFY(!contains(preview, "rate"));
+        QVERIFY(!std::filesystem::exists(bench.folder() / "tool.py.ran"));
+    }
+
+    void aHuggingFaceModelIsImported()
+    {
+        const Workbench bench;
+        bench.write("config.json", R"({"model_type": "llama", "num_hidden_layers": 12, "hidden_size": 512,
+            "num_attention_heads": 8, "intermediate_size": 1024, "vocab_size": 32000})");
+        Dashboard dashboard(bench);
+        dashboard.open(bench.writeFakeJob({"100"}));
+        dashboard.chooseNextFile(bench.folder() / "config.json");
+        dashboard.click("Import a model");
+        QCOMPARE(dashboard.text("model_cfg.num_layers"), "12");
+        QCOMPARE(dashboard.text("model_cfg.global_batch_size"), "1680");
+    }
+
+    void selectedCandidatesAreRunAfterTheBaseline()
+    {
+        const Workbench bench;
+        Dashboard dashboard(bench);
+        dashboard.open(bench.writeFakeJob({"100", "200", "300", "400"}));
+        QVERIFY(dashboard.find<ui::Tile>("Expected cost").detail().startsWith("4 trials"));
+        dashboard.type("Candidate tabs filter", "mbs2");
+        QVERIFY(!dashboard.find<QWidget>("Run selected").isEnabled());
+        dashboard.clickRow("Candidate list", 0);
+        dashboard.type("Candidate tabs filter", "");
+        dashboard.click("Set as baseline");
+        dashboard.clickRow("Candidate list", 2);
+        dashboard.press("Candidate list", Qt::SHIFT | Qt::Key_Down);
+        dashboard.click("Run selected");
+        EVENTUALLY(dashboard.figure("Gain") == "+100.0%");
+        QCOMPARE(dashboard.find<ui::Tile>("Gain").detail(), "over your baseline");
+        QCOMPARE(bench.column("micro_batch_size"), Json({2, 3, 4}));
+    }
+
+    void unsavedWorkIsGuardedAndTheFileRemembered()
+    {
+        const Workbench bench;
+        {
+            Dashboard first(bench);
+            first.open(bench.writeFakeJob({"100"}));
+            first.type("task_limit", "7");
+            first.answerNextQuestion("Cancel");
+            QVERIFY(!first.window.close());
+            first.answerNextQuestion("Save");
+            QVERIFY(first.window.close());
+        }
+        const Dashboard second(bench);
+        second.click("Recent file");
+        QCOMPARE(second.text("task_limit"), "7");
     }
 
     void screenshotsNeedNoDisplay()

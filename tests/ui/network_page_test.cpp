@@ -39,9 +39,7 @@ class NetworkPageTest : public QObject {
 
     static qsizetype pointsOf(const Dashboard& dashboard, const QString& name)
     {
-        const std::vector<ui::Curve>& curves = dashboard.find<ui::Chart>("Bus bandwidth").plot().curves;
-        const auto curve = std::ranges::find(curves, name, &ui::Curve::name);
-        return curve != curves.end() ? curve->points.size() : 0;
+        return dashboard.pointsOf("Bus bandwidth", name).size();
     }
 
 private slots:

@@ -69,6 +69,16 @@ private slots:
         dashboard.click("Start");
         QTRY_COMPARE_WITH_TIMEOUT(dashboard.figure("Best"), "100.0 samples/s", kPatienceMs);
         QCOMPARE(readTextFile(servers.folder() / "ask.log"), "asked\n");
+
+        QTRY_VERIFY_WITH_TIMEOUT(!dashboard.find<QWidget>("Stop").isEnabled(), kPatienceMs);
+        dashboard.click("Compare");
+        dashboard.type("Run name", "renamed");
+        dashboard.press("Run name", Qt::Key_Return);
+        QTRY_COMPARE_WITH_TIMEOUT(dashboard.cell("Run list", 0, 1), "renamed", kPatienceMs);
+        dashboard.answerNextQuestion("Delete");
+        dashboard.click("Delete runs");
+        QTRY_COMPARE_WITH_TIMEOUT(dashboard.rowCount("Run list"), 0, kPatienceMs);
+        QVERIFY(cluster.rows({"runs"}).empty());
     }
 
     void aRemoteRunIsDrivenThroughADisconnect()
@@ -105,7 +115,7 @@ private slots:
             QTRY_COMPARE_WITH_TIMEOUT(dashboard.drawnPoints("Throughput", "Trial 1"), 5, kPatienceMs);
             QTRY_COMPARE_WITH_TIMEOUT(dashboard.find<QPlainTextEdit>("Log").toPlainText().count("samples_per_second"),
                                       5, kPatienceMs);
-            QTRY_COMPARE_WITH_TIMEOUT(dashboard.find<QAbstractButton>("Pause").text(), "Go on", kPatienceMs);
+            QTRY_COMPARE_WITH_TIMEOUT(dashboard.find<QAbstractButton>("Pause").text(), "Resume", kPatienceMs);
             cluster.write("gate", "end\n");
             QTRY_COMPARE_WITH_TIMEOUT(dashboard.cell("Trial list", 0, 1), "Best", kPatienceMs);
             QCOMPARE(cluster.statuses(), Strings{"ok"});

@@ -2,7 +2,10 @@
 
 #include "engine/core/text.h"
 #include "engine/core/units.h"
+#include "engine/trial/hardware.h"
 #include "ui/common/theme.h"
+
+#include <cmath>
 
 namespace shardtune::ui {
 namespace {
@@ -81,6 +84,15 @@ Cell stateCell(RunState state)
     return badge("Failed", "failed", &Theme::bad);
 }
 
+Cell stateCell(const RunRecord& run, bool hasWinner)
+{
+    if (run.isPaused()) {
+        return badge("Paused", "paused", &Theme::accent);
+    }
+    return run.state == RunState::Finished && !hasWinner ? badge("No winner", "failed", &Theme::warning)
+                                                         : stateCell(run.state);
+}
+
 Cell settingCell(const StrategyColumn& column, const Strategy& strategy)
 {
     if (column.dimension == nullptr) {
@@ -98,12 +110,24 @@ Cell settingCell(const StrategyColumn& column, const Strategy& strategy)
     return {qt(valueText(dimension.valueOf(code))), code};
 }
 
+Cell bestCell(const RunSummary& summary)
+{
+    if (!summary.bestMean) {
+        return {kUnknown};
+    }
+    const double value = *summary.bestMean;
+    return {qt(formatFigure(value) + ' ' + summary.run.metric.label()), value};
+}
+
+std::string formatGpuHours(double hours)
+{
+    const int decimals = static_cast<int>(hours < 100) + static_cast<int>(hours < 1) + static_cast<int>(hours < 0.1);
+    return (decimals > 0 ? formatFixed(hours, decimals) : formatCount(std::llround(hours))) + " GPU-h";
+}
+
 QString hardwareOf(const RunRecord& run)
 {
-    const auto gpu = run.environment.find("gpu");
-    return QString("%1 × %2")
-        .arg(run.nodes * run.gpusPerNode)
-        .arg(gpu != run.environment.end() ? qt(gpu->second) : "GPU");
+    return QString("%1 × %2").arg(run.gpus()).arg(qt(gpuNameIn(run.environment, "GPU")));
 }
 
 } // namespace shardtune::ui

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/core/strategy_columns.h"
-#include "engine/store/records.h"
+#include "engine/store/queries.h"
 #include "ui/common/qt_text.h"
 #include "ui/common/row_model.h"
 
@@ -16,9 +16,17 @@ Cell figureCell(std::optional<double> figure, std::string (*format)(double));
 /// An icon and a word as well as a colour.
 Cell statusCell(TrialStatus status);
 Cell stateCell(RunState state);
+/// That of a run, which may also be paused, or have finished in vain.
+Cell stateCell(const RunRecord& run, bool hasWinner);
 
 /// A dash for a setting that means nothing in this strategy.
 Cell settingCell(const StrategyColumn& column, const Strategy& strategy);
+
+/// The best figure with its unit.
+Cell bestCell(const RunSummary& summary);
+
+/// "12.5 GPU-h".
+std::string formatGpuHours(double hours);
 
 /// "4 × CPU", "16 × NVIDIA H100".
 QString hardwareOf(const RunRecord& run);

@@ -1,37 +1,44 @@
 #include "ui/common/chart.h"
 
+#include "ui/common/chart_mark.h"
 #include "ui/common/chart_scale.h"
+#include "ui/common/legend.h"
 #include "ui/common/qt_text.h"
 
+#include <QAction>
 #include <QGraphicsLayout>
-#include <QLegendMarker>
 #include <QLineSeries>
 #include <QLocale>
-#include <QToolTip>
 #include <QValueAxis>
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace shardtune::ui {
 namespace {
 
-QColor colourOf(const Curve& curve)
+std::vector<LegendEntry> legendOf(const Plot& plot)
 {
-    const int* index = std::get_if<int>(&curve.colour);
-    return index != nullptr ? seriesColour(*index) : theme().*std::get<Tone>(curve.colour);
+    std::vector<LegendEntry> entries;
+    for (const Curve& curve : plot.curves) {
+        if (curve.inLegend) {
+            entries.push_back({curve.name, curve.colour, curve.look});
+        }
+    }
+    return entries;
 }
 
-QFont smallFont(QFont font)
+/// Thinning keeps the extremes, so the points that are drawn reach as far as all do.
+QRectF extentOf(const Plot& plot, const std::vector<std::vector<qsizetype>>& drawn)
 {
-    font.setPixelSize(11);
-    font.setBold(false);
-    return font;
-}
-
-bool isDrawnAsLine(const Curve& curve)
-{
-    return curve.look != Curve::Look::Dots && curve.look != Curve::Look::Rings;
+    QPolygonF points;
+    for (std::size_t curve = 0; curve < drawn.size(); ++curve) {
+        for (const qsizetype point : drawn[curve]) {
+            points << plot.curves[curve].points[point];
+        }
+    }
+    return points.isEmpty() ? QRectF(1, 1, 0, 0) : points.boundingRect();
 }
 
 } // namespace
@@ -42,25 +49,42 @@ Chart::Chart(const QString& name, Scale xScale, Scale yScale) : m_x(xScale), m_y
     setAccessibleName(name);
     setRenderHint(QPainter::Antialiasing);
     setViewportUpdateMode(FullViewportUpdate);
-    setMinimumSize(220, 140);
+    setMinimumSize(200, 120);
     QChart& canvas = *chart();
     canvas.addAxis(m_x.axis(), Qt::AlignBottom);
     canvas.addAxis(m_y.axis(), Qt::AlignLeft);
     canvas.setBackgroundVisible(false);
-    canvas.setMargins({0, 0, kGap, 0});
     canvas.layout()->setContentsMargins(0, 0, 0, 0);
     canvas.setLocale(QLocale(QLocale::English, QLocale::UnitedStates));
     canvas.setLocalizeNumbers(true);
-    canvas.legend()->layout()->setContentsMargins(0, 0, 0, 0);
-    canvas.legend()->setMarkerShape(QLegend::MarkerShapeCircle);
+    canvas.legend()->hide();
     m_x.axis()->setGridLineVisible(false);
-    redraw();
+    addActions();
 }
 
 void Chart::setPlot(Plot plot)
 {
+    if (plot.xTitle != m_plot.xTitle || plot.yTitle != m_plot.yTitle) {
+        m_zoom.reset();
+    }
+    if (m_cursor &&
+        (m_cursor->curve >= plot.curves.size() || m_cursor->point >= plot.curves[m_cursor->curve].points.size())) {
+        m_cursor.reset();
+    }
     m_plot = std::move(plot);
     redraw();
+}
+
+void Chart::setSelected(std::optional<Pick> pick)
+{
+    m_selected = pick;
+    viewport()->update();
+}
+
+void Chart::setHighlighted(std::optional<std::set<Pick>> picks)
+{
+    m_highlighted = std::move(picks);
+    viewport()->update();
 }
 
 bool Chart::isEmpty() const
@@ -68,12 +92,24 @@ bool Chart::isEmpty() const
     return std::ranges::all_of(m_plot.curves, [](const Curve& curve) { return curve.points.isEmpty(); });
 }
 
+std::optional<Pick> Chart::pickAt(Spot spot) const
+{
+    const QList<Pick>& picks = m_plot.curves[spot.curve].picks;
+    return picks.isEmpty() ? std::nullopt : std::optional(picks.value(spot.point, picks.first()));
+}
+
 void Chart::redraw()
 {
+    m_drawn.assign(m_plot.curves.size(), {});
+    if (!isVisible()) {
+        return;
+    }
     setBackgroundBrush(theme().surface);
+    m_reset->setEnabled(m_zoom.has_value());
     chart()->setVisible(!isEmpty());
-    chart()->legend()->setLabelColor(theme().muted);
-    chart()->legend()->setFont(smallFont(font()));
+    const int legend = static_cast<int>(legendHeight(legendOf(m_plot), width()));
+    chart()->setMargins({0, legend + m_y.overhang(smallFont()), kGap, 0});
+
     while (m_series.size() > m_plot.curves.size()) {
         chart()->removeSeries(m_series.back());
         delete m_series.back();
@@ -85,45 +121,75 @@ void Chart::redraw()
         series->attachAxis(m_x.axis());
         series->attachAxis(m_y.axis());
     }
-    updateAxes();
+    if (m_zoom) {
+        updateAxes();
+        choosePoints(m_x.valueAt(m_x.axis()->min()), m_x.valueAt(m_x.axis()->max()));
+    } else {
+        choosePoints(-INFINITY, INFINITY);
+        m_extent = extentOf(m_plot, m_drawn);
+        updateAxes();
+    }
     for (std::size_t index = 0; index < m_series.size(); ++index) {
-        updateSeries(*m_series[index], m_plot.curves[index]);
+        updateSeries(index);
     }
     viewport()->update();
 }
 
-void Chart::updateAxes()
+void Chart::choosePoints(double low, double high)
 {
-    QPolygonF all;
-    for (const Curve& curve : m_plot.curves) {
-        all += curve.points;
+    for (std::size_t index = 0; index < m_drawn.size(); ++index) {
+        const Curve& curve = m_plot.curves[index];
+        if (curve.isLine()) {
+            const int pixelsPerBucket = curve.look == Curve::Look::FaintLine ? 8 : 3;
+            m_drawn[index] = thinned(curve.points, std::max(width() / pixelsPerBucket, 1), low, high);
+        } else {
+            m_drawn[index].resize(curve.points.size());
+            std::iota(m_drawn[index].begin(), m_drawn[index].end(), 0);
+        }
     }
-    const QRectF extent = all.isEmpty() ? QRectF(1, 1, 0, 0) : all.boundingRect();
-    constexpr double kHeadroom = 1.04;
-    m_x.style(m_plot.xTitle, smallFont(font()));
-    m_y.style(m_plot.yTitle, smallFont(font()));
-    m_x.fit(extent.left(), extent.right(), width() / 64, m_plot.wholeX);
-    m_y.fit(extent.top(), extent.bottom() * kHeadroom, std::max(3, height() / 40), false);
 }
 
-void Chart::updateSeries(QLineSeries& series, const Curve& curve)
+void Chart::updateAxes()
 {
-    const bool thin = curve.look == Curve::Look::FaintLine || curve.look == Curve::Look::DashedLine;
-    series.setPen(QPen(colourOf(curve), thin ? 1.2 : 2,
-                       curve.look == Curve::Look::DashedLine ? Qt::DashLine : Qt::SolidLine, Qt::RoundCap,
-                       Qt::RoundJoin));
-    series.setName(curve.name.toHtmlEscaped());
+    const int longestLabel = static_cast<int>(m_x.textOf(m_extent.right()).size());
+    const int xSteps = width() / std::max(72, 9 * longestLabel);
+    const int ySteps = std::max(3, height() / 40);
+    m_x.style(m_plot.xTitle, smallFont());
+    m_y.style(m_plot.yTitle, smallFont());
+    if (m_zoom) {
+        m_x.zoomTo(m_zoom->left(), m_zoom->right(), xSteps, m_plot.wholeX);
+        m_y.zoomTo(m_zoom->top(), m_zoom->bottom(), ySteps, false);
+        return;
+    }
+    constexpr double kHeadroom = 1.04;
+    m_x.fit(m_extent.left(), m_extent.right(), xSteps, m_plot.wholeX);
+    m_y.fit(m_extent.top(), m_extent.bottom() * kHeadroom, ySteps, false);
+    m_wholeRange = shownRange();
+}
+
+void Chart::updateSeries(std::size_t index)
+{
+    const Curve& curve = m_plot.curves[index];
+    QLineSeries& series = *m_series[index];
+    QList<QPointF> positions;
+    for (std::size_t drawn = 0; curve.isLine() && drawn < m_drawn[index].size(); ++drawn) {
+        const QPointF point = curve.points[m_drawn[index][drawn]];
+        positions.append({m_x.positionOf(point.x()), m_y.positionOf(point.y())});
+    }
+
+    // Qt outlines a pen wider than a pixel, which takes a hundred times as long for a dense zigzag.
+    const bool isThin = curve.look == Curve::Look::FaintLine || positions.size() > width() / 4;
+    const bool isDashed = curve.look == Curve::Look::DashedLine;
+    QPen pen(colourOf(curve.colour), 2, isDashed ? Qt::DashLine : Qt::SolidLine, Qt::RoundCap, Qt::RoundJoin);
+    if (isThin || isDashed) {
+        pen.setWidth(1);
+        pen.setCosmetic(isThin);
+    }
+    series.setPen(pen);
+    series.setName(curve.name);
     // replace() is a thousand times quicker than append(). Dots are painted directly, for the same reason.
-    QList<QPointF> points = isDrawnAsLine(curve) ? thinned(curve.points, std::max(width() / 2, 1)) : QList<QPointF>();
-    for (QPointF& point : points) {
-        point = {m_x.positionOf(point.x()), m_y.positionOf(point.y())};
-    }
-    if (points != series.points()) {
-        series.replace(points);
-    }
-    for (QLegendMarker* marker : chart()->legend()->markers(&series)) {
-        marker->setVisible(curve.inLegend);
-        marker->setPen(QPen(Qt::transparent));
+    if (positions != series.points()) {
+        series.replace(positions);
     }
 }
 
@@ -134,46 +200,72 @@ QPointF Chart::positionOf(QPointF value) const
                                area.bottom() - area.height() * m_y.fractionOf(value.y()));
 }
 
-void Chart::drawForeground(QPainter* painter, const QRectF&)
+void Chart::drawBackground(QPainter* painter, const QRectF& area)
 {
+    QChartView::drawBackground(painter, area);
     if (isEmpty()) {
-        painter->setPen(theme().muted);
-        painter->drawText(sceneRect(), Qt::AlignCenter | Qt::TextWordWrap, m_plot.emptyText);
+        return;
     }
-    for (const Curve& curve : m_plot.curves) {
-        const bool roomForDots = curve.look == Curve::Look::LineWithDots && curve.points.size() * 10 < width();
-        if (isDrawnAsLine(curve) && !roomForDots && curve.points.size() != 1) {
-            continue;
-        }
-        const bool rings = curve.look == Curve::Look::Rings;
-        painter->setPen(rings ? QPen(colourOf(curve), 1.5) : QPen(theme().surface, 1));
-        painter->setBrush(rings ? QBrush() : colourOf(curve));
-        const double radius = rings ? 7 : 3.5;
-        for (const QPointF& point : curve.points) {
-            painter->drawEllipse(positionOf(point), radius, radius);
+    const QRectF inside = chart()->plotArea();
+    painter->setFont(smallFont());
+    painter->setPen(theme().muted);
+    for (const Band& band : m_plot.bands) {
+        const QRectF shade = inside & QRectF(QPointF(positionOf({band.from, 1}).x(), inside.top()),
+                                             QPointF(positionOf({band.to, 1}).x(), inside.bottom()));
+        painter->fillRect(shade, theme().window);
+        if (shade.width() > painter->fontMetrics().horizontalAdvance(band.name) + kGap) {
+            painter->drawText(shade.adjusted(0, 0, 0, -2), Qt::AlignHCenter | Qt::AlignBottom, band.name);
         }
     }
 }
 
-void Chart::mouseMoveEvent(QMouseEvent* event)
+void Chart::drawForeground(QPainter* painter, const QRectF&)
 {
-    const QPointF mouse = mapToScene(event->pos());
-    double nearest = 3 * kGap;
-    QString tip;
+    painter->setPen(theme().muted);
+    if (isEmpty()) {
+        painter->drawText(sceneRect(), Qt::AlignCenter | Qt::TextWordWrap, m_plot.emptyText);
+        return;
+    }
+    paintLegend(*painter, legendOf(m_plot), width());
+    if (m_zoom) {
+        painter->setFont(smallFont());
+        painter->drawText(chart()->plotArea(), Qt::AlignRight | Qt::AlignTop, "Zoomed: Esc or a double click resets");
+    }
+    painter->setClipRect(chart()->plotArea().adjusted(-kGap, -kGap, kGap, kGap));
+    for (std::size_t index = 0; index < m_plot.curves.size(); ++index) {
+        drawDots(*painter, index);
+    }
+    painter->setPen(QPen(theme().text, 1.5));
+    painter->setBrush(Qt::NoBrush);
     for (const Curve& curve : m_plot.curves) {
-        for (qsizetype index = 0; index < curve.points.size(); ++index) {
-            const QPointF point = curve.points[index];
-            const double distance = QLineF(mouse, positionOf(point)).length();
-            if (distance > nearest) {
-                continue;
-            }
-            nearest = distance;
-            tip = QString("%1\n%2 %3\n%4: %5")
-                      .arg(curve.notes.value(index, curve.name), m_y.textOf(point.y()), m_plot.yTitle, m_plot.xTitle,
-                           m_x.textOf(point.x()));
+        const qsizetype point = m_selected ? curve.picks.indexOf(*m_selected) : -1;
+        if (point >= 0 && curve.picks.size() == curve.points.size()) {
+            painter->drawEllipse(positionOf(curve.points[point]), kRingRadius - 1, kRingRadius - 1);
         }
     }
-    QToolTip::showText(event->globalPosition().toPoint(), plainToolTip(tip), this);
+    if (m_cursor && hasFocus()) {
+        painter->drawEllipse(positionOf(m_plot.curves[m_cursor->curve].points[m_cursor->point]), 5, 5);
+    }
+    if (m_drag) {
+        painter->setPen(QPen(theme().accent, 1, Qt::DashLine));
+        painter->drawRect(m_drag->normalized());
+    }
+}
+
+void Chart::drawDots(QPainter& painter, std::size_t index) const
+{
+    const Curve& curve = m_plot.curves[index];
+    const bool hasRoom = curve.look == Curve::Look::LineWithDots && std::ssize(m_drawn[index]) * 10 < width();
+    if (curve.isLine() && !hasRoom && curve.points.size() != 1) {
+        return;
+    }
+    const ChartMark mark(painter, curve);
+    for (const qsizetype point : m_drawn[index]) {
+        const auto pick = pickAt({index, point});
+        painter.setOpacity(m_highlighted && pick && !m_highlighted->contains(*pick) ? 0.15 : 1);
+        mark.paintAt(positionOf(curve.points[point]));
+    }
+    painter.setOpacity(1);
 }
 
 void Chart::changeEvent(QEvent* event)
@@ -187,6 +279,12 @@ void Chart::changeEvent(QEvent* event)
 void Chart::resizeEvent(QResizeEvent* event)
 {
     QChartView::resizeEvent(event);
+    redraw();
+}
+
+void Chart::showEvent(QShowEvent* event)
+{
+    QChartView::showEvent(event);
     redraw();
 }
 

@@ -6,36 +6,94 @@
 #include <QChartView>
 
 #include <optional>
+#include <set>
 
 class QLineSeries;
 
 namespace shardtune::ui {
 
-/// A line and scatter chart with round ticks and tooltips.
+/// A line and scatter chart with round ticks, tooltips, zoom, and points that can be picked.
+/// Dragging, Ctrl+wheel, + and - zoom, and Shift+arrows pan. Arrows step through the points, and Return opens one.
 class Chart : public QChartView {
+    Q_OBJECT
+
 public:
     explicit Chart(const QString& name, Scale xScale = Scale::Linear, Scale yScale = Scale::Linear);
 
+    /// A zoom stays as long as the axes mean the same.
     void setPlot(Plot plot);
     const Plot& plot() const { return m_plot; }
 
+    /// Rings the points that stand for this.
+    void setSelected(std::optional<Pick> pick);
+    std::optional<Pick> selected() const { return m_selected; }
+    /// Dims the dots that stand for anything else. Empty dims none.
+    void setHighlighted(std::optional<std::set<Pick>> picks);
+
+    void resetZoom();
+    /// Where a value is drawn, in the viewport.
+    QPointF positionOf(QPointF value) const;
+
+signals:
+    void picked(shardtune::ui::Pick pick);
+    /// By a double click or Return.
+    void opened(shardtune::ui::Pick pick);
+
 protected:
+    void drawBackground(QPainter* painter, const QRectF& area) override;
     void drawForeground(QPainter* painter, const QRectF& area) override;
+    void mousePressEvent(QMouseEvent* event) override;
     void mouseMoveEvent(QMouseEvent* event) override;
+    void mouseReleaseEvent(QMouseEvent* event) override;
+    void mouseDoubleClickEvent(QMouseEvent* event) override;
+    void wheelEvent(QWheelEvent* event) override;
+    void keyPressEvent(QKeyEvent* event) override;
     void changeEvent(QEvent* event) override;
     void resizeEvent(QResizeEvent* event) override;
+    void showEvent(QShowEvent* event) override;
 
 private:
+    /// A point that is drawn.
+    struct Spot {
+        std::size_t curve = 0;
+        qsizetype point = 0;
+    };
+
+    // chart.cpp
     void redraw();
+    void choosePoints(double low, double high);
     void updateAxes();
-    void updateSeries(QLineSeries& series, const Curve& curve);
-    QPointF positionOf(QPointF value) const;
+    void updateSeries(std::size_t index);
+    void drawDots(QPainter& painter, std::size_t index) const;
     bool isEmpty() const;
+    std::optional<Pick> pickAt(Spot spot) const;
+
+    // chart_input.cpp
+    void addActions();
+    std::optional<Spot> spotNear(QPointF position) const;
+    QString textAt(Spot spot) const;
+    void stepCursor(int curves, int points);
+    QPointF axisPointAt(QPointF position) const;
+    QRectF shownRange() const;
+    void zoomBy(double factor, QPointF centre);
+    void zoomTo(const QRectF& range);
 
     Plot m_plot;
+    /// Of all its points.
+    QRectF m_extent;
     ChartAxis m_x;
     ChartAxis m_y;
     std::vector<QLineSeries*> m_series;
+    /// For each curve, the points that are left after thinning.
+    std::vector<std::vector<qsizetype>> m_drawn;
+    /// In positions along the axes.
+    std::optional<QRectF> m_zoom;
+    QRectF m_wholeRange;
+    std::optional<QRectF> m_drag;
+    std::optional<Spot> m_cursor;
+    std::optional<Pick> m_selected;
+    std::optional<std::set<Pick>> m_highlighted;
+    QAction* m_reset = nullptr;
 };
 
 } // namespace shardtune::ui

@@ -6,6 +6,7 @@
 #include "ui/common/theme.h"
 
 #include <QCategoryAxis>
+#include <QFontMetrics>
 
 #include <algorithm>
 #include <cmath>
@@ -21,7 +22,21 @@ void ChartAxis::fit(double low, double high, int steps, bool wholeSteps)
         fitExponents(positionOf(low), positionOf(high), steps);
         return;
     }
-    const AxisScale scale = roundScale(std::min(low, 0.0), std::max(high, 0.0), steps, wholeSteps ? 1 : 0);
+    fitLinear(std::min(low, 0.0), std::max(high, 0.0), steps, wholeSteps);
+}
+
+void ChartAxis::zoomTo(double low, double high, int steps, bool wholeSteps)
+{
+    if (m_scale == Scale::Linear) {
+        fitLinear(low, high, steps, wholeSteps);
+    } else {
+        fitExponents(low, high, steps);
+    }
+}
+
+void ChartAxis::fitLinear(double low, double high, int steps, bool wholeSteps)
+{
+    const AxisScale scale = roundScale(low, high, steps, wholeSteps ? 1 : 0);
     m_axis->setLabelFormat(QString("%.%1f").arg(scale.decimals));
     // A fixed count, since ticks at an interval are first laid out for the old range, in their millions if it was wide.
     m_axis->setRange(scale.low, scale.high);
@@ -45,7 +60,7 @@ void ChartAxis::fitExponents(double low, double high, int steps)
         if (exponent % step != 0) {
             continue;
         }
-        labels.append(textOf(m_scale == Scale::Bytes ? std::exp2(exponent) : std::pow(10, exponent)));
+        labels.append(textOf(valueAt(exponent)));
         ticks.append({labels.last(), exponent});
     }
     auto* named = static_cast<QCategoryAxis*>(m_axis);
@@ -75,6 +90,11 @@ void ChartAxis::style(const QString& title, const QFont& font)
     m_axis->setTitleText(title.toHtmlEscaped());
 }
 
+int ChartAxis::overhang(const QFont& font) const
+{
+    return m_scale == Scale::Linear ? 0 : QFontMetrics(font).height() / 2;
+}
+
 double ChartAxis::positionOf(double value) const
 {
     switch (m_scale) {
@@ -86,6 +106,14 @@ double ChartAxis::positionOf(double value) const
         break;
     }
     return value;
+}
+
+double ChartAxis::valueAt(double position) const
+{
+    if (m_scale == Scale::Linear) {
+        return position;
+    }
+    return m_scale == Scale::Bytes ? std::exp2(position) : std::pow(10, position);
 }
 
 double ChartAxis::fractionOf(double value) const

@@ -26,14 +26,20 @@ public:
 
     /// Covers the values from `low` to `high` in about that many round steps.
     void fit(double low, double high, int steps, bool wholeSteps);
+    /// Shows just about that stretch of positions, whether it includes 0 or not.
+    void zoomTo(double low, double high, int steps, bool wholeSteps);
     void style(const QString& title, const QFont& font);
+    /// The pixels by which the last label reaches beyond the room that Qt Charts leaves for it.
+    int overhang(const QFont& font) const;
 
     double positionOf(double value) const;
+    double valueAt(double position) const;
     /// From 0 at the axis's start to 1 at its end.
     double fractionOf(double value) const;
     QString textOf(double value) const;
 
 private:
+    void fitLinear(double low, double high, int steps, bool wholeSteps);
     void fitExponents(double low, double high, int steps);
 
     Scale m_scale;

@@ -2,8 +2,32 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace shardtune::ui {
+namespace {
+
+/// The places of the lowest and the highest point. Quicker than the standard algorithms, which read the extreme again
+/// for each comparison.
+std::pair<qsizetype, qsizetype> extremesOf(const QList<QPointF>& points, qsizetype from, qsizetype to)
+{
+    qsizetype lowest = from;
+    qsizetype highest = from;
+    double least = points[from].y();
+    double most = least;
+    for (qsizetype index = from + 1; index < to; ++index) {
+        if (const double height = points[index].y(); height < least) {
+            least = height;
+            lowest = index;
+        } else if (height > most) {
+            most = height;
+            highest = index;
+        }
+    }
+    return {lowest, highest};
+}
+
+} // namespace
 
 AxisScale roundScale(double low, double high, int steps, double leastStep)
 {
@@ -22,19 +46,28 @@ AxisScale roundScale(double low, double high, int steps, double leastStep)
             std::max(0, -static_cast<int>(std::floor(std::log10(step) + 1e-9)))};
 }
 
-QList<QPointF> thinned(const QList<QPointF>& points, int buckets)
+std::vector<qsizetype> thinned(const QList<QPointF>& points, int buckets, double low, double high)
 {
-    if (points.size() <= 2 * buckets) {
-        return points;
+    auto first = std::ranges::lower_bound(points, low, {}, &QPointF::x);
+    auto end = std::ranges::upper_bound(points, high, {}, &QPointF::x);
+    first -= first != points.begin() ? 1 : 0;
+    end += end != points.end() ? 1 : 0;
+    const qsizetype start = first - points.begin();
+    const qsizetype count = end - first;
+    if (count <= 2 * buckets) {
+        std::vector<qsizetype> all(std::max<qsizetype>(count, 0));
+        std::iota(all.begin(), all.end(), start);
+        return all;
     }
-    QList<QPointF> kept = {points.first()};
+    std::vector<qsizetype> kept = {start};
     for (qsizetype bucket = 0; bucket < buckets; ++bucket) {
-        const auto begin = points.begin() + bucket * points.size() / buckets;
-        const auto end = points.begin() + (bucket + 1) * points.size() / buckets;
-        const auto [lowest, highest] = std::ranges::minmax_element(begin, end, {}, &QPointF::y);
-        kept << *std::min(lowest, highest) << *std::max(lowest, highest);
+        const auto [lowest, highest] =
+            extremesOf(points, start + bucket * count / buckets, start + (bucket + 1) * count / buckets);
+        kept.push_back(std::min(lowest, highest));
+        kept.push_back(std::max(lowest, highest));
     }
-    return kept << points.last();
+    kept.push_back(end - 1 - points.begin());
+    return kept;
 }
 
 } // namespace shardtune::ui

@@ -11,17 +11,45 @@
 
 namespace shardtune::ui {
 
+/// What a point stands for, the same in every chart and table: a run's trial, or with run 0 a candidate's row.
+struct Pick {
+    int run = 0;
+    int number = 0;
+
+    auto operator<=>(const Pick&) const = default;
+};
+
+/// An index for seriesColour(), or a tone.
+using Colour = std::variant<int, Tone>;
+
+inline QColor colourOf(const Colour& colour)
+{
+    const int* index = std::get_if<int>(&colour);
+    return index != nullptr ? seriesColour(*index) : theme().*std::get<Tone>(colour);
+}
+
 struct Curve {
-    enum class Look { Line, FaintLine, DashedLine, Dots, LineWithDots, Rings };
+    enum class Look { Line, FaintLine, DashedLine, Dots, LineWithDots, Rings, Crosses };
 
     QString name;
-    /// An index for seriesColour(), or a tone.
-    std::variant<int, Tone> colour = 0;
+    Colour colour = 0;
     Look look = Look::Line;
+    /// Those of a line are in order of x.
     QList<QPointF> points;
     /// For the tooltip, one for each point. May be empty.
     QStringList notes;
+    /// One for each point, one for them all, or none.
+    QList<Pick> picks;
     bool inLegend = true;
+
+    bool isLine() const { return look != Look::Dots && look != Look::Rings && look != Look::Crosses; }
+};
+
+/// A shaded stretch of the x axis.
+struct Band {
+    QString name;
+    double from = 0;
+    double to = 0;
 };
 
 struct Plot {
@@ -29,6 +57,7 @@ struct Plot {
     QString yTitle;
     bool wholeX = false;
     std::vector<Curve> curves;
+    std::vector<Band> bands;
     /// Shown while no curve has a point.
     QString emptyText;
 };

@@ -43,6 +43,13 @@ QVariant CellModel::data(const QModelIndex& index, int role) const
                    ? QVariant(sorted.number.value_or(std::numeric_limits<double>::lowest()))
                    : sorted.text;
     }
+    case kFilterRole: {
+        QString words;
+        for (int column = 0; column < columnCount(); ++column) {
+            words += m_headings[column].numeric && column > 0 ? QString() : cellAt(index.row(), column).text + ' ';
+        }
+        return words;
+    }
     case kBarRole:
         return cell().bar.value_or(0);
     default:
@@ -63,6 +70,8 @@ QVariant CellModel::headerData(int section, Qt::Orientation orientation, int rol
         return alignmentOf(heading);
     case Qt::ToolTipRole:
         return plainToolTip(heading.toolTip);
+    case kWidestRole:
+        return heading.widest;
     default:
         return {};
     }

@@ -3,6 +3,7 @@
 #include <QAbstractTableModel>
 #include <QIcon>
 
+#include <algorithm>
 #include <functional>
 #include <optional>
 #include <vector>
@@ -13,6 +14,10 @@ namespace shardtune::ui {
 inline constexpr int kSortRole = Qt::UserRole;
 /// The length, from 0 to 1, of a bar behind the text.
 inline constexpr int kBarRole = Qt::UserRole + 1;
+/// What a filter looks at: the row's first cell and its words, but not its figures.
+inline constexpr int kFilterRole = Qt::UserRole + 2;
+/// Of a heading.
+inline constexpr int kWidestRole = Qt::UserRole + 3;
 
 struct Cell {
     QString text;
@@ -26,6 +31,8 @@ struct Heading {
     QString title;
     bool numeric = false;
     QString toolTip;
+    /// Beyond this many pixels, its text is cut short.
+    int widest = 360;
 };
 
 /// The index bookkeeping of a flat table.
@@ -81,14 +88,27 @@ public:
         }
         if (after > before) {
             beginInsertRows({}, before, after - 1);
-        }
-        m_rows = std::move(rows);
-        if (after > before) {
+            m_rows.insert(m_rows.end(), rows.begin() + before, rows.end());
             endInsertRows();
         }
+        m_rows = std::move(rows);
         if (before > 0) {
             emit dataChanged(index(0, 0), index(before - 1, columnCount() - 1));
         }
+    }
+
+    /// For a list in order of a key, from which rows may also go: the others keep their selection.
+    template <typename KeyOf>
+    void update(std::vector<Row> rows, KeyOf keyOf)
+    {
+        for (int row = rowCount() - 1; row >= 0; --row) {
+            if (!std::ranges::binary_search(rows, keyOf(m_rows[row]), {}, keyOf)) {
+                beginRemoveRows({}, row, row);
+                m_rows.erase(m_rows.begin() + row);
+                endRemoveRows();
+            }
+        }
+        update(std::move(rows));
     }
 
     const std::vector<Row>& rows() const { return m_rows; }

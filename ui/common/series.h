@@ -20,6 +20,16 @@ inline QList<QPointF> pointsByReading(std::span<const Reading> readings)
     return points;
 }
 
+/// A first batch, which may be a million points, is shared and not copied.
+inline void extend(QList<QPointF>& points, const QList<QPointF>& more)
+{
+    if (points.isEmpty()) {
+        points = more;
+    } else {
+        points += more;
+    }
+}
+
 struct MemoryUnit {
     QString name;
     double mib;

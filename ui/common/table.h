@@ -1,28 +1,71 @@
 #pragma once
 
+#include <QTabWidget>
 #include <QTableView>
 
-class QSortFilterProxyModel;
+#include <optional>
+
+class QLineEdit;
 
 namespace shardtune::ui {
 
-/// The one kind of table: it sorts by value, selects whole rows, and copies them with Ctrl+C.
+class RowOrder;
+
+/// The one kind of table: it sorts by value, filters, selects whole rows, and copies them with Ctrl+C.
 /// Rows are counted as in the model, however they are sorted.
 class Table : public QTableView {
+    Q_OBJECT
+
 public:
-    Table(QAbstractItemModel* rows, const QString& name);
+    Table(QAbstractItemModel* rows, const QString& name, QString emptyText = {});
 
     std::vector<int> selectedRows() const;
+    /// The selected row that the cursor is on, or else the first.
+    std::optional<int> currentRow() const;
     void selectRows(const std::vector<int>& rows);
-    int rowOf(const QModelIndex& shown) const;
+    void setEmptyText(const QString& text);
+
+    void setFilter(const QString& words);
+    QString filter() const;
+    /// Decides which rows a filter keeps, in place of the words in their cells.
+    void setMatcher(std::function<bool(int row, const QString& words)> matches);
+    /// A box that filters this table, and that Ctrl+F reaches.
+    QLineEdit* makeFilterBox(const QString& placeholder = "Filter");
+
+signals:
+    /// Not emitted by selectRows(), nor when rows come and go.
+    void selectedByUser();
+    /// By a double click or Return.
+    void opened(int row);
 
 protected:
-    void keyPressEvent(QKeyEvent* event) override;
+    void selectionChanged(const QItemSelection& selected, const QItemSelection& deselected) override;
+    void paintEvent(QPaintEvent* event) override;
 
 private:
     void fitColumns(bool mayShrink);
+    void copySelection() const;
 
-    QSortFilterProxyModel* m_sorted;
+    RowOrder* m_order;
+    QString m_emptyText;
+    bool m_isSelecting = false;
 };
+
+/// Tabs with one filter box, which serves the table that is in front.
+class TableTabs : public QTabWidget {
+public:
+    explicit TableTabs(const QString& name);
+
+    /// In front of the filter.
+    void addToCorner(const QList<QWidget*>& widgets);
+
+private:
+    Table* frontTable() const;
+
+    QLineEdit* m_filter;
+};
+
+/// Tabs that a screen reader can name.
+void nameTabs(QTabWidget& tabs, const QString& name);
 
 } // namespace shardtune::ui

@@ -79,6 +79,7 @@ QPalette paletteOf(const Theme& colours)
         palette.setColor(role, colours.text);
         palette.setColor(QPalette::Disabled, role, colours.faint);
     }
+    palette.setColor(QPalette::Link, colours.accent);
     palette.setColor(QPalette::Base, colours.surface);
     palette.setColor(QPalette::PlaceholderText, colours.muted);
     palette.setColor(QPalette::Highlight, colours.selection);
@@ -87,9 +88,12 @@ QPalette paletteOf(const Theme& colours)
 
 QString styleSheetOf(const Theme& colours)
 {
-    const auto wash = [](QColor colour) {
-        colour.setAlpha(28);
-        return colour;
+    // Opaque, since a tint over the window's blue-grey would turn muddy.
+    const auto wash = [&](const QColor& colour) {
+        const auto mix = [](int tint, int ground) { return (tint + 9 * ground) / 10; };
+        const QColor& ground = colours.surface;
+        return QColor(mix(colour.red(), ground.red()), mix(colour.green(), ground.green()),
+                      mix(colour.blue(), ground.blue()));
     };
     // Longer names come first, since they start like shorter ones.
     const std::initializer_list<std::pair<const char*, QColor>> names = {
@@ -136,13 +140,22 @@ void applyTheme(bool dark)
 QColor seriesColour(int index)
 {
     // After Okabe and Ito, without their yellow and black, which vanish on one background or the other.
-    constexpr std::array<QRgb, 7> kHues = {0x2F7FD6, 0xE69F00, 0x009E73, 0xCC79A7, 0x56B4E9, 0xD55E00, 0x8F7EE7};
+    // The last three are from Paul Tol's muted scheme.
+    constexpr std::array<QRgb, 10> kHues = {0x2F7FD6, 0xE69F00, 0x009E73, 0xCC79A7, 0x56B4E9,
+                                            0xD55E00, 0x8F7EE7, 0x999933, 0xAA4499, 0x44AA99};
     return kHues.at(static_cast<std::size_t>(index) % kHues.size());
 }
 
 QIcon themedIcon(const QString& name, Tone tone)
 {
     return QIcon(new TintedIconEngine(name, tone));
+}
+
+QFont smallFont()
+{
+    QFont font = QApplication::font();
+    font.setPixelSize(11);
+    return font;
 }
 
 QFont fixedFont()

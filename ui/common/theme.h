@@ -37,5 +37,7 @@ QColor seriesColour(int index);
 QIcon themedIcon(const QString& name, Tone tone = &Theme::muted);
 
 QFont fixedFont();
+/// For the labels of charts.
+QFont smallFont();
 
 } // namespace shardtune::ui

@@ -4,13 +4,43 @@
 #include "ui/common/theme.h"
 
 #include <QBoxLayout>
-#include <QDialog>
+#include <QComboBox>
+#include <QFileDialog>
+#include <QLineEdit>
+#include <QMenu>
+#include <QMessageBox>
+#include <QPainter>
 #include <QPlainTextEdit>
 #include <QPushButton>
+#include <QScrollArea>
+#include <QSettings>
 #include <QSplitter>
 #include <QStyle>
+#include <QWheelEvent>
+
+#include <algorithm>
 
 namespace shardtune::ui {
+namespace {
+
+class ChoiceBox final : public QComboBox {
+protected:
+    void wheelEvent(QWheelEvent* event) override { event->ignore(); }
+};
+
+QWidget* makeBox(QBoxLayout::Direction direction, const QList<QWidget*>& parts, int stretched)
+{
+    auto* box = new QWidget;
+    auto* layout = new QBoxLayout(direction, box);
+    layout->setContentsMargins({});
+    layout->setSpacing(kGap);
+    for (int index = 0; index < parts.size(); ++index) {
+        layout->addWidget(parts[index], index == stretched ? 1 : 0);
+    }
+    return box;
+}
+
+} // namespace
 
 QLabel* makeLabel(const QString& text, const char* role)
 {
@@ -28,19 +58,31 @@ QPushButton* makeButton(const QString& text, const QString& name, const char* ro
     return button;
 }
 
+QPushButton* makeMenuButton(const QString& text, QMenu* menu)
+{
+    QPushButton* button = makeButton(text, text, "menu");
+    button->setMenu(menu);
+    menu->setAccessibleName(text);
+    return button;
+}
+
 QPlainTextEdit* makeTextView(const QString& name)
 {
     auto* view = new QPlainTextEdit;
     view->setObjectName(name);
     view->setAccessibleName(name);
     view->setReadOnly(true);
+    view->setTabChangesFocus(true);
+    view->setTextInteractionFlags(Qt::TextSelectableByMouse | Qt::TextSelectableByKeyboard);
     view->setFont(fixedFont());
     return view;
 }
 
-QSplitter* makeSplitter(Qt::Orientation orientation, const QList<QWidget*>& parts, const QList<int>& shares)
+QSplitter* makeSplitter(const QString& name, Qt::Orientation orientation, const QList<QWidget*>& parts,
+                        const QList<int>& shares)
 {
     auto* splitter = new QSplitter(orientation);
+    splitter->setObjectName(name);
     splitter->setHandleWidth(kGap);
     splitter->setChildrenCollapsible(false);
     QList<int> sizes;
@@ -50,7 +92,91 @@ QSplitter* makeSplitter(Qt::Orientation orientation, const QList<QWidget*>& part
         sizes.append(shares[index] * 1000);
     }
     splitter->setSizes(sizes);
+    const QString key = "layout/" + name;
+    splitter->restoreState(QSettings().value(key).toByteArray());
+    QObject::connect(splitter, &QSplitter::splitterMoved, splitter,
+                     [splitter, key] { QSettings().setValue(key, splitter->saveState()); });
     return splitter;
+}
+
+QWidget* makeColumn(const QList<QWidget*>& parts, int stretched)
+{
+    return makeBox(QBoxLayout::TopToBottom, parts, stretched);
+}
+
+QWidget* makeRow(const QList<QWidget*>& parts, int stretched)
+{
+    return makeBox(QBoxLayout::LeftToRight, parts, stretched);
+}
+
+QScrollArea* makeScrollArea(QWidget* content, const QString& name)
+{
+    auto* area = new QScrollArea;
+    content->setProperty("role", "surface");
+    area->setAccessibleName(name);
+    area->setWidget(content);
+    area->setWidgetResizable(true);
+    area->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    return area;
+}
+
+QComboBox* makeChoice(const QString& name, const QStringList& items)
+{
+    auto* box = new ChoiceBox;
+    box->setObjectName(name);
+    box->setAccessibleName(name);
+    box->setFocusPolicy(Qt::StrongFocus);
+    box->addItems(items);
+    return box;
+}
+
+QLineEdit* makeSearchBox(const QString& name, const QString& placeholder)
+{
+    auto* box = new QLineEdit;
+    box->setObjectName(name);
+    box->setAccessibleName(name);
+    box->setPlaceholderText(placeholder);
+    box->setClearButtonEnabled(true);
+    box->findChild<QAbstractButton*>()->setAccessibleName("Clear");
+    return box;
+}
+
+QAction* addMenuAction(QWidget* widget, const QString& text, const QKeySequence& keys,
+                       const std::function<void()>& action)
+{
+    QAction* entry = widget->addAction(text, keys);
+    entry->setObjectName(text);
+    entry->setShortcutContext(Qt::WidgetWithChildrenShortcut);
+    QObject::connect(entry, &QAction::triggered, widget, action);
+    widget->setContextMenuPolicy(Qt::ActionsContextMenu);
+    return entry;
+}
+
+QString askForNewFile(QWidget* parent, const QString& title, const QString& suggestion)
+{
+    const QString extension = QFileInfo(suggestion).suffix();
+    QFileDialog dialog(parent, title, suggestion,
+                       QString("%1 (*.%2);;All files (*)").arg(extension.toUpper(), extension));
+    dialog.setAcceptMode(QFileDialog::AcceptSave);
+    dialog.setDefaultSuffix(extension);
+    return dialog.exec() == QDialog::Accepted ? dialog.selectedFiles().value(0) : QString();
+}
+
+void showProblem(QWidget* parent, const QString& text)
+{
+    QMessageBox box(QMessageBox::Warning, "shardtune", text, QMessageBox::Ok, parent);
+    box.setTextFormat(Qt::PlainText);
+    box.exec();
+}
+
+bool confirm(QWidget* parent, const QString& question, const QString& action)
+{
+    QMessageBox box(QMessageBox::NoIcon, action, question, QMessageBox::Cancel, parent);
+    box.setTextFormat(Qt::PlainText);
+    const QPushButton* yes = box.addButton(action, QMessageBox::AcceptRole);
+    box.setDefaultButton(QMessageBox::Cancel);
+    box.exec();
+    return box.clickedButton() == yes;
 }
 
 QBoxLayout* makePageLayout(QWidget* page)
@@ -102,6 +228,22 @@ QWidget* makeEmptyState(const QString& title, const QString& advice, const QList
     return page;
 }
 
+QTextEdit::ExtraSelection lineMark(const QTextCursor& cursor, Tone tone)
+{
+    QColor wash = theme().*tone;
+    wash.setAlpha(48);
+    QTextEdit::ExtraSelection mark{cursor};
+    mark.format.setBackground(wash);
+    mark.format.setProperty(QTextFormat::FullWidthSelection, true);
+    return mark;
+}
+
+bool isUndoOverride(const QEvent& event)
+{
+    const auto* keys = event.type() == QEvent::ShortcutOverride ? static_cast<const QKeyEvent*>(&event) : nullptr;
+    return keys != nullptr && (keys->matches(QKeySequence::Undo) || keys->matches(QKeySequence::Redo));
+}
+
 void restyle(QWidget* widget, const char* property, const QVariant& value)
 {
     if (widget->property(property) == value) {
@@ -122,6 +264,7 @@ ElidedLabel::ElidedLabel(const char* role)
 void ElidedLabel::setLine(const QString& line)
 {
     m_line = line;
+    ensurePolished();
     setText(fontMetrics().elidedText(line, Qt::ElideRight, contentsRect().width()));
     setToolTip(text() == line ? QString() : plainToolTip(line));
 }
@@ -161,6 +304,7 @@ Tile::Tile(const QString& caption) : m_figure(new ElidedLabel("figure")), m_deta
 {
     setProperty("role", "card");
     setObjectName(caption);
+    setAccessibleName(caption);
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins(kGap + kGap / 2, kGap, kGap + kGap / 2, kGap);
     layout->setSpacing(0);
@@ -173,6 +317,25 @@ void Tile::setFigure(const QString& figure, const QString& detail)
 {
     m_figure->setLine(figure);
     m_detail->setLine(detail);
+    setAccessibleDescription(figure + ", " + detail);
+}
+
+void Tile::setShare(std::optional<double> share)
+{
+    m_share = share;
+    update();
+}
+
+void Tile::paintEvent(QPaintEvent* event)
+{
+    QFrame::paintEvent(event);
+    if (m_share) {
+        const QRectF track(m_detail->x(), height() - 6, m_detail->width(), 2);
+        QPainter painter(this);
+        painter.fillRect(track, theme().border);
+        painter.fillRect(QRectF(track.topLeft(), QSizeF(track.width() * std::clamp(*m_share, 0.0, 1.0), 2)),
+                         theme().accent);
+    }
 }
 
 Notice::Notice()

@@ -1,12 +1,22 @@
 #pragma once
 
+#include "ui/common/theme.h"
+
 #include <QFrame>
 #include <QLabel>
+#include <QTextEdit>
+
+#include <functional>
+#include <optional>
 
 class QBoxLayout;
+class QComboBox;
 class QDialog;
+class QLineEdit;
+class QMenu;
 class QPlainTextEdit;
 class QPushButton;
+class QScrollArea;
 class QSplitter;
 
 // The small parts that all pages are made of. A role is a look from resources/style.qss.
@@ -15,16 +25,41 @@ namespace shardtune::ui {
 /// Shows its text as text, never as markup.
 QLabel* makeLabel(const QString& text, const char* role = "");
 QPushButton* makeButton(const QString& text, const QString& name, const char* role = "");
+QPushButton* makeMenuButton(const QString& text, QMenu* menu);
 /// Read-only, in a fixed font.
 QPlainTextEdit* makeTextView(const QString& name);
-/// `shares` are the parts' proportions.
-QSplitter* makeSplitter(Qt::Orientation orientation, const QList<QWidget*>& parts, const QList<int>& shares);
+/// `shares` are the parts' proportions until the user drags them. That is remembered under `name`.
+QSplitter* makeSplitter(const QString& name, Qt::Orientation orientation, const QList<QWidget*>& parts,
+                        const QList<int>& shares);
+/// Widgets above or beside each other, without margins. The one at `stretched` takes the spare room.
+QWidget* makeColumn(const QList<QWidget*>& parts, int stretched);
+QWidget* makeRow(const QList<QWidget*>& parts, int stretched);
+/// Scrolls up and down only.
+QScrollArea* makeScrollArea(QWidget* content, const QString& name);
+/// A list to choose from that ignores the wheel, so that scrolling past it changes nothing.
+QComboBox* makeChoice(const QString& name, const QStringList& items = {});
+/// A line of text with a button that clears it.
+QLineEdit* makeSearchBox(const QString& name, const QString& placeholder);
 /// The vertical layout of a page, with its margins.
 QBoxLayout* makePageLayout(QWidget* page);
 /// A title, the content, and Cancel beside a default button. The dialog deletes itself when it closes.
 QBoxLayout* makeDialogLayout(QDialog* dialog, const QString& title, QLayout* content, const QString& action);
 /// What a page shows while it has nothing else to.
 QWidget* makeEmptyState(const QString& title, const QString& advice, const QList<QPushButton*>& actions);
+
+/// An entry of the widget's context menu, whose keys work while it has the focus.
+QAction* addMenuAction(QWidget* widget, const QString& text, const QKeySequence& keys,
+                       const std::function<void()>& action);
+/// Empty if the user cancels. The dialog offers files with the extension of `suggestion`.
+QString askForNewFile(QWidget* parent, const QString& title, const QString& suggestion);
+void showProblem(QWidget* parent, const QString& text);
+/// Whether the user chooses `action` rather than Cancel.
+bool confirm(QWidget* parent, const QString& question, const QString& action);
+
+/// Tints the cursor's whole line.
+QTextEdit::ExtraSelection lineMark(const QTextCursor& cursor, Tone tone);
+/// Whether an editor is about to claim the keys of Undo or Redo, which are the page's.
+bool isUndoOverride(const QEvent& event);
 
 /// Sets a property that the style sheet depends on.
 void restyle(QWidget* widget, const char* property, const QVariant& value);
@@ -64,20 +99,28 @@ public:
     explicit Tile(const QString& caption);
 
     void setFigure(const QString& figure, const QString& detail);
+    /// Draws a bar for a share of a budget.
+    void setShare(std::optional<double> share);
     QString figure() const { return m_figure->line(); }
+    QString detail() const { return m_detail->line(); }
+
+protected:
+    void paintEvent(QPaintEvent* event) override;
 
 private:
     ElidedLabel* m_figure;
     ElidedLabel* m_detail;
+    std::optional<double> m_share;
 };
 
-/// An error or warning, hidden while there is none.
+/// An error, a warning or news, hidden while there is none.
 class Notice : public QLabel {
 public:
     Notice();
 
     void showError(const QString& text) { display(text, "error"); }
     void showWarning(const QString& text) { display(text, "warning"); }
+    void showNews(const QString& text) { display(text, "news"); }
 
 private:
     void display(const QString& text, const char* role);

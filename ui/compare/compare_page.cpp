@@ -1,164 +1,211 @@
 #include "ui/compare/compare_page.h"
 
-#include "engine/core/units.h"
-#include "ui/common/cells.h"
-#include "ui/common/table.h"
+#include "engine/core/text.h"
+#include "ui/common/qt_text.h"
 #include "ui/common/widgets.h"
-#include "ui/compare/comparison.h"
+#include "ui/compare/comparison_view.h"
+#include "ui/compare/run_list.h"
 
 #include <QBoxLayout>
+#include <QFileDialog>
+#include <QMenu>
 #include <QPushButton>
-#include <QScopedValueRollback>
 #include <QSplitter>
 
-#include <algorithm>
+#include <ranges>
+#include <utility>
 
 namespace shardtune::ui {
 namespace {
 
-constexpr std::size_t kMostDrawnRuns = 12;
-constexpr std::size_t kRunsSelectedAtFirst = 4;
-
-Cell runNumberCell(const RunSummary& summary)
+/// It names the runs, since a search may leave some of the selected ones out of sight.
+QString deletionQuestion(const History& history, const std::vector<int>& runs)
 {
-    QPixmap swatch(8, 8);
-    swatch.fill(seriesColour(summary.run.id - 1));
-    Cell cell = countCell(summary.run.id);
-    cell.icon.addPixmap(swatch, QIcon::Normal);
-    cell.icon.addPixmap(swatch, QIcon::Selected);
-    return cell;
-}
-
-Cell bestCell(const RunSummary& summary)
-{
-    if (!summary.best) {
-        return {kUnknown};
+    constexpr std::size_t kMostNamed = 12;
+    std::string question =
+        runs.size() == 1 ? "Delete this run with its" : concat("Delete these ", runs.size(), " runs with their");
+    question += " trials and logs? This cannot be undone.\n";
+    for (const int run : runs | std::views::take(kMostNamed)) {
+        question += concat("\nRun ", run, ": ", shortened(history.find(run)->run.name, 60));
     }
-    const double value = summary.best->result.metric->value;
-    return {qt(formatFigure(value) + ' ' + summary.run.metric.label()), value};
-}
-
-std::vector<Column<RunSummary>> runColumns()
-{
-    const auto took = [](const RunSummary& s) {
-        return figureCell(s.run.finishedAt.value_or(unixSeconds()) - s.run.startedAt, formatDuration);
-    };
-    return {
-        {{"Run", true}, runNumberCell},
-        {{"Name"}, [](const RunSummary& s) { return textCell(s.run.name); }},
-        {{"Status"}, [](const RunSummary& s) { return stateCell(s.run.state); }},
-        {{"Started"}, [](const RunSummary& s) { return figureCell(s.run.startedAt, formatLocalTime); }},
-        {{"Took", true}, took},
-        {{"Hardware"}, [](const RunSummary& s) { return Cell{hardwareOf(s.run)}; }},
-        {{"Trials", true}, [](const RunSummary& s) { return countCell(s.trials); }},
-        {{"Best", true}, bestCell},
-        {{"Winner"},
-         [](const RunSummary& s) { return s.best ? textCell(describe(s.best->strategy)) : Cell{kUnknown}; }},
-    };
-}
-
-std::vector<int> latestComparableRows(const std::vector<RunSummary>& runs)
-{
-    std::vector<int> rows;
-    for (int row = static_cast<int>(runs.size()) - 1; row >= 0 && rows.size() < kRunsSelectedAtFirst; --row) {
-        if (measureAlike(runs[row].run.metric, runs.back().run.metric)) {
-            rows.insert(rows.begin(), row);
-        }
-    }
-    return rows;
+    return qt(runs.size() > kMostNamed ? concat(question, "\nand ", runs.size() - kMostNamed, " more") : question);
 }
 
 } // namespace
 
 ComparePage::ComparePage(History& history)
     : m_history(history),
-      m_table(new Table(&m_runs, "Run list")),
+      m_cli(history),
+      m_list(new RunList(history, m_cli)),
+      m_listCard(new Card(m_list)),
+      m_view(new ComparisonView(history.file())),
       m_notice(new Notice),
-      m_bestSoFar(new Chart("Best so far")),
-      m_speedAgainstMemory(new Chart("Speed against memory")),
-      m_winners(new Chart("Winners"))
+      m_welcomeNotice(new Notice),
+      m_remeasure(makeButton("Re-measure", "Re-measure")),
+      m_delete(makeButton("Delete…", "Delete runs"))
+{
+    addWidget(makeWelcome());
+    addWidget(makeComparison());
+    connect(&history, &History::runsChanged, this, &ComparePage::listRuns);
+    connect(m_list, &RunList::selectionChanged, this, &ComparePage::compareSelection);
+    connect(m_list, &RunList::runOpened, this, &ComparePage::runChosen);
+    connect(m_list, &RunList::deleteRequested, m_delete, &QPushButton::click);
+    connect(m_view, &ComparisonView::selected, this, &ComparePage::select);
+    connect(m_view, &ComparisonView::inspectRequested, this, &ComparePage::inspectRequested);
+    connect(&m_cli, &CliCall::failed, this, [this](const QString& message) { notice().showError(message); });
+}
+
+QWidget* ComparePage::makeWelcome()
 {
     QPushButton* configure = makeButton("Configure a run", "Configure a first run", "primary");
-    addWidget(makeEmptyState("Nothing to compare yet", "Every run is stored, and shows here beside the others.",
-                             {configure}));
-    addWidget(makeComparison());
-    m_runs.reset(runColumns(), {});
-    m_table->setSelectionMode(QAbstractItemView::ExtendedSelection);
-    m_table->sortByColumn(0, Qt::DescendingOrder);
-
+    QPushButton* fromFile = makeButton("Import a run…", "Import a first run");
     connect(configure, &QPushButton::clicked, this, &ComparePage::configureRequested);
-    connect(&history, &History::changed, this, &ComparePage::listRuns);
-    connect(m_table, &Table::activated, this,
-            [this](const QModelIndex& index) { emit runChosen(m_runs.rows()[m_table->rowOf(index)].run.id); });
-    connect(m_table->selectionModel(), &QItemSelectionModel::selectionChanged, this, [this] {
-        if (!m_updating) {
-            m_userSelected = true;
-            compareSelection();
-        }
-    });
+    connect(fromFile, &QPushButton::clicked, this, &ComparePage::importRun);
+    QWidget* page = makeEmptyState("Nothing to compare yet", "Every run is stored, and shows here beside the others.",
+                                   {configure, fromFile});
+    page->layout()->addWidget(m_welcomeNotice);
+    return page;
 }
 
 QWidget* ComparePage::makeComparison()
 {
-    m_notice->setObjectName("Compare notice");
-    auto* runs = new Card(m_table, "Runs");
-    runs->setSubtitle("Ctrl+click to select several, double-click to open one");
-    QSplitter* charts =
-        makeSplitter(Qt::Horizontal,
-                     {new Card(m_bestSoFar, "Best so far"), new Card(m_speedAgainstMemory, "Speed against memory"),
-                      new Card(m_winners, "Each winner, step by step")},
-                     {1, 1, 1});
+    m_notice->setObjectName("History notice");
     auto* page = new QWidget;
     QBoxLayout* layout = makePageLayout(page);
-    layout->addWidget(makeLabel("Compare", "title"));
+    layout->addLayout(makeHeader());
     layout->addWidget(m_notice);
-    layout->addWidget(makeSplitter(Qt::Vertical, {runs, charts}, {2, 3}), 1);
+    layout->addWidget(makeSplitter("Compare columns", Qt::Horizontal, {m_listCard, m_view}, {1, 2}), 1);
     return page;
+}
+
+QLayout* ComparePage::makeHeader()
+{
+    auto* forms = new QMenu(this);
+    forms->addAction("Trials as CSV…", this, [this] { exportSelection("csv", "csv"); });
+    forms->addAction("HTML report…", this, [this] { exportSelection("report", "html"); });
+    forms->addAction("Run file, for a colleague…", this, [this] { exportSelection("run", "json"); });
+    m_export = makeMenuButton("Export", forms);
+    QPushButton* fromFile = makeButton("Import…", "Import a run");
+    connect(fromFile, &QPushButton::clicked, this, &ComparePage::importRun);
+    connect(m_delete, &QPushButton::clicked, this, &ComparePage::deleteSelection);
+    connect(m_remeasure, &QPushButton::clicked, this, &ComparePage::remeasure);
+    m_remeasure->setToolTip("Repeat this run's best strategies and its network benchmark today, and say what changed");
+
+    auto* header = new QHBoxLayout;
+    header->addWidget(makeLabel("Compare", "title"));
+    header->addStretch();
+    for (QPushButton* button : {fromFile, m_export, m_delete, m_remeasure}) {
+        header->addWidget(button);
+    }
+    return header;
+}
+
+void ComparePage::makeRoom(bool isTight)
+{
+    m_listCard->setVisible(!isTight);
 }
 
 void ComparePage::showEvent(QShowEvent* event)
 {
-    QStackedWidget::showEvent(event);
+    PageWidget::showEvent(event);
     listRuns();
 }
 
 void ComparePage::listRuns()
 {
-    if (!isVisible()) {
-        return;
+    if (isVisible()) {
+        setCurrentIndex(m_history.runs().empty() ? 0 : 1);
+        m_list->refresh();
+        compareSelection();
     }
-    const QScopedValueRollback updating(m_updating, true);
-    setCurrentIndex(m_history.runs().empty() ? 0 : 1);
-    m_runs.update(m_history.runs());
-    if (!m_userSelected) {
-        m_table->selectRows(latestComparableRows(m_runs.rows()));
-    }
-    compareSelection();
 }
 
 void ComparePage::compareSelection()
 {
-    const std::vector<int> rows = m_table->selectedRows();
-    std::vector<ComparedRun> runs;
-    QStringList notes;
-    for (const int row : std::span(rows).last(std::min(rows.size(), kMostDrawnRuns))) {
-        const RunSummary& summary = m_runs.rows()[row];
-        const RunRecord& latest = m_runs.rows()[rows.back()].run;
-        if (measureAlike(summary.run.metric, latest.metric)) {
-            m_history.use([&](Database& database) { runs.push_back(loadComparedRun(database, summary)); });
-        } else {
-            notes.append(QString("Run %1 is not drawn: it ranks by %2, unlike run %3.")
-                             .arg(summary.run.id)
-                             .arg(qt(summary.run.metric.label()), QString::number(latest.id)));
+    const std::vector<int> runs = m_list->selectedRuns();
+    const RunSummary* current = m_list->currentRun();
+    m_export->setEnabled(current != nullptr);
+    m_delete->setEnabled(current != nullptr);
+    m_remeasure->setEnabled(current != nullptr && current->best && !current->run.isImported() &&
+                            current->run.state != RunState::Running);
+    m_remeasure->setText(current != nullptr ? QString("Re-measure run %1").arg(current->run.id) : "Re-measure");
+
+    std::string state = "runs";
+    for (const int run : runs) {
+        if (const RunSummary* summary = m_history.find(run)) {
+            state += concat(' ', run, ':', summary->trials, kRunStateNames[summary->run.state], summary->run.endReason,
+                            summary->run.diagnosis);
         }
     }
-    if (rows.size() > kMostDrawnRuns) {
-        notes.prepend(QString("Only the latest %1 selected runs are drawn.").arg(kMostDrawnRuns));
+    if (std::exchange(m_compared, state) != state) {
+        m_view->compare(runs);
     }
-    m_notice->showWarning(notes.join('\n'));
-    m_bestSoFar->setPlot(bestSoFarPlot(runs));
-    m_speedAgainstMemory->setPlot(speedAgainstMemoryPlot(runs));
-    m_winners->setPlot(winnersPlot(runs));
+}
+
+QStringList ComparePage::selectedArguments() const
+{
+    QStringList numbers;
+    for (const int run : m_list->selectedRuns()) {
+        numbers.append(QString::number(run));
+    }
+    return numbers;
+}
+
+void ComparePage::exportSelection(const QString& form, const QString& extension)
+{
+    const QStringList runs = selectedArguments();
+    const QString file = askForNewFile(this, "Export", QString("run-%1.%2").arg(runs.mid(0, 4).join('-'), extension));
+    if (!file.isEmpty()) {
+        m_cli.callHere(QStringList{"export"} + runs + QStringList{"--as", form, "--output", file},
+                       [this, file](const CliCall::Answer&) { m_notice->showNews("Wrote " + file); });
+    }
+}
+
+void ComparePage::importRun()
+{
+    if (m_history.host()) {
+        notice().showError("This window shows another machine's runs. Import there, or in this machine's window.");
+        return;
+    }
+    const QString file = QFileDialog::getOpenFileName(this, "Import a run", {}, "Run files (*.json);;All files (*)");
+    if (!file.isEmpty()) {
+        m_cli.change({"import", file}, [this](const CliCall::Answer& answer) {
+            m_history.refresh();
+            std::vector<int> runs;
+            for (const QString& number : answer.output.split('\n', Qt::SkipEmptyParts)) {
+                runs.push_back(number.toInt());
+            }
+            m_list->selectRuns(runs);
+            m_notice->showWarning(answer.remarks);
+        });
+    }
+}
+
+void ComparePage::deleteSelection()
+{
+    const QStringList runs = selectedArguments();
+    if (!confirm(this, deletionQuestion(m_history, m_list->selectedRuns()), "Delete")) {
+        return;
+    }
+    const QStringList arguments = QStringList{"delete", "--ignore-missing"} + runs;
+    m_cli.change(arguments, [this, arguments](const CliCall::Answer& answer) {
+        m_notice->showWarning(answer.remarks);
+        m_history.refresh();
+        // The copy of a host's history keeps what is deleted there.
+        if (m_history.host()) {
+            m_cli.callHere(arguments, [this](const CliCall::Answer&) { m_history.refresh(); });
+        }
+    });
+}
+
+void ComparePage::remeasure()
+{
+    m_notice->hide();
+    const int old = m_list->currentRun()->run.id;
+    m_cli.startDetached({"remeasure", QString::number(old)}, {}, [this, old](int fresh) {
+        m_list->selectRuns({old, fresh});
+        emit runChosen(fresh);
+    });
 }
 
 } // namespace shardtune::ui

@@ -1,45 +1,51 @@
 #pragma once
 
-#include "ui/common/row_model.h"
-#include "ui/data/history.h"
+#include "ui/data/cli_call.h"
+#include "ui/page.h"
 
-#include <QStackedWidget>
+class QPushButton;
 
 namespace shardtune::ui {
 
-class Chart;
+class ComparisonView;
 class Notice;
-class Table;
+class RunList;
 
-/// The stored runs, and the selected ones drawn over each other.
-class ComparePage : public QStackedWidget {
-    Q_OBJECT
-
+/// The stored runs, what can be done with them, and the selected ones against each other.
+class ComparePage : public PageWidget {
 public:
     explicit ComparePage(History& history);
 
-signals:
-    void configureRequested();
-    void runChosen(int run);
+    void makeRoom(bool isTight) override;
 
 protected:
     void showEvent(QShowEvent* event) override;
 
 private:
+    QWidget* makeWelcome();
     QWidget* makeComparison();
+    QLayout* makeHeader();
     void listRuns();
     void compareSelection();
+    QStringList selectedArguments() const;
+    void exportSelection(const QString& form, const QString& extension);
+    void importRun();
+    void deleteSelection();
+    void remeasure();
+    Notice& notice() { return currentIndex() == 0 ? *m_welcomeNotice : *m_notice; }
 
     History& m_history;
-    RowModel<RunSummary> m_runs;
-    Table* m_table;
+    CliCall m_cli;
+    RunList* m_list;
+    QWidget* m_listCard;
+    ComparisonView* m_view;
     Notice* m_notice;
-    Chart* m_bestSoFar;
-    Chart* m_speedAgainstMemory;
-    Chart* m_winners;
-    /// Until the user selects runs, the latest comparable ones are selected.
-    bool m_userSelected = false;
-    bool m_updating = false;
+    Notice* m_welcomeNotice;
+    QPushButton* m_remeasure;
+    QPushButton* m_delete;
+    QPushButton* m_export = nullptr;
+    /// What the view was last given, so that a change to some other run does not redraw it.
+    std::string m_compared;
 };
 
 } // namespace shardtune::ui

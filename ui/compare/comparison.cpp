@@ -1,99 +1,125 @@
 #include "ui/compare/comparison.h"
 
 #include "engine/core/text.h"
+#include "engine/core/units.h"
+#include "engine/store/queries.h"
+#include "engine/store/standings.h"
 #include "ui/common/qt_text.h"
 #include "ui/common/series.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace shardtune::ui {
 namespace {
 
-Plot emptyPlot(std::span<const ComparedRun> runs, const QString& xTitle, bool wholeX)
+std::string bestOf(const Comparison& comparison)
 {
-    if (runs.empty()) {
-        return {.emptyText = "Select runs above"};
+    const Metric& metric = comparison.group.metric;
+    std::optional<double> best;
+    std::string text = "No trial has completed.";
+    for (const RunHistory& history : comparison.group.runs) {
+        const Standings standings = standingsOf(history.trials, history.run);
+        if (standings.winner != nullptr && (!best || metric.isBetter(standings.winnerMetric, *best))) {
+            best = standings.winnerMetric;
+            text = concat("Best: ", formatFigure(*best), ' ', metric.label(), " in run ", history.run.id, ", with ",
+                          describe(standings.winner->strategy), '.');
+        }
     }
-    return {.xTitle = xTitle,
-            .yTitle = qt(runs.front().run.metric.label()),
-            .wholeX = wholeX,
-            .emptyText = "No completed trials"};
+    return text;
 }
 
-Curve& addCurve(Plot& plot, const RunRecord& run, Curve::Look look)
+/// The machine is what users change without noticing.
+std::string environmentChanges(const Comparison& comparison, int before, int after)
 {
-    return plot.curves.emplace_back(Curve{.name = QString("Run %1").arg(run.id), .colour = run.id - 1, .look = look});
-}
-
-QString noteOn(const RunRecord& run, const TrialRecord& trial)
-{
-    return qt(concat("Run ", run.id, ", trial ", trial.number, ": ", describe(trial.strategy)));
+    constexpr std::size_t kMostNamed = 3;
+    const auto valueIn = [&](const Difference& difference, int run) {
+        const auto column = std::ranges::find(comparison.selectedRuns, run) - comparison.selectedRuns.begin();
+        return difference.values.at(column).value_or("none");
+    };
+    std::vector<std::string> changes;
+    for (const Difference& difference : comparison.differences) {
+        const std::string old = valueIn(difference, before);
+        const std::string now = valueIn(difference, after);
+        if (difference.kind == DifferenceKind::InEnvironment && old != now && changes.size() < kMostNamed) {
+            changes.push_back(concat(difference.name, ' ', shortened(old, 24), " → ", shortened(now, 24)));
+        }
+    }
+    return changes.empty() ? "" : concat(" Between them: ", join(changes, ", "), '.');
 }
 
 } // namespace
 
-ComparedRun loadComparedRun(Database& database, const RunSummary& summary)
+const RunHistory* Comparison::find(int run) const
 {
-    const int run = summary.run.id;
-    return {summary.run, loadTrials(database, run),
-            summary.best ? loadReadings(database, run, summary.best->number) : std::vector<Reading>()};
+    const auto found = std::ranges::find(group.runs, run, [](const RunHistory& history) { return history.run.id; });
+    return found != group.runs.end() ? &*found : nullptr;
 }
 
-bool measureAlike(const Metric& one, const Metric& other)
+Comparison loadComparison(Database& database, std::vector<int> runs)
 {
-    return one.maximize == other.maximize && one.label() == other.label();
-}
+    Comparison comparison;
+    if (std::ssize(runs) > kMostDrawnRuns) {
+        comparison.notes.append(QString("Only the latest %1 selected runs are drawn.").arg(kMostDrawnRuns));
+        runs.erase(runs.begin(), runs.end() - kMostDrawnRuns);
+    }
+    if (runs.empty()) {
+        return comparison;
+    }
+    std::vector<RunHistory> newestFirst;
+    std::vector<RunRecord> records;
+    for (const int run : runs | std::views::reverse) {
+        records.insert(records.begin(), newestFirst.emplace_back(loadRunHistory(database, run)).run);
+    }
+    comparison.selectedRuns = runs;
+    comparison.colours = RunColours(runs);
+    comparison.differences = differencesBetween(records);
 
-Plot bestSoFarPlot(std::span<const ComparedRun> runs)
-{
-    Plot plot = emptyPlot(runs, "trials", true);
-    for (const ComparedRun& compared : runs) {
-        Curve& curve = addCurve(plot, compared.run, Curve::Look::LineWithDots);
-        const TrialRecord* best = nullptr;
-        for (const TrialRecord& trial : compared.trials) {
-            const bool completed = trial.status() == TrialStatus::Ok && trial.result.metric;
-            if (completed && (best == nullptr ||
-                              compared.run.metric.isBetter(trial.result.metric->value, best->result.metric->value))) {
-                best = &trial;
-            }
-            if (best != nullptr) {
-                curve.points.append({static_cast<double>(trial.number), best->result.metric->value});
-                curve.notes.append(noteOn(compared.run, *best));
-            }
+    std::vector<RunGroup> groups = groupRuns(std::move(newestFirst));
+    for (const RunGroup& group : groups) {
+        if (!group.notes.empty()) {
+            comparison.notes.append((&group == &groups.front() ? "" : "Not drawn: ") + qt(join(group.notes, " ")));
         }
     }
-    return plot;
-}
-
-Plot speedAgainstMemoryPlot(std::span<const ComparedRun> runs)
-{
-    double highestMib = 0;
-    for (const ComparedRun& compared : runs) {
-        for (const TrialRecord& trial : compared.trials) {
-            highestMib = std::max(highestMib, trial.result.peakMemoryMib.value_or(0));
+    comparison.group = std::move(groups.front());
+    std::ranges::reverse(comparison.group.runs);
+    comparison.effects = effectsOfDimensions(comparison.group);
+    for (const RunHistory& history : comparison.group.runs) {
+        if (&history != &comparison.group.runs.front()) {
+            comparison.pairings.push_back(pairRuns(comparison.group.runs.front(), history));
+        }
+        if (const TrialRecord* winner = standingsOf(history.trials, history.run).winner) {
+            comparison.winners.push_back({history.run.id, winner->number});
         }
     }
-    const MemoryUnit unit = memoryUnitFor(highestMib);
-    Plot plot = emptyPlot(runs, "peak memory, " + unit.name, false);
-    for (const ComparedRun& compared : runs) {
-        Curve& curve = addCurve(plot, compared.run, Curve::Look::Dots);
-        for (const TrialRecord& trial : compared.trials) {
-            if (trial.result.metric && trial.result.peakMemoryMib) {
-                curve.points.append({*trial.result.peakMemoryMib / unit.mib, trial.result.metric->value});
-                curve.notes.append(noteOn(compared.run, trial));
-            }
-        }
-    }
-    return plot;
+    return comparison;
 }
 
-Plot winnersPlot(std::span<const ComparedRun> runs)
+std::map<Pick, QList<QPointF>> loadCurves(Database& database, const Metric& unit, const std::vector<Pick>& trials)
 {
-    Plot plot = emptyPlot(runs, "reading", true);
-    for (const ComparedRun& compared : runs) {
-        addCurve(plot, compared.run, Curve::Look::Line).points = pointsByReading(compared.winnerReadings);
+    std::map<Pick, QList<QPointF>> curves;
+    for (const auto& [run, trial] : trials) {
+        curves[{run, trial}] = pointsByReading(readingsIn(unit, loadRun(database, run), loadTrial(database, run, trial),
+                                                          loadReadings(database, run, trial)));
     }
-    return plot;
+    return curves;
+}
+
+QString headlineOf(const Comparison& comparison)
+{
+    if (comparison.group.runs.empty()) {
+        return "Select a run, and with Ctrl+click a second, to see what changed between them.";
+    }
+    std::string headline = bestOf(comparison);
+    if (!comparison.pairings.empty()) {
+        const RunPairing& latest = comparison.pairings.back();
+        const RunRecord& run = comparison.group.runs.back().run;
+        const bool isDiagnosed = run.remeasures == latest.runBefore && !run.diagnosis.empty();
+        headline +=
+            '\n' + (isDiagnosed ? concat("Run ", run.id, " measured run ", latest.runBefore, " again. ", run.diagnosis)
+                                : describe(latest) + environmentChanges(comparison, latest.runBefore, latest.runAfter));
+    }
+    return qt(headline);
 }
 
 } // namespace shardtune::ui

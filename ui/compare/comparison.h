@@ -1,25 +1,48 @@
 #pragma once
 
-#include "engine/store/queries.h"
-#include "ui/common/chart.h"
+#include "engine/history/differences.h"
+#include "engine/history/effects.h"
+#include "engine/history/pairing.h"
+#include "ui/common/plot.h"
+#include "ui/compare/run_colours.h"
+
+#include <map>
 
 namespace shardtune::ui {
 
-/// A run with what the comparison draws of it.
-struct ComparedRun {
-    RunRecord run;
-    std::vector<TrialRecord> trials;
-    std::vector<Reading> winnerReadings;
+/// All that the Compare page shows of a selection of runs.
+struct Comparison {
+    /// The runs that are drawn, oldest first: those that measure like the newest selected one.
+    RunGroup group;
+    /// What was converted, and which runs are left out and why.
+    QStringList notes;
+    /// Of each run with the oldest.
+    std::vector<RunPairing> pairings;
+    /// Between all the selected runs.
+    std::vector<int> selectedRuns;
+    std::vector<Difference> differences;
+    RunColours colours;
+    std::vector<DimensionEffect> effects;
+    /// The trial of each run's winner.
+    std::vector<Pick> winners;
+
+    /// Null if it is not drawn.
+    const RunHistory* find(int run) const;
+    const TrialRecord& trialAt(Pick pick) const { return find(pick.run)->trials.at(pick.number - 1); }
 };
 
-ComparedRun loadComparedRun(Database& database, const RunSummary& summary);
+/// `runs` are oldest first.
+Comparison loadComparison(Database& database, std::vector<int> runs);
 
-/// Whether two runs' figures may share an axis.
-bool measureAlike(const Metric& one, const Metric& other);
+/// The readings of some trials, in a comparison's unit.
+std::map<Pick, QList<QPointF>> loadCurves(Database& database, const Metric& unit, const std::vector<Pick>& trials);
 
-// The runs must measure alike. Each keeps its colour in every plot.
-Plot bestSoFarPlot(std::span<const ComparedRun> runs);
-Plot speedAgainstMemoryPlot(std::span<const ComparedRun> runs);
-Plot winnersPlot(std::span<const ComparedRun> runs);
+/// The answer that the page leads with.
+QString headlineOf(const Comparison& comparison);
+
+inline Pick pickOf(const TrialKey& key)
+{
+    return {key.run, key.trial};
+}
 
 } // namespace shardtune::ui

@@ -10,35 +10,39 @@
 namespace shardtune::ui {
 namespace {
 
-std::vector<Column<CandidateRow>> predictionColumns(const std::shared_ptr<const CostModel>& model,
-                                                    std::optional<double> tokenBudget)
+std::vector<Column<int>> predictionColumns(const std::shared_ptr<const Ranking>& ranking)
 {
-    const auto speed = [model](const CandidateRow& row) {
-        Cell cell = figureCell(model->tokensPerSecond(row.stepSeconds), formatFigure);
-        if (const auto caveats = model->caveatsOf(row.strategy); !caveats.empty()) {
+    // Each column holds on to the ranking through this.
+    const std::shared_ptr<const Outlook> outlook(ranking, &*ranking->outlook);
+    const auto speedOf = [outlook](int row) {
+        return outlook->model->tokensPerSecond(outlook->estimates[row].stepSeconds);
+    };
+    const auto speed = [outlook, speedOf](int row) {
+        Cell cell = figureCell(speedOf(row), formatFigure);
+        if (const auto caveats = outlook->model->caveatsOf(outlook->candidates[row]); !caveats.empty()) {
             cell.text.prepend("~");
             cell.toolTip = qt("Outside what was validated: " + join(caveats, ", "));
         }
         return cell;
     };
-    std::vector<Column<CandidateRow>> columns = {
-        {{"Strategy"}, [](const CandidateRow& row) { return textCell(describe(row.strategy)); }},
+    std::vector<Column<int>> columns = {
+        {{"Strategy"}, [outlook](int row) { return textCell(describe(outlook->candidates[row])); }},
         {{"tokens/s", true, "Predicted. ~ marks a figure outside what the cost model was validated on"}, speed},
         {{"Memory", true, "Predicted, on the fullest rank"},
-         [](const CandidateRow& row) { return figureCell(row.memoryMib, formatMemory); }},
+         [outlook](int row) {
+             return figureCell(outlook->estimates[row].memory.total() / kBytesPerMib, formatMemory);
+         }},
         {{"Fits", true, "The predicted chance"},
-         [](const CandidateRow& row) { return figureCell(row.fitChance, formatShare); }},
+         [outlook](int row) { return figureCell(outlook->estimates[row].fitChance, formatShare); }},
     };
-    if (model->setting().machine.hasNominalPeak) {
-        columns.push_back({{"MFU", true, "Predicted"}, [model](const CandidateRow& row) {
-                               return figureCell(model->mfu(row.stepSeconds), formatShare);
+    if (outlook->model->setting().machine.hasNominalPeak) {
+        columns.push_back({{"MFU", true, "Predicted"}, [outlook](int row) {
+                               return figureCell(outlook->model->mfu(outlook->estimates[row].stepSeconds), formatShare);
                            }});
     }
-    if (tokenBudget) {
-        columns.push_back({{"Days", true, "Predicted, for the config's token_budget"},
-                           [model, tokens = *tokenBudget](const CandidateRow& row) {
-                               return figureCell(tokens / model->tokensPerSecond(row.stepSeconds) / (24 * 3600),
-                                                 formatFigure);
+    if (const auto tokens = ranking->preview->config->tokenBudget) {
+        columns.push_back({{"Days", true, "Predicted, for the config's token_budget"}, [speedOf, tokens](int row) {
+                               return figureCell(*tokens / speedOf(row) / (24 * 3600), formatFigure);
                            }});
     }
     return columns;
@@ -46,27 +50,16 @@ std::vector<Column<CandidateRow>> predictionColumns(const std::shared_ptr<const 
 
 } // namespace
 
-std::vector<CandidateRow> candidateRows(const Preview& preview)
+std::vector<Column<int>> candidateColumns(const std::shared_ptr<const Ranking>& ranking)
 {
-    std::vector<CandidateRow> rows;
-    rows.reserve(preview.space.candidates.size());
-    for (const Strategy& strategy : preview.space.candidates) {
-        const Estimate estimate = preview.outlook ? preview.outlook->estimates[rows.size()] : Estimate();
-        rows.push_back({strategy, estimate.stepSeconds, estimate.memory.total() / kBytesPerMib, estimate.fitChance});
+    if (ranking->outlook) {
+        return predictionColumns(ranking);
     }
-    return rows;
-}
-
-std::vector<Column<CandidateRow>> candidateColumns(const Preview& preview)
-{
-    if (preview.outlook) {
-        return predictionColumns(preview.outlook->model, preview.config->tokenBudget);
-    }
-    std::vector<Column<CandidateRow>> columns;
-    for (const StrategyColumn& column : columnsFor(preview.space.candidates)) {
+    std::vector<Column<int>> columns;
+    for (const StrategyColumn& column : columnsFor(ranking->candidates())) {
         const bool isNumeric = column.dimension != nullptr && column.dimension->kind == DimensionKind::Count;
         columns.push_back({{qt(column.term), isNumeric, qt(column.label)},
-                           [column](const CandidateRow& row) { return settingCell(column, row.strategy); }});
+                           [ranking, column](int row) { return settingCell(column, ranking->candidates()[row]); }});
     }
     return columns;
 }

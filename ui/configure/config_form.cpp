@@ -1,62 +1,27 @@
 #include "ui/configure/config_form.h"
 
-#include "engine/config/document.h"
 #include "ui/common/qt_text.h"
 #include "ui/common/theme.h"
 #include "ui/common/widgets.h"
 #include "ui/configure/config_draft.h"
+#include "ui/configure/field_grid.h"
 
-#include <QComboBox>
-#include <QGridLayout>
+#include <QBoxLayout>
 #include <QLineEdit>
-#include <QWheelEvent>
+#include <QPushButton>
+#include <QToolButton>
 
-#include <map>
+#include <algorithm>
+#include <utility>
 
 namespace shardtune::ui {
 namespace {
 
-/// Two fields stand side by side, each a label and an editor.
-constexpr int kGridColumns = 4;
+constexpr int kCommonLabelWidth = 120;
 
-/// Scrolling through the form must not change the settings that pass under the pointer.
-class ChoiceBox final : public QComboBox {
-protected:
-    void wheelEvent(QWheelEvent* event) override { event->ignore(); }
-};
-
-/// `"gpu": "T4"` is short for `"gpu": {"preset": "T4"}`, and likewise for the launcher and the framework. The form
-/// works on the long form.
-Json withShorthandExpanded(Json document, std::string_view path)
+bool holdsKey(const std::vector<FormField>& fields, const std::string& key)
 {
-    for (const auto& [section, key] :
-         {std::pair("gpu", "preset"), std::pair("launcher", "name"), std::pair("framework", "preset")}) {
-        if (path.starts_with(std::string(section) + '.') && document.contains(section) &&
-            document[section].is_string()) {
-            document[section] = Json{{key, document[section]}};
-        }
-    }
-    return document;
-}
-
-void showChoice(QComboBox& box, const QString& text)
-{
-    if (!text.isEmpty() && box.findText(text, Qt::MatchFixedString) < 0) {
-        box.addItem(text);
-    }
-    box.setCurrentIndex(text.isEmpty() ? 0 : box.findText(text, Qt::MatchFixedString));
-}
-
-void placeField(QGridLayout& grid, int row, int column, const QString& label, QWidget* editor, bool wide)
-{
-    QLabel* caption = makeLabel(label, "muted");
-    caption->setBuddy(editor);
-    caption->setContentsMargins(column > 0 ? kGap : 0, 0, 0, 0);
-    editor->setAccessibleName(label);
-    editor->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
-    editor->setMinimumWidth(96);
-    grid.addWidget(caption, row, column);
-    grid.addWidget(editor, row, column + 1, 1, wide ? kGridColumns - 1 : 1);
+    return std::ranges::any_of(fields, [&](const FormField& field) { return field.holds(key); });
 }
 
 } // namespace
@@ -64,121 +29,108 @@ void placeField(QGridLayout& grid, int row, int column, const QString& label, QW
 ConfigForm::ConfigForm(ConfigDraft& draft) : m_draft(draft), m_workingFolder(new QLineEdit)
 {
     auto* form = new QWidget;
-    form->setObjectName("form");
-    auto* grid = new QGridLayout(form);
-    grid->setContentsMargins(kGap / 2, 0, kGap, kGap);
-    grid->setHorizontalSpacing(kGap);
-    grid->setVerticalSpacing(kGap / 2);
-    grid->setColumnStretch(1, 1);
-    grid->setColumnStretch(3, 1);
+    form->setProperty("role", "surface");
+    m_sections = new QVBoxLayout(form);
+    m_sections->setContentsMargins(kGap / 2, 0, kGap, kGap);
+    m_sections->setSpacing(kGap / 2);
     for (const FormSection& section : formSections()) {
-        addSection(*grid, section);
+        addSection(section);
     }
-    placeField(*grid, grid->rowCount(), 0, "Working folder", m_workingFolder, true);
+    m_grids.back()->addRow("Working folder", m_workingFolder);
     m_workingFolder->setToolTip("Trials run here, and the config's relative paths start from here.");
-    grid->setRowStretch(grid->rowCount(), 1);
+    m_sections->addStretch();
+    setAccessibleName("Settings");
+    setFocusPolicy(Qt::NoFocus);
     setWidget(form);
     setWidgetResizable(true);
     setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
-    setMinimumWidth(form->minimumSizeHint().width() + 2 * kGap);
+    setMinimumWidth(460);
 
     connect(m_workingFolder, &QLineEdit::textEdited, this,
             [this](const QString& text) { m_draft.setWorkingFolder(pathOf(text), this); });
-    connect(&draft, &ConfigDraft::changed, this, [this](const QObject* editor) {
-        if (editor != this) {
-            load();
-        }
-    });
+    connect(&draft, &ConfigDraft::changed, this, &ConfigForm::showDraft);
 }
 
-void ConfigForm::addSection(QGridLayout& grid, const FormSection& section)
+void ConfigForm::addSection(const FormSection& section)
 {
-    auto* header = new QHBoxLayout;
     auto* hint = new ElidedLabel("caption");
     hint->setLine(section.hint);
-    header->setContentsMargins(0, kGap + kGap / 2, 0, 0);
-    header->addWidget(makeLabel(section.title, "heading"));
-    header->addSpacing(kGap);
-    header->addWidget(hint, 1);
-    int row = grid.rowCount();
-    grid.addLayout(header, row, 0, 1, kGridColumns);
+    QWidget* header = makeRow({makeLabel(section.title, "heading"), hint}, 1);
+    if (section.title == "Model") {
+        QPushButton* fromFile = makeButton("Import from Hugging Face…", "Import a model", "link");
+        fromFile->setToolTip("Take the sizes from a model's config.json");
+        connect(fromFile, &QPushButton::clicked, this, &ConfigForm::modelImportRequested);
+        header->layout()->addWidget(fromFile);
+    }
+    m_sections->addSpacing(kGap / 2);
+    m_sections->addWidget(header);
+    m_sections->addWidget(m_grids.emplace_back(new FieldGrid(section.fields, m_draft, kCommonLabelWidth)));
 
-    int column = kGridColumns;
-    for (const FormField& field : section.fields) {
-        const bool wide = field.isWide;
-        if (wide || column == kGridColumns) {
-            ++row;
-            column = 0;
+    Fold& fold = m_folds.emplace_back(Fold{section.further, new QToolButton});
+    fold.button->setObjectName("More " + section.title);
+    fold.button->setProperty("role", "link");
+    fold.button->setCheckable(true);
+    m_sections->addWidget(fold.button);
+    connect(fold.button, &QToolButton::toggled, this, [this, &fold](bool open) { unfold(fold, open); });
+}
+
+void ConfigForm::unfold(Fold& fold, bool open)
+{
+    if (fold.grid == nullptr) {
+        fold.grid = m_grids.emplace_back(new FieldGrid(fold.fields, m_draft, kCommonLabelWidth));
+        m_sections->insertWidget(m_sections->indexOf(fold.button) + 1, fold.grid);
+        QWidget* before = fold.button;
+        for (QWidget* field : fold.grid->editors()) {
+            setTabOrder(std::exchange(before, field), field);
         }
-        QWidget* editor = makeEditor(field);
-        editor->setObjectName(qt(field.path));
-        editor->setToolTip(qt(field.path));
-        placeField(grid, row, column, field.label, editor, wide);
-        m_editors.push_back({field, editor});
-        column += wide ? kGridColumns : 2;
+        fold.grid->showCounts(m_counts);
+    }
+    fold.grid->setVisible(open);
+    showDraft(this);
+}
+
+void ConfigForm::showDraft(const QObject* editor)
+{
+    if (editor != this) {
+        m_workingFolder->setText(qtPath(m_draft.workingFolder()));
+    }
+    for (const Fold& fold : m_folds) {
+        const auto set = std::ranges::count_if(
+            fold.fields, [&](const FormField& field) { return !m_draft.valueAt(field.path).is_null(); });
+        const QString more = QString("▸ %1 more").arg(fold.fields.size());
+        fold.button->setText(fold.button->isChecked() ? "▾ Fewer"
+                                                      : more + (set > 0 ? QString(", %1 set").arg(set) : QString()));
     }
 }
 
-QWidget* ConfigForm::makeEditor(const FormField& field)
+void ConfigForm::showPreview(const Preview& preview)
 {
-    if (field.choices.isEmpty()) {
-        auto* line = new QLineEdit;
-        line->setPlaceholderText(field.fallback);
-        connect(line, &QLineEdit::textEdited, this, [this, field](const QString& text) { store(field, text); });
-        return line;
-    }
-    auto* box = new ChoiceBox;
-    box->setFocusPolicy(Qt::StrongFocus);
-    box->addItem("(" + field.fallback + ")");
-    box->addItems(field.choices);
-    connect(box, &QComboBox::activated, this,
-            [this, field, box](int index) { store(field, index > 0 ? box->itemText(index) : QString()); });
-    return box;
-}
-
-void ConfigForm::store(const FormField& field, const QString& text)
-{
-    m_draft.replace(withShorthandExpanded(m_draft.document(), field.path), this);
-    m_draft.set(field.path, valueOfField(text, field.syntax), this);
-}
-
-void ConfigForm::load()
-{
-    for (const auto& [field, widget] : m_editors) {
-        const Json document = withShorthandExpanded(m_draft.document(), field.path);
-        const Json* value = findValue(document, field.path);
-        const QString text = value != nullptr ? textOfField(*value, field.syntax) : QString();
-        if (auto* line = qobject_cast<QLineEdit*>(widget)) {
-            line->setText(text);
-            line->setCursorPosition(0);
-        } else {
-            showChoice(*qobject_cast<QComboBox*>(widget), text);
+    for (const Fold& fold : m_folds) {
+        if (holdsKey(fold.fields, preview.errorKey)) {
+            fold.button->setChecked(true);
         }
     }
-    m_workingFolder->setText(qtPath(m_draft.workingFolder()));
-}
-
-void ConfigForm::showInheritedSizes(const ModelSettings& model)
-{
-    const std::map<std::string, std::optional<int>> sizes = {{"model_cfg.num_layers", model.layers},
-                                                             {"model_cfg.hidden_size", model.hiddenSize},
-                                                             {"model_cfg.num_attention_heads", model.attentionHeads},
-                                                             {"model_cfg.vocab_size", model.vocabularySize}};
-    for (const auto& [field, widget] : m_editors) {
-        if (const auto size = sizes.find(field.path); size != sizes.end()) {
-            auto& line = *qobject_cast<QLineEdit*>(widget);
-            line.setPlaceholderText(size->second && line.text().isEmpty() ? QString::number(*size->second)
-                                                                          : field.fallback);
-        }
+    if (preview.config) {
+        m_counts = preview.valueCounts;
     }
-}
-
-void ConfigForm::markMistake(const std::string& key)
-{
-    for (const auto& [field, widget] : m_editors) {
-        const bool holdsKey =
-            key == field.path || key.starts_with(field.path + '.') || key.starts_with(field.path + '[');
-        restyle(widget, "invalid", holdsKey);
+    for (FieldGrid* grid : m_grids) {
+        grid->markMistake(preview.isPlanOnly ? "" : preview.errorKey, qt(preview.errorProblem));
+        grid->showCounts(m_counts);
+        if (!preview.config) {
+            continue;
+        }
+        const ModelSettings& model = preview.config->model;
+        const std::map<std::string, std::optional<int>> sizes = {{"num_layers", model.layers},
+                                                                 {"hidden_size", model.hiddenSize},
+                                                                 {"num_attention_heads", model.attentionHeads},
+                                                                 {"vocab_size", model.vocabularySize},
+                                                                 {"intermediate_size", model.intermediateSize},
+                                                                 {"num_key_value_heads", model.keyValueHeads},
+                                                                 {"num_experts", model.experts}};
+        for (const auto& [key, size] : sizes) {
+            const bool isInherited = size && m_draft.valueAt("model_cfg." + key).is_null();
+            grid->setFallback("model_cfg." + key, isInherited ? QString::number(*size) : QString());
+        }
     }
 }
 

@@ -1,42 +1,52 @@
 #pragma once
 
-#include "engine/config/config.h"
 #include "ui/configure/form_fields.h"
+#include "ui/configure/preview.h"
 
 #include <QScrollArea>
 
-class QGridLayout;
+#include <deque>
+
+class QBoxLayout;
 class QLineEdit;
+class QToolButton;
 
 namespace shardtune::ui {
 
 class ConfigDraft;
+class FieldGrid;
 
-/// The common settings of a config as fields. It touches only the keys that the user edits.
+/// Every setting of a config as a field, the rare ones folded away. It touches only the keys that the user edits.
 class ConfigForm : public QScrollArea {
+    Q_OBJECT
+
 public:
     explicit ConfigForm(ConfigDraft& draft);
 
-    /// Marks the field that holds this key, and no other.
-    void markMistake(const std::string& key);
+    /// Marks its mistake, counts the chips, and shows as grey text what a preset or a Hugging Face file fills in.
+    void showPreview(const Preview& preview);
 
-    /// As the grey text of the fields that a preset or a Hugging Face file fills.
-    void showInheritedSizes(const ModelSettings& model);
+signals:
+    void modelImportRequested();
 
 private:
-    struct Editor {
-        FormField field;
-        QWidget* widget;
+    /// Its fields are made when it is first opened.
+    struct Fold {
+        std::vector<FormField> fields;
+        QToolButton* button = nullptr;
+        FieldGrid* grid = nullptr;
     };
 
-    void addSection(QGridLayout& grid, const FormSection& section);
-    QWidget* makeEditor(const FormField& field);
-    void store(const FormField& field, const QString& text);
-    void load();
+    void addSection(const FormSection& section);
+    void unfold(Fold& fold, bool open);
+    void showDraft(const QObject* editor);
 
     ConfigDraft& m_draft;
-    std::vector<Editor> m_editors;
+    QBoxLayout* m_sections;
+    std::vector<FieldGrid*> m_grids;
+    std::deque<Fold> m_folds;
     QLineEdit* m_workingFolder;
+    ValueCounts m_counts;
 };
 
 } // namespace shardtune::ui

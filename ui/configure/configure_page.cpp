@@ -1,19 +1,24 @@
 #include "ui/configure/configure_page.h"
 
+#include "engine/config/read_model.h"
 #include "engine/core/files.h"
+#include "engine/core/text.h"
+#include "engine/tuner/strategy_argument.h"
 #include "ui/common/qt_text.h"
-#include "ui/common/theme.h"
+#include "ui/common/table.h"
 #include "ui/configure/config_form.h"
+#include "ui/configure/config_text.h"
 #include "ui/configure/new_config_dialog.h"
 #include "ui/configure/preview_panel.h"
+#include "ui/configure/recent_files.h"
 
 #include <QBoxLayout>
 #include <QFileDialog>
+#include <QMenu>
 #include <QMessageBox>
-#include <QPlainTextEdit>
 #include <QPushButton>
+#include <QShortcut>
 #include <QSplitter>
-#include <QTabWidget>
 
 namespace shardtune::ui {
 namespace {
@@ -30,10 +35,10 @@ std::filesystem::path exampleConfig()
 ConfigurePage::ConfigurePage(const History& history)
     : m_runsElsewhere(history.host().has_value()),
       m_previewer(history.file(), m_runsElsewhere),
-      m_starter(history),
+      m_cli(history),
       m_form(new ConfigForm(m_draft)),
-      m_text(makeTextView("Config text")),
-      m_preview(new PreviewPanel),
+      m_text(new ConfigText(m_draft)),
+      m_preview(new PreviewPanel(m_runsElsewhere)),
       m_fileLabel(new ElidedLabel("muted")),
       m_fileNotice(new Notice),
       m_welcomeNotice(new Notice),
@@ -42,17 +47,26 @@ ConfigurePage::ConfigurePage(const History& history)
     addWidget(makeWelcome());
     addWidget(makeEditor());
 
-    connect(m_text, &QPlainTextEdit::textChanged, this, &ConfigurePage::readText);
     connect(&m_draft, &ConfigDraft::changed, this, &ConfigurePage::showDraft);
-    connect(&m_previewer, &Previewer::ready, this, &ConfigurePage::showPreview);
-    connect(m_start, &QPushButton::clicked, this, &ConfigurePage::start);
-    connect(&m_starter, &RunStarter::started, this, [this](int run) {
-        m_start->setEnabled(true);
-        emit runStarted(run);
+    connect(m_text, &ConfigText::syntaxBroken, this, [this](const QString& error) {
+        m_preview->showSyntaxError(error);
+        m_start->setEnabled(false);
+        m_undo->setEnabled(true);
     });
-    connect(&m_starter, &RunStarter::failed, this, [this](const QString& message) {
+    connect(&m_previewer, &Previewer::counted, this, &ConfigurePage::showCounts);
+    connect(&m_previewer, &Previewer::ranked, this, [this](const std::shared_ptr<const Ranking>& ranking) {
+        if (m_text->syntaxError().isEmpty()) {
+            m_preview->showRanking(ranking);
+        }
+    });
+    connect(m_form, &ConfigForm::modelImportRequested, this, &ConfigurePage::chooseModel);
+    connect(m_preview, &PreviewPanel::runRequested, this, &ConfigurePage::start);
+    connect(m_preview, &PreviewPanel::selected, this, &ConfigurePage::select);
+    connect(m_preview, &PreviewPanel::inspectRequested, this, &ConfigurePage::inspectRequested);
+    connect(m_start, &QPushButton::clicked, this, [this] { start(); });
+    connect(&m_cli, &CliCall::failed, this, [this](const QString& message) {
         m_start->setEnabled(true);
-        m_fileNotice->showError(message);
+        m_fileNotice->showError("Not started: " + message);
     });
 }
 
@@ -62,29 +76,38 @@ QWidget* ConfigurePage::makeWelcome()
     QPushButton* own = makeButton("Open a config…", "Open a config");
     QPushButton* fresh = makeButton("New config…", "New config");
     connect(fresh, &QPushButton::clicked, this, &ConfigurePage::createFile);
-    connect(example, &QPushButton::clicked, this, &ConfigurePage::openExample);
+    connect(example, &QPushButton::clicked, this, [this] { open(exampleConfig(), std::filesystem::current_path()); });
     connect(own, &QPushButton::clicked, this, &ConfigurePage::chooseFile);
+    fresh->setShortcut(QKeySequence::New);
+    own->setShortcut(QKeySequence::Open);
     QWidget* page = makeEmptyState("Find the fastest way to split your training",
                                    "A config names the model, the strategies to try and the command that trains.",
                                    {example, fresh, own});
-    page->layout()->addWidget(m_welcomeNotice);
+    auto& layout = *static_cast<QBoxLayout*>(page->layout());
+    layout.insertSpacing(layout.count() - 1, kGap);
+    for (const RecentFile& recent : recentFiles()) {
+        QPushButton* link = makeButton(qtPath(recent.file).replace('&', "&&"), "Recent file", "link");
+        connect(link, &QPushButton::clicked, this, [this, recent] { open(recent.file, recent.workingFolder); });
+        layout.insertWidget(layout.count() - 1, link, 0, Qt::AlignHCenter);
+    }
+    layout.addWidget(m_welcomeNotice);
     return page;
 }
 
 QWidget* ConfigurePage::makeEditor()
 {
-    m_text->setReadOnly(false);
-    m_text->setLineWrapMode(QPlainTextEdit::NoWrap);
     m_fileNotice->setObjectName("File notice");
     auto* views = new QTabWidget;
+    nameTabs(*views, "Config views");
     views->addTab(m_form, "Form");
     views->addTab(m_text, "JSON");
+    m_editorCard = new Card(views);
 
     auto* page = new QWidget;
     QBoxLayout* layout = makePageLayout(page);
     layout->addLayout(makeHeader());
     layout->addWidget(m_fileNotice);
-    layout->addWidget(makeSplitter(Qt::Horizontal, {new Card(views), m_preview}, {4, 5}), 1);
+    layout->addWidget(makeSplitter("Configure columns", Qt::Horizontal, {m_editorCard, m_preview}, {8, 11}), 1);
     return page;
 }
 
@@ -97,26 +120,83 @@ QLayout* ConfigurePage::makeHeader()
     const auto addButton = [&](const QString& text, const QKeySequence& keys, const auto& action) {
         QPushButton* button = makeButton(text, text);
         button->setShortcut(keys);
+        button->setToolTip(keys.toString());
         connect(button, &QPushButton::clicked, this, action);
         header->addWidget(button);
+        return button;
     };
-    addButton("New…", QKeySequence::New, [this] { createFile(); });
-    addButton("Open…", QKeySequence::Open, [this] { chooseFile(); });
+    m_undo = addButton("Undo", QKeySequence::Undo, [this] { undo(); });
+    m_redo = addButton("Redo", Qt::CTRL | Qt::SHIFT | Qt::Key_Z, [this] { m_draft.redo(); });
+
+    auto* menu = new QMenu(this);
+    menu->addAction("New…", QKeySequence::New, this, &ConfigurePage::createFile);
+    menu->addAction("Open…", QKeySequence::Open, this, &ConfigurePage::chooseFile);
+    QMenu* recent = menu->addMenu("Open recent");
+    connect(recent, &QMenu::aboutToShow, this, [this, recent] { listRecentFiles(*recent); });
+    menu->addAction("Save as…", Qt::CTRL | Qt::SHIFT | Qt::Key_S, this, [this] { save(true); });
+    header->addWidget(makeMenuButton("File", menu));
     addButton("Save", QKeySequence::Save, [this] { save(false); });
-    addButton("Save as…", Qt::CTRL | Qt::SHIFT | Qt::Key_S, [this] { save(true); });
-    m_start->setShortcut(Qt::CTRL | Qt::Key_Return);
     m_start->setToolTip("Start tuning (Ctrl+Return). The run goes on if you close the window.");
+    auto* startKeys = new QShortcut(Qt::CTRL | Qt::Key_Return, m_start);
+    connect(startKeys, &QShortcut::activated, m_start, &QPushButton::click);
     header->addWidget(m_start);
     return header;
+}
+
+void ConfigurePage::makeRoom(bool isTight)
+{
+    m_editorCard->setVisible(!isTight);
+}
+
+void ConfigurePage::listRecentFiles(QMenu& menu)
+{
+    menu.clear();
+    for (const RecentFile& recent : recentFiles()) {
+        menu.addAction(qtPath(recent.file).replace('&', "&&"), this, [this, recent] {
+            if (confirmLeaving()) {
+                open(recent.file, recent.workingFolder);
+            }
+        });
+    }
 }
 
 void ConfigurePage::open(const std::filesystem::path& file, const std::filesystem::path& workingFolder)
 {
     try {
         m_draft.open(file, workingFolder);
+        rememberFile({m_draft.file(), workingFolder});
         setCurrentIndex(1);
+        setFocus();
     } catch (const Error& error) {
         (currentIndex() == 0 ? m_welcomeNotice : m_fileNotice)->showError(qt(error.what()));
+    }
+}
+
+void ConfigurePage::chooseModel()
+{
+    const QString file = QFileDialog::getOpenFileName(this, "Import a Hugging Face config.json", {},
+                                                      "Model configs (*.json);;All files (*)");
+    if (!file.isEmpty()) {
+        importModel(pathOf(file));
+    }
+}
+
+void ConfigurePage::importModel(const std::filesystem::path& file)
+{
+    try {
+        Warnings warnings;
+        Json model = modelKeysFromHuggingFace(file, warnings);
+        // These describe the training, and all else the model that is being replaced.
+        for (const char* key :
+             {"global_batch_size", "seq_length", "max_sequence_length", "max_seq_length", "dtype", "flash_attention"}) {
+            if (const Json kept = m_draft.valueAt(concat("model_cfg.", key)); !kept.is_null()) {
+                model[key] = kept;
+            }
+        }
+        m_draft.set("model_cfg", model, nullptr);
+        m_fileNotice->showWarning(qt(join(warnings, "\n")));
+    } catch (const Error& error) {
+        m_fileNotice->showError(qt(error.what()));
     }
 }
 
@@ -138,7 +218,6 @@ void ConfigurePage::createFile()
         return;
     }
     auto* dialog = new NewConfigDialog(std::filesystem::current_path(), this);
-
     connect(dialog, &NewConfigDialog::created, this, [this](const std::filesystem::path& file, const QString& advice) {
         open(file, file.parent_path());
         if (!advice.isEmpty()) {
@@ -148,14 +227,9 @@ void ConfigurePage::createFile()
     dialog->open();
 }
 
-void ConfigurePage::openExample()
-{
-    open(exampleConfig(), std::filesystem::current_path());
-}
-
 bool ConfigurePage::save(bool underNewName)
 {
-    if (!m_syntaxError.isEmpty()) {
+    if (!m_text->syntaxError().isEmpty()) {
         m_fileNotice->showError("Not saved, because the text is not JSON.");
         return false;
     }
@@ -167,6 +241,7 @@ bool ConfigurePage::save(bool underNewName)
         if (const auto backup = file.empty() ? std::nullopt : m_draft.saveAs(file)) {
             m_fileNotice->showWarning("Saved without its comments. The old text is kept as " + qtPath(*backup));
         }
+        rememberFile({m_draft.file(), m_draft.workingFolder()});
         return !file.empty();
     } catch (const std::exception& error) {
         m_fileNotice->showError(qt(error.what()));
@@ -176,7 +251,7 @@ bool ConfigurePage::save(bool underNewName)
 
 bool ConfigurePage::confirmLeaving()
 {
-    if (!m_draft.isModified() && m_syntaxError.isEmpty()) {
+    if (!m_draft.isModified() && m_text->syntaxError().isEmpty()) {
         return true;
     }
     const auto answer = QMessageBox::question(this, "Unsaved changes", "Save the changes to the config?",
@@ -184,9 +259,9 @@ bool ConfigurePage::confirmLeaving()
     return answer == QMessageBox::Discard || (answer == QMessageBox::Save && save(false));
 }
 
-void ConfigurePage::start()
+void ConfigurePage::start(const std::vector<Strategy>& only)
 {
-    if (m_starter.isBusy() || m_draft.file().empty()) {
+    if (m_cli.isBusy() || m_draft.file().empty()) {
         return;
     }
     m_start->setEnabled(false);
@@ -194,45 +269,49 @@ void ConfigurePage::start()
     // On another machine, the config counts as lying in the working folder there.
     const QString file = qtPath(m_runsElsewhere ? m_draft.file().filename() : m_draft.file());
     const QString folder = m_runsElsewhere ? "." : qtPath(m_draft.workingFolder());
-    m_starter.start({"run", file, "--stdin", "--workdir", folder}, compactJson(m_draft.document()));
+    QStringList arguments = {"run", file, "--stdin", "--workdir", folder};
+    for (const Strategy& strategy : only) {
+        arguments << "--strategy" << qt(strategyArgument(strategy));
+    }
+    if (const auto& baseline = m_preview->baseline()) {
+        arguments << "--baseline" << qt(strategyArgument(*baseline));
+    }
+    m_cli.startDetached(arguments, compactJson(m_draft.document()), [this](int run) {
+        m_start->setEnabled(true);
+        emit runChosen(run);
+    });
 }
 
-void ConfigurePage::readText()
+void ConfigurePage::undo()
 {
-    try {
-        m_draft.replace(parseJson(m_text->toPlainText().toStdString(), "JSON"), m_text);
-    } catch (const InputError& error) {
-        m_syntaxError = qt(error.what());
-        m_preview->notice().showError(m_syntaxError);
-        m_start->setEnabled(false);
+    // Text that is not JSON has not reached the draft, so the first step back is to the draft itself.
+    if (m_text->syntaxError().isEmpty()) {
+        m_draft.undo();
+    } else {
+        m_draft.replace(m_draft.document(), nullptr);
     }
 }
 
-void ConfigurePage::showDraft(const QObject* editor)
+void ConfigurePage::showDraft()
 {
-    m_syntaxError.clear();
-    if (editor != m_text) {
-        const QSignalBlocker notAnEdit(m_text);
-        m_text->setPlainText(qt(indentedJson(m_draft.document())));
-    }
     m_fileNotice->hide();
+    m_undo->setEnabled(m_draft.canUndo());
+    m_redo->setEnabled(m_draft.canRedo());
     m_fileLabel->setLine(qtPath(m_draft.file().filename()) + (m_draft.isModified() ? " (edited)" : ""));
     m_fileLabel->setToolTip(plainToolTip(qtPath(m_draft.file())));
     m_previewer.request(m_draft.document(), m_draft.file(), m_draft.workingFolder());
 }
 
-void ConfigurePage::showPreview(const Preview& preview)
+void ConfigurePage::showCounts(const Preview& preview)
 {
-    if (!m_syntaxError.isEmpty()) {
+    if (!m_text->syntaxError().isEmpty()) {
         return;
     }
-    m_preview->showPreview(preview);
-    m_form->markMistake(preview.errorKey);
-    if (preview.config) {
-        m_form->showInheritedSizes(preview.config->model);
-    }
+    m_preview->showCounts(preview);
+    m_form->showPreview(preview);
+    m_text->markKey(preview.isPlanOnly ? "" : preview.errorKey);
     m_start->setText(preview.config && preview.config->launch.runsBest ? "Start, then train" : "Start");
-    m_start->setEnabled(preview.error.empty() && !m_starter.isBusy());
+    m_start->setEnabled(preview.error.empty() && !m_cli.isBusy());
 }
 
 } // namespace shardtune::ui

@@ -2,22 +2,23 @@
 
 #include "ui/configure/config_draft.h"
 #include "ui/configure/preview.h"
-#include "ui/data/run_starter.h"
+#include "ui/data/cli_call.h"
+#include "ui/page.h"
 
-#include <QStackedWidget>
-
-class QPlainTextEdit;
+class QBoxLayout;
+class QMenu;
 class QPushButton;
 
 namespace shardtune::ui {
 
 class ConfigForm;
+class ConfigText;
 class ElidedLabel;
 class Notice;
 class PreviewPanel;
 
 /// Edits a config beside a live preview of its space, and starts it.
-class ConfigurePage : public QStackedWidget {
+class ConfigurePage : public PageWidget {
     Q_OBJECT
 
 public:
@@ -25,40 +26,42 @@ public:
 
     /// A file that cannot be read is reported on the page.
     void open(const std::filesystem::path& file, const std::filesystem::path& workingFolder);
-    void start();
+    /// Takes the model's sizes from a Hugging Face config.json.
+    void importModel(const std::filesystem::path& file);
+    /// With strategies, just those are launched.
+    void start(const std::vector<Strategy>& only = {});
     const ConfigDraft& draft() const { return m_draft; }
     /// Offers to save any changes. False if the user would rather stay.
     bool confirmLeaving();
-    bool isBusy() const { return m_previewer.isBusy() || m_starter.isBusy(); }
-
-signals:
-    void runStarted(int run);
+    void makeRoom(bool isTight) override;
 
 private:
     QWidget* makeEditor();
     QWidget* makeWelcome();
     QLayout* makeHeader();
+    void listRecentFiles(QMenu& menu);
     void chooseFile();
+    void chooseModel();
     void createFile();
-    void openExample();
     bool save(bool underNewName);
-    void readText();
-    void showDraft(const QObject* editor);
-    void showPreview(const Preview& preview);
+    void undo();
+    void showDraft();
+    void showCounts(const Preview& preview);
 
     bool m_runsElsewhere;
     ConfigDraft m_draft;
     Previewer m_previewer;
-    RunStarter m_starter;
+    CliCall m_cli;
     ConfigForm* m_form;
-    QPlainTextEdit* m_text;
+    ConfigText* m_text;
+    QWidget* m_editorCard = nullptr;
     PreviewPanel* m_preview;
     ElidedLabel* m_fileLabel;
     Notice* m_fileNotice;
     Notice* m_welcomeNotice;
+    QPushButton* m_undo = nullptr;
+    QPushButton* m_redo = nullptr;
     QPushButton* m_start;
-    /// Why the text view's content is not JSON. The draft then holds the last version that was.
-    QString m_syntaxError;
 };
 
 } // namespace shardtune::ui

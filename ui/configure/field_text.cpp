@@ -62,12 +62,33 @@ Json commandOfText(const std::string& text)
     }
 }
 
+Json linesOfText(const QString& text)
+{
+    Json lines = Json::array();
+    for (const QString& line : text.split('\n', Qt::SkipEmptyParts)) {
+        lines.push_back(line.toStdString());
+    }
+    return lines;
+}
+
+Json jsonOfText(const std::string& text)
+{
+    try {
+        return parseJson(text, "JSON");
+    } catch (const InputError&) {
+        return text;
+    }
+}
+
 } // namespace
 
 QString textOfField(const Json& value, FieldSyntax syntax)
 {
     if (value.is_null()) {
         return {};
+    }
+    if (syntax == FieldSyntax::JsonText && !value.is_string()) {
+        return qt(indentedJson(value)).trimmed();
     }
     if (syntax == FieldSyntax::Range && value.contains("min") && value.contains("max")) {
         return qt(scalarText(value["min"]) + '-' + scalarText(value["max"]));
@@ -79,7 +100,8 @@ QString textOfField(const Json& value, FieldSyntax syntax)
     for (const Json& item : value) {
         words.push_back(syntax == FieldSyntax::Command ? scalarText(item) : wordOfScalar(item));
     }
-    return qt(syntax == FieldSyntax::Command ? shellLine(words) : join(words, ", "));
+    return qt(syntax == FieldSyntax::Command ? shellLine(words)
+                                             : join(words, syntax == FieldSyntax::Lines ? "\n" : ", "));
 }
 
 Json valueOfField(const QString& text, FieldSyntax syntax)
@@ -97,6 +119,10 @@ Json valueOfField(const QString& text, FieldSyntax syntax)
         return listOfWords(typed);
     case FieldSyntax::Command:
         return commandOfText(typed.toStdString());
+    case FieldSyntax::Lines:
+        return linesOfText(typed);
+    case FieldSyntax::JsonText:
+        return jsonOfText(typed.toStdString());
     case FieldSyntax::Text:
         break;
     }

@@ -6,7 +6,7 @@
 
 namespace shardtune::ui {
 
-/// How a config value is typed into one line.
+/// How a config value is typed.
 enum class FieldSyntax {
     Text,
     /// A number or a switch.
@@ -17,6 +17,10 @@ enum class FieldSyntax {
     List,
     /// Words as in a shell.
     Command,
+    /// A list with an item on each line.
+    Lines,
+    /// Anything, as JSON on several lines.
+    JsonText,
 };
 
 QString textOfField(const Json& value, FieldSyntax syntax);

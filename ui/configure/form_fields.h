@@ -19,15 +19,26 @@ struct FormField {
     QStringList choices;
     /// It takes a whole row.
     bool isWide = false;
+    QString description;
+    /// The title of the object that the key lies in. Empty at the top level and for the common fields.
+    QString group;
+
+    /// Whether a key of the config is this one, or lies within it.
+    bool holds(const std::string& key) const
+    {
+        return key == path || key.starts_with(path + '.') || key.starts_with(path + '[');
+    }
 };
 
 struct FormSection {
     QString title;
     QString hint;
     std::vector<FormField> fields;
+    /// The rest of its settings, which are folded away.
+    std::vector<FormField> further;
 };
 
-/// The settings that the form shows. The text view reaches the rest.
+/// Every setting of a config: the common ones as chosen here, and the rest as the JSON Schema has them.
 std::vector<FormSection> formSections();
 
 } // namespace shardtune::ui

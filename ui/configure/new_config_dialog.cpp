@@ -63,7 +63,6 @@ NewConfigDialog::NewConfigDialog(const std::filesystem::path& folder, QWidget* p
       m_file(addField<QLineEdit>("Save as", "A new JSON or YAML file. Trials run in its folder.")),
       m_notice(new Notice)
 {
-
     m_model->setCurrentText("llama-3-8b");
     m_framework->setCurrentText("megatron-lm");
     // On a workstation without one, the config is for a cluster.

@@ -8,7 +8,6 @@
 #include <algorithm>
 #include <cmath>
 #include <ranges>
-#include <set>
 
 namespace shardtune::ui {
 namespace {
@@ -29,8 +28,10 @@ Plot outlookPlot(const Outlook& outlook)
     const double widest = usable ? std::min(fullest, kShownBeyondLimit * std::max(*usable, leanest)) : fullest;
     const bool inGib = widest >= 2 * kBytesPerGib;
     const double unit = inGib ? kBytesPerGib : kBytesPerMib;
-    const double highest =
-        model.tokensPerSecond(std::ranges::min(outlook.estimates, {}, &Estimate::stepSeconds).stepSeconds);
+    double highest = 0;
+    for (const Estimate& estimate : outlook.estimates) {
+        highest = std::max(highest, bytesAt(estimate) <= widest ? model.tokensPerSecond(estimate.stepSeconds) : 0);
+    }
 
     Curve fitting{.name = "Fits", .colour = &Theme::accent, .look = Curve::Look::Dots};
     Curve doubtful{.name = "May fit", .colour = &Theme::warning, .look = Curve::Look::Dots};
@@ -39,20 +40,22 @@ Plot outlookPlot(const Outlook& outlook)
     const auto add = [&](Curve& curve, std::size_t index) {
         const Estimate& estimate = outlook.estimates[index];
         curve.points.append({bytesAt(estimate) / unit, model.tokensPerSecond(estimate.stepSeconds)});
+        curve.picks.append({0, static_cast<int>(index)});
         curve.notes.append(qt(concat(describe(outlook.candidates[index]), "\npredicted, ",
                                      formatShare(estimate.fitChance), " likely to fit")));
     };
-    std::set<std::pair<int, int>> taken;
+    std::vector<bool> isTaken(std::size_t{kGridSteps + 1} * (kGridSteps + 1));
     int offChart = 0;
     for (std::size_t index = 0; index < outlook.estimates.size(); ++index) {
         const Estimate& estimate = outlook.estimates[index];
         if (bytesAt(estimate) > widest) {
             ++offChart;
-        } else if (taken
-                       .emplace(kGridSteps * bytesAt(estimate) / widest,
-                                kGridSteps * model.tokensPerSecond(estimate.stepSeconds) / highest)
-                       .second ||
-                   index == outlook.favourite) {
+            continue;
+        }
+        const auto column = static_cast<std::size_t>(kGridSteps * bytesAt(estimate) / widest);
+        const auto row = static_cast<std::size_t>(kGridSteps * model.tokensPerSecond(estimate.stepSeconds) / highest);
+        if (const std::size_t spot = row * (kGridSteps + 1) + column; !isTaken.at(spot) || index == outlook.favourite) {
+            isTaken[spot] = true;
             add(estimate.fitChance >= kSafeFitChance ? fitting : (estimate.fits() ? doubtful : tooLarge), index);
         }
     }

@@ -1,11 +1,13 @@
 #include "ui/configure/preview.h"
 
 #include "engine/config/read_config.h"
+#include "engine/trial/distinct_launches.h"
 #include "engine/trial/hardware.h"
 #include "engine/trial/launch_check.h"
 #include "engine/trial/node/node_description.h"
 #include "engine/tuner/full_training.h"
 #include "engine/tuner/survey.h"
+#include "ui/common/qt_text.h"
 #include "ui/configure/outlook_plot.h"
 
 #include <nlohmann/json.hpp>
@@ -26,10 +28,8 @@ std::string withoutFileName(const std::string& message, const std::filesystem::p
     return message.starts_with(prefix) ? message.substr(prefix.size()) : message;
 }
 
-} // namespace
-
 Preview previewOf(const Json& document, const std::filesystem::path& file, const std::filesystem::path& workingFolder,
-                  const std::filesystem::path& database, bool runsElsewhere)
+                  bool runsElsewhere)
 {
     Preview preview;
     try {
@@ -39,26 +39,21 @@ Preview previewOf(const Json& document, const std::filesystem::path& file, const
             preview.warnings.emplace_back(kFullTrainingNotice);
         }
         preview.space = buildSpace(config);
+        preview.valueCounts = countValues(config, preview.space.candidates);
         requireCandidates(preview.space, config);
         warnOfDoubts(preview.space, config, preview.warnings);
-        if (const auto survey = surveyForPlan(config, database)) {
-            preview.outlook = outlookOf(config, *survey, preview.space.candidates);
-            preview.space.candidates = preview.outlook->candidates;
-            preview.plot = outlookPlot(*preview.outlook);
-            if (!preview.outlook->advice.empty()) {
-                preview.warnings.push_back("No candidate is predicted to fit. " + preview.outlook->advice);
-            }
+        if (!runsElsewhere) {
+            checkLaunch(config, preview.space.candidates, readSourceFiles(config), runsOnCpuHere(config),
+                        preview.warnings);
         }
-        preview.commandLine =
-            runsElsewhere
-                ? "The command is put together and checked on the other machine."
-                : commandLineOf(checkLaunch(config, preview.space.candidates, readSourceFiles(config),
-                                            ranksRunOnCpu(config, countLocalGpusOnce() > 0), preview.warnings));
     } catch (const std::exception& error) {
         preview.error = withoutFileName(error.what(), file);
         if (const auto* mistake = dynamic_cast<const ConfigError*>(&error)) {
             preview.errorKey = mistake->key();
+            preview.errorProblem = "This " + mistake->problem();
         }
+        preview.isPlanOnly = preview.errorKey == "command" && preview.config && !preview.config->trainer &&
+                             preview.config->launch.command.empty();
     }
     for (std::string& warning : preview.warnings) {
         warning = withoutFileName(warning, file);
@@ -66,30 +61,66 @@ Preview previewOf(const Json& document, const std::filesystem::path& file, const
     return preview;
 }
 
-Previewer::Previewer(std::filesystem::path database, bool runsElsewhere)
-    : m_database(std::move(database)), m_runsElsewhere(runsElsewhere)
+Ranking rankingOf(const std::shared_ptr<const Preview>& preview, const std::filesystem::path& database,
+                  const Outlook* earlier)
 {
-    m_worker.setMaxThreadCount(1);
+    Ranking ranking{.preview = preview, .launches = std::ssize(preview->space.candidates)};
+    try {
+        if (Warnings shownByTheRun; preview->error.empty()) {
+            ranking.launches = std::ssize(distinctLaunches(*preview->config, preview->space.candidates, shownByTheRun));
+        }
+        const auto survey =
+            preview->space.candidates.empty() ? std::nullopt : surveyForPlan(*preview->config, database);
+        if (survey) {
+            ranking.outlook = outlookOf(*preview->config, *survey, preview->space.candidates, earlier);
+            ranking.plot = outlookPlot(*ranking.outlook);
+            ranking.fitting = std::ranges::count_if(ranking.outlook->estimates, &Estimate::fits);
+        } else {
+            ranking.plot.emptyText = preview->space.candidates.empty()
+                                         ? "Shown once the config is valid"
+                                         : "Name a GPU and the model's sizes to see predictions";
+        }
+    } catch (const std::exception& error) {
+        ranking.plot.emptyText = "No predictions: " + qt(error.what());
+    }
+    return ranking;
 }
 
-Previewer::~Previewer()
+} // namespace
+
+bool runsOnCpuHere(const Config& config)
 {
-    m_worker.clear();
-    m_worker.waitForDone();
+    return ranksRunOnCpu(config, countLocalGpusOnce() > 0);
 }
+
+Previewer::Previewer(std::filesystem::path database, bool runsElsewhere)
+    : m_database(std::move(database)), m_runsElsewhere(runsElsewhere)
+{}
 
 void Previewer::request(const Json& document, const std::filesystem::path& file,
                         const std::filesystem::path& workingFolder)
 {
-    m_worker.clear();
-    m_worker.start([this, number = ++m_requested, document, file, workingFolder] {
-        QMetaObject::invokeMethod(
-            this, [this, number, preview = previewOf(document, file, workingFolder, m_database, m_runsElsewhere)] {
-                if (number == m_requested) {
-                    m_delivered = number;
-                    emit ready(preview);
-                }
-            });
+    m_ranking.cancel();
+    m_counting.start(
+        [=, this](const Background::IsOvertaken&) { return previewOf(document, file, workingFolder, m_runsElsewhere); },
+        [this](Preview result) {
+            const auto preview = std::make_shared<const Preview>(std::move(result));
+            rank(preview);
+            emit counted(*preview);
+        });
+}
+
+void Previewer::rank(const std::shared_ptr<const Preview>& preview)
+{
+    const auto work = [this, preview, earlier = m_latestOutlook](const Background::IsOvertaken&) {
+        return rankingOf(preview, m_database, earlier.get());
+    };
+    m_ranking.start(work, [this](Ranking result) {
+        const auto ranking = std::make_shared<const Ranking>(std::move(result));
+        if (ranking->outlook) {
+            m_latestOutlook = {ranking, &*ranking->outlook};
+        }
+        emit ranked(ranking);
     });
 }
 

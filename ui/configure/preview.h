@@ -3,10 +3,9 @@
 #include "engine/config/json.h"
 #include "engine/search/outlook.h"
 #include "engine/space/space.h"
+#include "ui/common/background.h"
 #include "ui/common/plot.h"
-
-#include <QObject>
-#include <QThreadPool>
+#include "ui/configure/value_counts.h"
 
 namespace shardtune::ui {
 
@@ -15,41 +14,58 @@ struct Preview {
     /// Empty if the config has a mistake.
     std::optional<Config> config;
     Space space;
-    /// Where the GPU is known.
-    std::optional<Outlook> outlook;
-    Plot plot;
-    /// Of the first candidate.
-    std::string commandLine;
+    ValueCounts valueCounts;
     /// Why it cannot start, and the key at fault if there is one.
     std::string error;
     std::string errorKey;
+    std::string errorProblem;
+    /// All that it lacks is something to launch, which is no mistake in a plan.
+    bool isPlanOnly = false;
     Warnings warnings;
 };
 
-Preview previewOf(const Json& document, const std::filesystem::path& file, const std::filesystem::path& workingFolder,
-                  const std::filesystem::path& database, bool runsElsewhere);
+/// A preview's candidates in the order of the search, with their predictions where the GPU is known.
+struct Ranking {
+    std::shared_ptr<const Preview> preview;
+    std::optional<Outlook> outlook;
+    Plot plot;
+    std::int64_t fitting = 0;
+    /// Fewer than the candidates where the command cannot tell some apart.
+    std::int64_t launches = 0;
+
+    const std::vector<Strategy>& candidates() const
+    {
+        return outlook ? outlook->candidates : preview->space.candidates;
+    }
+};
 
 /// Works out previews off the UI thread, and drops each that a newer request has overtaken.
+/// The counts come first, since the predictions take several times as long.
 class Previewer : public QObject {
     Q_OBJECT
 
 public:
     /// Where the run is to be elsewhere, its command and files are not looked for here.
     Previewer(std::filesystem::path database, bool runsElsewhere);
-    ~Previewer() override;
 
     void request(const Json& document, const std::filesystem::path& file, const std::filesystem::path& workingFolder);
-    bool isBusy() const { return m_delivered != m_requested; }
 
 signals:
-    void ready(const shardtune::ui::Preview& preview);
+    void counted(const shardtune::ui::Preview& preview);
+    void ranked(const std::shared_ptr<const shardtune::ui::Ranking>& ranking);
 
 private:
+    void rank(const std::shared_ptr<const Preview>& preview);
+
     std::filesystem::path m_database;
     bool m_runsElsewhere;
-    QThreadPool m_worker;
-    int m_requested = 0;
-    int m_delivered = 0;
+    /// Most edits leave most predictions as they were. It outlasts the mistakes of a half-typed value.
+    std::shared_ptr<const Outlook> m_latestOutlook;
+    Background m_counting;
+    Background m_ranking;
 };
+
+/// Whether a config's ranks would be CPU processes on this machine.
+bool runsOnCpuHere(const Config& config);
 
 } // namespace shardtune::ui

@@ -2,122 +2,177 @@
 
 #include "engine/core/text.h"
 #include "engine/core/units.h"
+#include "engine/search/expected_cost.h"
 #include "ui/common/cells.h"
 #include "ui/common/chart.h"
 #include "ui/common/table.h"
-#include "ui/common/theme.h"
+#include "ui/configure/candidate_columns.h"
+#include "ui/configure/funnel.h"
+#include "ui/configure/launch_text.h"
+#include "ui/configure/removed_tab.h"
 
 #include <QBoxLayout>
 #include <QPlainTextEdit>
-#include <QTabWidget>
+#include <QPushButton>
+#include <QScrollArea>
+#include <QSplitter>
 
 #include <algorithm>
+#include <numeric>
+#include <unordered_set>
 
 namespace shardtune::ui {
 namespace {
 
-std::int64_t totalRemoved(const Space& space)
-{
-    std::int64_t total = 0;
-    for (const RuleTally& tally : space.removals) {
-        total += tally.removed;
-    }
-    return total;
-}
+/// More would not fit on a command line, and are a search rather than a choice.
+constexpr std::size_t kMostRunDirectly = 200;
 
-std::vector<Column<RuleTally>> removalColumns(std::int64_t total)
+std::vector<int> rowsOf(std::span<const Strategy> wanted, std::span<const Strategy> candidates)
 {
-    const auto removed = [total](const RuleTally& tally) {
-        Cell cell = countCell(tally.removed);
-        cell.bar = static_cast<double>(tally.removed) / static_cast<double>(total);
-        return cell;
-    };
-    return {
-        {{"Rule"}, [](const RuleTally& tally) { return textCell(tally.name); }},
-        {{"Removed", true}, removed},
-        {{"Because"}, [](const RuleTally& tally) { return textCell(tally.reason); }},
-    };
+    const std::unordered_set<Strategy, StrategyHash> set(wanted.begin(), wanted.end());
+    std::vector<int> rows;
+    for (int row = 0; row < std::ssize(candidates) && rows.size() < set.size(); ++row) {
+        if (set.contains(candidates[row])) {
+            rows.push_back(row);
+        }
+    }
+    return rows;
 }
 
 } // namespace
 
-PreviewPanel::PreviewPanel() : m_chart(new Chart("Outlook"))
+PreviewPanel::PreviewPanel(bool runsElsewhere)
+    : m_runsElsewhere(runsElsewhere),
+      m_table(new Table(&m_candidates, "Candidate list", "No candidates")),
+      m_chart(new Chart("Outlook")),
+      m_funnel(new BarChart("Funnel")),
+      m_removed(new RemovedTab),
+      m_pictures(new QTabWidget),
+      m_lists(new TableTabs("Candidate tabs"))
 {
     auto* tiles = new QHBoxLayout;
-    tiles->addWidget(m_candidateTile, 3);
-    tiles->addWidget(m_favouriteTile, 5);
-    tiles->addWidget(m_trialTile, 3);
-
-    auto* chartWithBasis = new QWidget;
-    auto* chartLayout = new QVBoxLayout(chartWithBasis);
-    chartLayout->setContentsMargins(0, 0, 0, 0);
-    chartLayout->addWidget(m_chart, 1);
-    chartLayout->addWidget(m_basis);
-    m_chartCard = new Card(chartWithBasis, "Predicted speed against memory");
-
-    auto* tabs = new QTabWidget;
-    tabs->addTab(new Table(&m_candidates, "Candidate list"), "Candidates, in search order");
-    tabs->addTab(new Table(&m_removals, "Removal list"), "Removed, by rule");
-    tabs->addTab(m_command, "First command");
+    tiles->addWidget(m_candidateTile, 11);
+    tiles->addWidget(m_favouriteTile, 14);
+    tiles->addWidget(m_costTile, 11);
+    m_favouriteTile->setToolTip("The fastest once its chance to fit is counted");
     m_notice->setObjectName("Config notice");
+    nameTabs(*m_pictures, "Space pictures");
+    m_pictures->addTab(makeColumn({m_chart, m_basis}, 0), "Predicted speed against memory");
+    m_pictures->addTab(makeScrollArea(m_funnel, "Funnel steps"), "Funnel");
+    m_lists->addTab(makeCandidateTab(), "Candidates");
+    m_lists->addTab(m_removed, "Removed, and why");
+    m_lists->addTab(m_launch, "Command");
 
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins({});
     layout->setSpacing(kGap);
     layout->addLayout(tiles);
     layout->addWidget(m_notice);
-    layout->addWidget(makeSplitter(Qt::Vertical, {m_chartCard, new Card(tabs)}, {6, 5}), 1);
+    layout->addWidget(makeSplitter("Preview rows", Qt::Vertical, {new Card(m_pictures), new Card(m_lists)}, {1, 1}), 1);
+
+    connect(m_chart, &Chart::picked, this, &PreviewPanel::pick);
+    connect(m_chart, &Chart::opened, this, &PreviewPanel::inspectRequested);
+    connect(m_lists, &QTabWidget::currentChanged, this, &PreviewPanel::showLaunch);
+    connect(&m_rendering, &Background::failed, m_launch, &QPlainTextEdit::setPlainText);
 }
 
-void PreviewPanel::showPreview(const Preview& preview)
+QWidget* PreviewPanel::makeCandidateTab()
 {
-    showTiles(preview);
-    if (preview.error.empty()) {
-        m_notice->showWarning(qt(join(preview.warnings, "\n")));
-    } else if (preview.errorKey == "command" && preview.config && !preview.config->trainer &&
-               preview.config->launch.command.empty()) {
-        // A config for planning alone is no mistake.
-        m_notice->showWarning(
-            qt(trimmed("To start this plan, give it a command under Launch.\n" + join(preview.warnings, "\n"))));
+    m_baselineButton->setToolTip("Your present strategy: it is launched first, and gains are stated against it");
+    m_run->setToolTip("Launch just the selected candidates, without a search");
+    const auto run = [this] { emit runRequested(selectedStrategies()); };
+    connect(m_run, &QPushButton::clicked, this, run);
+    connect(m_baselineButton, &QPushButton::clicked, this, &PreviewPanel::toggleBaseline);
+    connect(m_inspect, &QPushButton::clicked, this, &PreviewPanel::inspectRequested);
+    connect(m_table, &Table::opened, this, &PreviewPanel::inspectRequested);
+    connect(m_table, &Table::selectedByUser, this, &PreviewPanel::showSelection);
+    QWidget* tab = makeColumn({m_table, makeRow({m_baselineLabel, m_baselineButton, m_inspect, m_run}, 0)}, 0);
+    tab->layout()->setSpacing(kGap / 2);
+    return tab;
+}
+
+void PreviewPanel::showSyntaxError(const QString& error)
+{
+    m_notice->showError(error);
+    m_canStart = false;
+    m_run->setEnabled(false);
+}
+
+void PreviewPanel::showNotice(const Preview& preview, const std::string& advice)
+{
+    Warnings lines = preview.warnings;
+    if (!advice.empty()) {
+        lines.push_back("No candidate is predicted to fit. " + advice);
+    }
+    const QString warnings = qt(join(lines, "\n"));
+    if (preview.error.empty() || (preview.isPlanOnly && !lines.empty())) {
+        m_notice->showWarning(warnings);
+    } else if (preview.isPlanOnly) {
+        m_notice->showNews("This is a plan. To start it, give it a command under Launch.");
     } else {
-        m_notice->showError(qt(trimmed(preview.error + '\n' + join(preview.warnings, "\n"))));
+        m_notice->showError((qt(preview.error) + '\n' + warnings).trimmed());
+    }
+}
+
+void PreviewPanel::showCounts(const Preview& preview)
+{
+    m_canStart = false;
+    m_run->setEnabled(false);
+    showNotice(preview, "");
+    m_removed->showPreview(preview);
+    if (preview.config) {
+        m_candidateTile->setFigure(qt(formatCount(std::ssize(preview.space.candidates))),
+                                   qt(formatCount(totalRemoved(preview.space)) + " removed"));
+    } else {
+        m_candidateTile->setFigure(kUnknown, "once the config is valid");
+    }
+}
+
+void PreviewPanel::showRanking(std::shared_ptr<const Ranking> ranking)
+{
+    const std::vector<Strategy> selectedBefore = selectedStrategies();
+    const bool hadPredictions = !m_ranking || m_ranking->outlook;
+    m_ranking = std::move(ranking);
+    const std::optional<Outlook>& outlook = m_ranking->outlook;
+    const std::vector<Strategy>& candidates = m_ranking->candidates();
+    m_canStart = m_ranking->preview->error.empty();
+    if (m_baseline && !candidates.empty() && std::ranges::count(candidates, *m_baseline) == 0) {
+        m_baseline.reset();
     }
 
-    showChart(preview);
-    m_candidates.reset(candidateColumns(preview), candidateRows(preview));
-    m_removals.reset(removalColumns(totalRemoved(preview.space)), preview.space.removals);
-    m_command->setPlainText(qt(preview.commandLine));
-}
-
-void PreviewPanel::showChart(const Preview& preview)
-{
-    m_chart->setPlot(preview.outlook ? preview.plot
-                                     : Plot{.emptyText = preview.space.candidates.empty()
-                                                             ? "Shown once the config is valid"
-                                                             : "Name a GPU and the model's sizes to see predictions"});
-    m_chartCard->setSubtitle(preview.outlook ? qt(preview.outlook->model->setting().machine.gpuName) : QString());
-    m_basis->setLine(preview.outlook ? qt(guessworkOf(preview.outlook->model->setting())) : QString());
+    showNotice(*m_ranking->preview, outlook ? outlook->advice : "");
+    showTiles();
+    m_chart->setPlot(m_ranking->plot);
+    m_funnel->setBars(funnelOf(*m_ranking));
+    if (hadPredictions && !outlook && !candidates.empty()) {
+        m_pictures->setCurrentIndex(1);
+    }
+    m_basis->setLine(outlook ? qt(guessworkOf(outlook->model->setting())) : QString());
     m_basis->setVisible(!m_basis->line().isEmpty());
+
+    std::vector<int> rows(candidates.size());
+    std::iota(rows.begin(), rows.end(), 0);
+    m_candidates.reset(candidateColumns(m_ranking), std::move(rows));
+    const std::vector<int> stillThere = rowsOf(selectedBefore, candidates);
+    m_table->selectRows(stillThere.empty() && !candidates.empty() ? std::vector{0} : stillThere);
+    showSelection();
 }
 
-void PreviewPanel::showTiles(const Preview& preview)
+void PreviewPanel::showTiles()
 {
-    if (!preview.config) {
-        for (Tile* tile : {m_candidateTile, m_favouriteTile, m_trialTile}) {
-            tile->setFigure(kUnknown, "once the config is valid");
-        }
+    const Preview& preview = *m_ranking->preview;
+    const std::optional<Outlook>& outlook = m_ranking->outlook;
+    if (preview.space.candidates.empty()) {
+        m_favouriteTile->setFigure(kUnknown, {});
+        m_costTile->setFigure(kUnknown, {});
         return;
     }
-    const Config& config = *preview.config;
-    const std::int64_t candidates = std::ssize(preview.space.candidates);
-    const std::int64_t trials = std::min<std::int64_t>(candidates, config.search.taskLimit);
-    const double longest =
-        std::min(static_cast<double>(trials) * config.limits.seconds, config.search.searchSeconds.value_or(INFINITY));
-    const std::optional<Outlook>& outlook = preview.outlook;
-    const std::string fitting =
-        outlook ? formatCount(std::ranges::count_if(outlook->estimates, &Estimate::fits)) + " fit, " : "";
-    m_candidateTile->setFigure(qt(formatCount(candidates)),
-                               qt(concat(fitting, formatCount(totalRemoved(preview.space)), " removed")));
+    if (m_ranking->launches < std::ssize(preview.space.candidates)) {
+        m_candidateTile->setFigure(m_candidateTile->figure(), qt(counted(m_ranking->launches, "different command")));
+    } else if (outlook) {
+        m_candidateTile->setFigure(m_candidateTile->figure(),
+                                   qt(formatCount(m_ranking->fitting) + " predicted to fit"));
+    }
     if (outlook && outlook->favourite) {
         const double seconds = outlook->estimates[*outlook->favourite].stepSeconds;
         m_favouriteTile->setFigure(qt(formatFigure(outlook->model->tokensPerSecond(seconds)) + " tokens/s"),
@@ -125,11 +180,70 @@ void PreviewPanel::showTiles(const Preview& preview)
     } else {
         m_favouriteTile->setFigure(kUnknown, outlook ? "none is likely to fit" : "needs a GPU and the model's sizes");
     }
-    if (config.search.algorithm == Algorithm::Guided) {
-        m_trialTile->setFigure("guided", qt(concat("ends by itself, or at ", config.search.taskLimit)));
-    } else {
-        m_trialTile->setFigure(qt("at most " + formatCount(trials)), qt("limited to " + formatDuration(longest)));
+    const ExpectedCost cost = expectedCostOf(*preview.config, m_ranking->launches, outlook ? &*outlook : nullptr);
+    m_costTile->setFigure((cost.isUpperBound ? "≤ " : "≈ ") + qt(formatDuration(cost.seconds)),
+                          qt(concat(counted(cost.trials, "trial"), ", ", formatGpuHours(cost.gpuHours))));
+    m_costTile->setToolTip(plainToolTip(qt(cost.basis)));
+}
+
+std::vector<Strategy> PreviewPanel::selectedStrategies() const
+{
+    std::vector<Strategy> strategies;
+    for (const int row : m_table->selectedRows()) {
+        strategies.push_back(m_ranking->candidates()[row]);
     }
+    return strategies;
+}
+
+void PreviewPanel::pick(Pick pick)
+{
+    m_table->selectRows({pick.number});
+    showSelection();
+}
+
+void PreviewPanel::showSelection()
+{
+    const std::optional<int> row = m_table->currentRow();
+    const std::size_t count = m_table->selectedRows().size();
+    m_chart->setSelected(row ? std::optional(Pick{0, *row}) : std::nullopt);
+    m_run->setEnabled(m_canStart && count > 0 && count <= kMostRunDirectly);
+    m_run->setText(count > 1 ? QString("Run these %1").arg(count) : "Run selected");
+    m_inspect->setEnabled(row.has_value());
+    m_baselineButton->setEnabled(row || m_baseline);
+    m_baselineButton->setText(m_baseline ? "Clear baseline" : "Set as baseline");
+    m_baselineLabel->setLine(m_baseline ? qt("Baseline: " + describe(*m_baseline)) : "In the order of the search");
+    showLaunch();
+    if (row) {
+        emit selected(
+            {QString("Candidate %1").arg(*row + 1), m_ranking->candidates()[*row], *m_ranking->preview->config});
+    }
+}
+
+void PreviewPanel::toggleBaseline()
+{
+    m_baseline = m_baseline ? std::nullopt : std::optional(m_ranking->candidates()[m_table->currentRow().value_or(0)]);
+    showSelection();
+}
+
+void PreviewPanel::showLaunch()
+{
+    m_rendering.cancel();
+    if (m_lists->currentWidget() != m_launch || !m_ranking) {
+        return;
+    }
+    if (m_runsElsewhere) {
+        m_launch->setPlainText("The command is put together and checked on the other machine.");
+        return;
+    }
+    if (m_ranking->preview->isPlanOnly || m_ranking->candidates().empty()) {
+        m_launch->setPlainText("Shown once the config is valid and has a command.");
+        return;
+    }
+    m_rendering.start(
+        [ranking = m_ranking, row = m_table->currentRow().value_or(0)](const Background::IsOvertaken&) {
+            return launchTextOf(*ranking->preview->config, ranking->candidates()[row]);
+        },
+        [this](const std::string& text) { m_launch->setPlainText(qt(text)); });
 }
 
 } // namespace shardtune::ui

@@ -2,35 +2,69 @@
 
 #include "ui/common/row_model.h"
 #include "ui/common/widgets.h"
-#include "ui/configure/candidate_columns.h"
 #include "ui/configure/preview.h"
+#include "ui/inspector/subject.h"
+
+class QTabWidget;
 
 namespace shardtune::ui {
 
+class BarChart;
 class Chart;
+class RemovedTab;
+class Table;
 
-/// The right half of Configure: the candidates with their predictions, what was removed, and the first command.
+/// The right half of Configure: the candidates with their predictions, what was removed, and what would be launched.
 class PreviewPanel : public QWidget {
-public:
-    PreviewPanel();
+    Q_OBJECT
 
-    void showPreview(const Preview& preview);
-    Notice& notice() { return *m_notice; }
+public:
+    explicit PreviewPanel(bool runsElsewhere);
+
+    void showCounts(const Preview& preview);
+    void showRanking(std::shared_ptr<const Ranking> ranking);
+    /// Of the text view, which the counts and the ranking then do not reflect.
+    void showSyntaxError(const QString& error);
+    /// The candidate that is to be launched first, and that gains are stated against.
+    const std::optional<Strategy>& baseline() const { return m_baseline; }
+
+signals:
+    void runRequested(const std::vector<shardtune::Strategy>& strategies);
+    void selected(const shardtune::ui::Subject& subject);
+    void inspectRequested();
 
 private:
-    void showTiles(const Preview& preview);
-    void showChart(const Preview& preview);
+    QWidget* makeCandidateTab();
+    void showNotice(const Preview& preview, const std::string& advice);
+    void showTiles();
+    void showSelection();
+    void showLaunch();
+    void pick(Pick pick);
+    void toggleBaseline();
+    std::vector<Strategy> selectedStrategies() const;
 
+    bool m_runsElsewhere;
+    bool m_canStart = false;
+    std::shared_ptr<const Ranking> m_ranking;
+    std::optional<Strategy> m_baseline;
     Tile* m_candidateTile = new Tile("Candidates");
     Tile* m_favouriteTile = new Tile("Predicted best");
-    Tile* m_trialTile = new Tile("Trials");
+    Tile* m_costTile = new Tile("Expected cost");
     Notice* m_notice = new Notice;
-    Chart* m_chart;
-    Card* m_chartCard;
     ElidedLabel* m_basis = new ElidedLabel("caption");
-    RowModel<CandidateRow> m_candidates;
-    RowModel<RuleTally> m_removals;
-    QPlainTextEdit* m_command = makeTextView("Command");
+    ElidedLabel* m_baselineLabel = new ElidedLabel("caption");
+    QPushButton* m_baselineButton = makeButton("Set as baseline", "Set as baseline", "small");
+    QPushButton* m_inspect = makeButton("Inspect", "Inspect candidate", "small");
+    QPushButton* m_run = makeButton("Run selected", "Run selected", "small");
+    QPlainTextEdit* m_launch = makeTextView("Command and file edits");
+    RowModel<int> m_candidates;
+    Table* m_table;
+    Chart* m_chart;
+    BarChart* m_funnel;
+    RemovedTab* m_removed;
+    QTabWidget* m_pictures;
+    QTabWidget* m_lists;
+    Background m_rendering;
 };
 
 } // namespace shardtune::ui

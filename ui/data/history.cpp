@@ -6,6 +6,7 @@
 
 #include <QTimer>
 
+#include <algorithm>
 #include <utility>
 
 namespace shardtune::ui {
@@ -21,20 +22,50 @@ History::History(const std::filesystem::path& file, std::optional<RemoteHost> ho
 
 void History::refresh()
 {
-    bool isNew = false;
+    std::optional<RunChanges> changes;
     use([&](Database& database) {
         markInterruptedRuns(database);
         // The first counts the commits of other connections, and the second the changes made through this one.
         const std::int64_t revision =
             database.selectInteger("SELECT data_version + total_changes() FROM pragma_data_version");
-        isNew = std::exchange(m_revision, revision) != revision;
-        if (isNew) {
-            database.read([&] { m_runs = listRuns(database); });
+        if (std::exchange(m_revision, revision) != revision) {
+            changes = listRunChanges(database, m_lastChange);
         }
     });
-    if (isNew) {
+    if (changes) {
+        take(std::move(*changes));
         emit changed();
     }
+}
+
+void History::take(RunChanges changes)
+{
+    if (std::exchange(m_lastChange, changes.last) == changes.last) {
+        return;
+    }
+    std::erase_if(m_runs, [&](const RunSummary& old) { return std::ranges::count(changes.deleted, old.run.id) > 0; });
+    std::vector<RunSummary> ended;
+    for (RunSummary& summary : changes.changed) {
+        const auto place = std::ranges::lower_bound(m_runs, summary.run.id, {}, idOf);
+        if (place == m_runs.end() || place->run.id != summary.run.id) {
+            m_runs.insert(place, std::move(summary));
+            continue;
+        }
+        if (place->run.state == RunState::Running && summary.run.state != RunState::Running) {
+            ended.push_back(summary);
+        }
+        *place = std::move(summary);
+    }
+    emit runsChanged();
+    for (const RunSummary& summary : ended) {
+        emit runEnded(summary);
+    }
+}
+
+const RunSummary* History::find(int run) const
+{
+    const auto place = std::ranges::lower_bound(m_runs, run, {}, idOf);
+    return place != m_runs.end() && place->run.id == run ? &*place : nullptr;
 }
 
 void History::use(const std::function<void(Database&)>& action)

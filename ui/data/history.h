@@ -7,6 +7,11 @@
 
 namespace shardtune::ui {
 
+inline int idOf(const RunSummary& summary)
+{
+    return summary.run.id;
+}
+
 /// The dashboard's view of the database: the list of runs, kept up to date whoever writes to it.
 class History : public QObject {
     Q_OBJECT
@@ -21,6 +26,8 @@ public:
     const std::filesystem::path& file() const { return m_database.file(); }
     /// Oldest first.
     const std::vector<RunSummary>& runs() const { return m_runs; }
+    /// Null if there is no such run.
+    const RunSummary* find(int run) const;
     void refresh();
 
     /// Gives the action the database. A failure is reported by failed(), since no exception may pass through Qt.
@@ -29,13 +36,19 @@ public:
 signals:
     /// Anything in the database, not only the runs.
     void changed();
+    void runsChanged();
+    /// One that was seen running.
+    void runEnded(const shardtune::RunSummary& summary);
     void failed(const QString& message);
 
 private:
+    void take(RunChanges changes);
+
     std::optional<RemoteHost> m_host;
     Database m_database;
     std::vector<RunSummary> m_runs;
     std::int64_t m_revision = -1;
+    std::int64_t m_lastChange = 0;
 };
 
 } // namespace shardtune::ui

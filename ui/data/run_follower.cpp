@@ -1,5 +1,6 @@
 #include "ui/data/run_follower.h"
 
+#include "engine/store/run_config.h"
 #include "engine/store/standings.h"
 
 #include <algorithm>
@@ -9,33 +10,64 @@
 namespace shardtune::ui {
 namespace {
 
-template <typename Item>
-void append(std::vector<Item>& items, const std::vector<Item>& more)
+RunLimits limitsOf(const RunRecord& run)
 {
-    items.insert(items.end(), more.begin(), more.end());
+    try {
+        const Config config = configOfRun(run);
+        return {.mostSeconds = config.search.searchSeconds,
+                .mostGpuHours = config.search.gpuHours,
+                .memoryIsOfTensors = config.trainer.has_value()};
+    } catch (const Error&) {
+        // The run is shown all the same, only without its limits.
+        return {};
+    }
 }
 
 } // namespace
 
-RunFollower::RunFollower(History& history) : m_history(history)
+/// What came after an event.
+struct RunFollower::News {
+    std::int64_t lastEvent = 0;
+    std::optional<RunRecord> run;
+    std::optional<RunLimits> limits;
+    std::vector<TrialRecord> trials;
+    std::map<int, QList<QPointF>> readings;
+    std::vector<Skip> skips;
+    MemoryTrace memory;
+};
+
+RunFollower::RunFollower(History& history) : m_history(history), m_reader(history.file())
 {
     m_timer.setInterval(std::chrono::milliseconds(200));
-    connect(&m_timer, &QTimer::timeout, this, &RunFollower::catchUp);
+    connect(&m_timer, &QTimer::timeout, this, &RunFollower::refresh);
+    // A run that has ended may be renamed or resumed.
+    connect(&history, &History::runsChanged, &m_timer, qOverload<>(&QTimer::start));
+    connect(&m_reader, &Reader::failed, this, [this](const QString& message) {
+        m_timer.stop();
+        emit m_history.failed(message);
+    });
 }
 
-void RunFollower::follow(int run)
+void RunFollower::follow(std::optional<RunRecord> run)
 {
-    if (m_view && m_view->run.id == run) {
+    if (m_view && run && m_view->run.id == run->id) {
         return;
     }
-    m_history.use([&](Database& database) {
-        m_view = RunView{.run = loadRun(database, run)};
-        m_lastEvent = 0;
-        m_pinnedTrial.reset();
-    });
+    m_reader.cancel();
+    m_view = run ? std::optional(RunView{.run = std::move(*run)}) : std::nullopt;
+    m_lastEvent = 0;
+    m_lastMemoryEvent = 0;
+    m_pinnedTrial.reset();
+    emit switched();
     if (m_view) {
-        emit switched();
         m_timer.start();
+        catchUp();
+    }
+}
+
+void RunFollower::refresh()
+{
+    if (m_view && !m_reader.isBusy()) {
         catchUp();
     }
 }
@@ -43,63 +75,94 @@ void RunFollower::follow(int run)
 void RunFollower::pinTrial(std::optional<int> trial)
 {
     m_pinnedTrial = trial;
-    catchUp();
+    moveFocus();
+    emit changed();
 }
 
-void RunFollower::request(RequestKind kind, std::optional<int> trial)
+void RunFollower::request(RequestKind kind, std::optional<int> trial, const std::optional<Strategy>& strategy)
 {
     m_history.use([&](Database& database) {
-        sendRequest(database, m_view->run.id, kind, trial);
+        sendRequest(database, m_view->run.id, kind, trial, strategy);
         m_view->stopRequested = m_view->stopRequested || kind == RequestKind::Stop;
     });
     emit changed();
 }
 
-void RunFollower::catchUp()
+RunFollower::News RunFollower::readNews(Database& database, int run, std::int64_t after)
 {
-    m_history.use([&](Database& database) { database.read([&] { readEvents(database); }); });
-    if (!m_view->isRunning()) {
-        m_timer.stop();
-    }
-    emit changed();
-}
-
-void RunFollower::readEvents(Database& database)
-{
-    RunView& view = *m_view;
-    const int run = view.run.id;
-    const std::vector<Event> events = loadEvents(database, run, m_lastEvent);
+    News news{.lastEvent = after};
     std::set<int> changedTrials;
-    for (const Event& event : events) {
+    bool hasRunChanged = false;
+    for (const Event& event : loadEvents(database, run, after)) {
+        news.lastEvent = event.number;
         if (event.trial) {
             changedTrials.insert(*event.trial);
         }
-        if (event.kind == EventKind::RunEnded || event.kind == EventKind::RunChanged) {
-            view.run = loadRun(database, run);
-        }
+        hasRunChanged = hasRunChanged || event.kind != EventKind::Measured;
+    }
+    if (hasRunChanged) {
+        news.run = loadRun(database, run);
+        news.limits = after == 0 ? std::optional(limitsOf(*news.run)) : std::nullopt;
     }
     for (const int trial : changedTrials) {
-        view.trials.resize(std::max<std::size_t>(view.trials.size(), trial));
-        view.trials[trial - 1] = loadTrial(database, run, trial);
-        append(view.readings[trial], loadReadings(database, run, trial, m_lastEvent));
+        news.trials.push_back(loadTrial(database, run, trial));
+        news.readings[trial] = pointsByReading(loadReadings(database, run, trial, after));
     }
-    append(view.skips, loadSkips(database, run, m_lastEvent));
-
-    const int focus = trialToFocus();
-    if (std::exchange(view.focusedTrial, focus) != focus) {
-        view.samples = loadSamples(database, run, focus);
-    } else {
-        append(view.samples, loadSamples(database, run, focus, m_lastEvent));
-    }
-    if (!events.empty()) {
-        m_lastEvent = events.back().number;
-    }
+    news.skips = loadSkips(database, run, after);
+    return news;
 }
 
-int RunFollower::trialToFocus() const
+void RunFollower::catchUp()
 {
-    const TrialRecord* winner = m_view->isRunning() ? nullptr : standingsOf(m_view->trials, m_view->run).winner;
-    return m_pinnedTrial.value_or(winner != nullptr ? winner->number : static_cast<int>(m_view->trials.size()));
+    const auto query = [run = m_view->run.id, after = m_lastEvent, focus = m_view->focusedTrial,
+                        memoryAfter = m_lastMemoryEvent, unit = m_view->memoryUnit()](Database& database) {
+        News news = readNews(database, run, after);
+        visitSamples(database, run, focus, memoryAfter,
+                     [&](const RankSample& sample) { news.memory.add(sample, unit); });
+        return news;
+    };
+    m_reader.read(query, [this](News news) { take(std::move(news)); });
+}
+
+void RunFollower::take(News news)
+{
+    RunView& view = *m_view;
+    m_lastEvent = m_lastMemoryEvent = news.lastEvent;
+    if (news.run) {
+        view.run = std::move(*news.run);
+    }
+    view.limits = news.limits.value_or(view.limits);
+    for (TrialRecord& trial : news.trials) {
+        view.trials.resize(std::max<std::size_t>(view.trials.size(), trial.number));
+        view.trials[trial.number - 1] = std::move(trial);
+    }
+    for (auto& [trial, more] : news.readings) {
+        QList<QPointF>& known = view.readings[trial];
+        for (QPointF& point : more) {
+            point.rx() += static_cast<double>(known.size());
+        }
+        extend(known, more);
+    }
+    view.skips.insert(view.skips.end(), news.skips.begin(), news.skips.end());
+    view.memory.append(news.memory);
+    if (!view.isRunning()) {
+        view.stopRequested = false;
+        m_timer.stop();
+    }
+    moveFocus();
+    emit changed();
+}
+
+void RunFollower::moveFocus()
+{
+    RunView& view = *m_view;
+    const TrialRecord* winner = view.isRunning() ? nullptr : standingsOf(view.trials, view.run).winner;
+    const int focus = m_pinnedTrial.value_or(winner != nullptr ? winner->number : static_cast<int>(view.trials.size()));
+    if (std::exchange(view.focusedTrial, focus) != focus) {
+        view.memory = {};
+        m_lastMemoryEvent = 0;
+        catchUp();
+    }
 }
 
 } // namespace shardtune::ui

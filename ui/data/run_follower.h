@@ -1,61 +1,52 @@
 #pragma once
 
-#include "engine/store/requests.h"
 #include "ui/data/history.h"
+#include "ui/data/reader.h"
+#include "ui/data/run_view.h"
 
 #include <QTimer>
 
 namespace shardtune::ui {
 
-/// All that is known of one run so far.
-struct RunView {
-    RunRecord run;
-    /// Trial n is at index n - 1.
-    std::vector<TrialRecord> trials;
-    std::map<int, std::vector<Reading>> readings;
-    std::vector<Skip> skips;
-    bool stopRequested = false;
-    /// Memory samples are many, so they are held for one trial only. 0 if there is none.
-    int focusedTrial = 0;
-    std::vector<RankSample> samples;
-
-    bool isRunning() const { return run.state == RunState::Running; }
-    bool isPaused() const { return isRunning() && run.endReason == kPausedNote; }
-    const TrialRecord* focused() const { return focusedTrial > 0 ? &trials.at(focusedTrial - 1) : nullptr; }
-    /// The most trials that the run can still come to.
-    std::optional<int> mostTrials() const { return run.mostTrials(static_cast<int>(skips.size())); }
-};
-
-/// Follows a run through its events, whoever started it and whenever.
+/// Follows a run through its events, whoever started it and whenever. It reads off the UI thread.
 class RunFollower : public QObject {
     Q_OBJECT
 
 public:
     explicit RunFollower(History& history);
 
-    void follow(int run);
-    /// Empty until a run is followed.
+    /// Nothing follows none.
+    void follow(std::optional<RunRecord> run);
     const std::optional<RunView>& view() const { return m_view; }
 
+    /// Looks for news now, and emits changed() whether there is any or not.
+    void refresh();
     /// Keeps the focus on one trial. Without that it is on the running trial, and at the end on the winner.
     void pinTrial(std::optional<int> trial);
-    void request(RequestKind kind, std::optional<int> trial = std::nullopt);
+    void request(RequestKind kind, std::optional<int> trial = {}, const std::optional<Strategy>& strategy = {});
 
 signals:
-    /// Another run is followed. changed() comes next.
+    /// Another run is followed, or none.
     void switched();
+    /// Only while there is a view.
     void changed();
 
 private:
+    struct News;
+
+    static News readNews(Database& database, int run, std::int64_t after);
     void catchUp();
-    void readEvents(Database& database);
-    int trialToFocus() const;
+    void take(News news);
+    void moveFocus();
 
     History& m_history;
     QTimer m_timer;
     std::optional<RunView> m_view;
     std::int64_t m_lastEvent = 0;
+    /// Up to which the focused trial's memory has been read.
+    std::int64_t m_lastMemoryEvent = 0;
     std::optional<int> m_pinnedTrial;
+    Reader m_reader;
 };
 
 } // namespace shardtune::ui

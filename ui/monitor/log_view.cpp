@@ -1,155 +1,149 @@
 #include "ui/monitor/log_view.h"
 
 #include "engine/core/text.h"
+#include "engine/core/units.h"
 #include "ui/common/qt_text.h"
-#include "ui/common/theme.h"
 #include "ui/common/widgets.h"
+#include "ui/monitor/log_text.h"
 
 #include <QBoxLayout>
 #include <QComboBox>
 #include <QFileInfo>
-#include <QPlainTextEdit>
-#include <QTextBlock>
+#include <QLineEdit>
+#include <QPushButton>
+#include <QShortcut>
 
 #include <algorithm>
 
 namespace shardtune::ui {
-namespace {
 
-constexpr qint64 kWindowBytes = qint64{128} * 1024;
-constexpr int kMostLines = 20'000;
-constexpr std::size_t kWidestLine = 2000;
-
-} // namespace
-
-LogView::LogView() : m_text(makeTextView("Log")), m_process(new QComboBox)
+LogView::LogView()
+    : m_text(new LogText),
+      m_process(makeChoice("Rank")),
+      m_search(makeSearchBox("Search the log", "Search the log")),
+      m_failure(makeButton("Go to failure", "Go to failure", "small"))
 {
-    m_text->setLineWrapMode(QPlainTextEdit::NoWrap);
-    m_text->setMaximumBlockCount(kMostLines);
-    m_text->setMinimumHeight(48);
-    m_process->setAccessibleName("Rank");
-    m_process->setObjectName("Rank");
     m_process->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+    m_search->setFixedWidth(180);
+    m_search->setToolTip("Return or F3 finds the next match, and with Shift the one before");
     m_card = new Card(m_text, "Log");
+    m_card->addToHeader(m_failure);
+    m_card->addToHeader(m_search);
     m_card->addToHeader(m_process);
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins({});
     layout->addWidget(m_card);
-    connect(m_process, &QComboBox::activated, this, [this] {
+
+    const auto addKeys = [this](const QList<QKeySequence>& keys, const auto& action) {
+        auto* shortcut = new QShortcut(this);
+        shortcut->setKeys(keys);
+        shortcut->setContext(Qt::WidgetWithChildrenShortcut);
+        connect(shortcut, &QShortcut::activated, this, action);
+    };
+    addKeys({QKeySequence::Find}, [this] { m_search->setFocus(); });
+    addKeys({Qt::Key_F3}, [this] { m_text->search(m_search->text(), false, true); });
+    addKeys({Qt::SHIFT | Qt::Key_F3, Qt::SHIFT | Qt::Key_Return},
+            [this] { m_text->search(m_search->text(), true, true); });
+    connect(m_search, &QLineEdit::returnPressed, this, [this] { m_text->search(m_search->text(), false, true); });
+    connect(m_search, &QLineEdit::textChanged, this,
+            [this](const QString& text) { m_text->search(text, false, false); });
+    connect(m_text, &LogText::searched, this, [this](bool found) {
+        restyle(m_search, "invalid", !found);
+        describeExcerpt();
+    });
+    connect(m_text, &LogText::moved, this, &LogView::describeExcerpt);
+    connect(m_failure, &QPushButton::clicked, this, &LogView::showFailure);
+    connect(m_process, &QComboBox::activated, this, [this](int process) {
         m_userChoseProcess = true;
-        reload();
+        openProcess(process);
     });
 }
 
 void LogView::showTrial(const TrialRecord* trial)
 {
+    m_failure->setVisible(trial != nullptr && trial->result.verdict.logOffset);
     if (trial == nullptr) {
         m_trial.reset();
-        m_text->clear();
         m_process->clear();
-        m_card->setSubtitle({});
+        m_process->hide();
+        m_text->open({}, std::nullopt);
         return;
     }
-    const bool another = !m_trial || m_trial->folder != trial->folder;
+    const bool another = !m_trial || m_trial->folder != trial->folder || m_trial->number != trial->number;
     const bool justEnded = !another && m_trial->status() != trial->status();
     m_trial = *trial;
     if (another) {
         m_process->clear();
+        m_userChoseProcess = false;
     }
-    const int shownBefore = m_process->currentIndex();
-    m_userChoseProcess = m_userChoseProcess && !another;
     listProcesses();
-    if (another || justEnded || m_process->currentIndex() != shownBefore) {
-        reload();
+    const int process = std::max(m_process->currentIndex(), 0);
+    if (another || justEnded || process != m_openProcess) {
+        openProcess(process);
     } else {
-        readMore();
+        m_text->follow();
     }
 }
 
 void LogView::listProcesses()
 {
     const auto fileOf = [&](int process) { return QFileInfo(qtPath(logFileOf(m_trial->folder, process))); };
-    while (fileOf(m_process->count()).exists()) {
-        m_process->addItem(QString("Rank %1").arg(m_process->count()));
+    QStringList added;
+    for (int process = m_process->count(); fileOf(process).exists(); ++process) {
+        added.append(QString("Rank %1").arg(process));
     }
+    m_process->addItems(added);
     m_process->setVisible(m_process->count() > 1);
     if (m_userChoseProcess) {
         return;
     }
-    // The rank that failed, or else the first that says anything: often only one does.
-    int process = m_trial->result.verdict.process.value_or(0);
-    while (!m_trial->result.verdict.process && process < m_process->count() && fileOf(process).size() == 0) {
-        ++process;
+    // The rank that failed, or else the one that says much more than the first: often only one logs the steps.
+    const int last = m_process->count() - 1;
+    const auto sizeOf = [&](int process) { return fileOf(process).size(); };
+    int talker = 0;
+    while (talker < last && sizeOf(talker) == 0) {
+        ++talker;
     }
-    m_process->setCurrentIndex(process < m_process->count() ? process : 0);
+    if (sizeOf(last) > 2 * sizeOf(talker)) {
+        talker = last;
+    }
+    m_process->setCurrentIndex(m_trial->result.verdict.process.value_or(sizeOf(talker) > 0 ? talker : 0));
 }
 
-void LogView::reload()
+void LogView::openProcess(int process)
 {
     const Verdict& verdict = m_trial->result.verdict;
-    const int process = std::max(m_process->currentIndex(), 0);
-    const QFileInfo file(qtPath(logFileOf(m_trial->folder, process)));
-    const bool showsFailure = verdict.logOffset && verdict.process == process;
-    const qint64 windowEnd = showsFailure ? std::min(file.size(), *verdict.logOffset + kWindowBytes / 2) : file.size();
-    m_windowStart = m_readUpTo = std::max<qint64>(0, windowEnd - kWindowBytes);
-    m_splitter = {};
-    m_text->clear();
-    m_text->setExtraSelections({});
+    m_openProcess = process;
+    m_text->open(qtPath(logFileOf(m_trial->folder, process)),
+                 verdict.process == process ? std::optional<qint64>(verdict.logOffset) : std::nullopt);
+}
+
+void LogView::showFailure()
+{
+    m_process->setCurrentIndex(m_trial->result.verdict.process.value_or(0));
+    openProcess(m_trial->result.verdict.process.value_or(0));
+}
+
+void LogView::describeExcerpt()
+{
+    if (!m_trial) {
+        m_card->setSubtitle({});
+        m_text->setPlaceholderText("No trial yet");
+        return;
+    }
+    const LogExcerpt& excerpt = m_text->excerpt();
     const char* whyAbsent =
-        m_trial->commandLine.empty() ? "This trial has no log" : "The log has been moved or deleted";
-    m_text->setPlaceholderText(file.exists() || m_trial->status() == TrialStatus::Running ? "Nothing printed"
-                                                                                          : whyAbsent);
-    m_card->setSubtitle(
-        QString(m_windowStart > 0 ? "trial %1, part of %2" : "trial %1, %2").arg(m_trial->number).arg(file.filePath()));
-    readMore();
-}
-
-void LogView::readMore()
-{
-    const Verdict& verdict = m_trial->result.verdict;
-    const int process = std::max(m_process->currentIndex(), 0);
-    const bool running = m_trial->status() == TrialStatus::Running;
-    QFile file(qtPath(logFileOf(m_trial->folder, process)));
-    if ((!running && m_readUpTo > m_windowStart) || !file.open(QIODevice::ReadOnly) || !file.seek(m_readUpTo)) {
-        return;
+        m_trial->commandLine.empty() ? "This trial has no log" : "The log has been deleted, or is on another machine";
+    m_text->setPlaceholderText(excerpt.exists || m_trial->status() == TrialStatus::Running ? "Nothing printed"
+                                                                                           : whyAbsent);
+    std::string place = formatSize(excerpt.fileSize);
+    if (!excerpt.offsets.empty() && !excerpt.reachesEnd) {
+        const auto middle = static_cast<double>(excerpt.offsets[excerpt.offsets.size() / 2]);
+        place = concat("at ", formatShare(middle / static_cast<double>(excerpt.fileSize)), " of ", place);
     }
-    if (running && file.size() - m_readUpTo > 2 * kWindowBytes) {
-        reload();
-        return;
-    }
-    const QByteArray bytes = file.read(kWindowBytes);
-    m_readUpTo += bytes.size();
-
-    QStringList lines;
-    std::optional<int> failureLine;
-    const LineSplitter::Visitor collect = [&](std::string_view line, std::int64_t offset) {
-        if (verdict.process == process && verdict.logOffset == m_windowStart + offset) {
-            failureLine = static_cast<int>(lines.size());
-        }
-        lines.append(qt(printable(shortened(line, kWidestLine))));
-    };
-    m_splitter.feed({bytes.data(), static_cast<std::size_t>(bytes.size())}, collect);
-    if (!running) {
-        m_splitter.finish(collect);
-    }
-    if (!lines.isEmpty()) {
-        m_text->appendPlainText(lines.join('\n'));
-    }
-    if (failureLine) {
-        markLine(m_text->blockCount() - static_cast<int>(lines.size()) + *failureLine);
-    }
-}
-
-void LogView::markLine(int line)
-{
-    QColor wash = theme().bad;
-    wash.setAlpha(48);
-    QTextEdit::ExtraSelection mark{QTextCursor(m_text->document()->findBlockByNumber(line))};
-    mark.format.setBackground(wash);
-    mark.format.setProperty(QTextFormat::FullWidthSelection, true);
-    m_text->setExtraSelections({mark});
-    m_text->setTextCursor(mark.cursor);
-    m_text->centerCursor();
+    m_card->setSubtitle(qt(concat("trial ", m_trial->number, excerpt.exists ? ", " + place : "",
+                                  m_search->property("invalid").toBool() ? ", no match" : "")));
+    m_process->setToolTip(plainToolTip(qtPath(logFileOf(m_trial->folder, m_openProcess))));
 }
 
 } // namespace shardtune::ui

@@ -1,19 +1,19 @@
 #pragma once
 
-#include "engine/core/line_splitter.h"
 #include "engine/store/records.h"
 
 #include <QWidget>
 
 class QComboBox;
-class QPlainTextEdit;
+class QLineEdit;
+class QPushButton;
 
 namespace shardtune::ui {
 
 class Card;
+class LogText;
 
-/// The log of one of a trial's processes. It follows a running trial, and opens a failed one at the failure.
-/// Only a window of a large file is read.
+/// The log of one of a trial's ranks, with a search. It follows a running trial, and opens a failed one at the failure.
 class LogView : public QWidget {
 public:
     LogView();
@@ -23,18 +23,18 @@ public:
 
 private:
     void listProcesses();
-    void reload();
-    void readMore();
-    void markLine(int line);
+    void openProcess(int process);
+    void showFailure();
+    void describeExcerpt();
 
     Card* m_card;
-    QPlainTextEdit* m_text;
+    LogText* m_text;
     QComboBox* m_process;
+    QLineEdit* m_search;
+    QPushButton* m_failure;
     std::optional<TrialRecord> m_trial;
+    int m_openProcess = 0;
     bool m_userChoseProcess = false;
-    LineSplitter m_splitter;
-    qint64 m_windowStart = 0;
-    qint64 m_readUpTo = 0;
 };
 
 } // namespace shardtune::ui

@@ -1,32 +1,27 @@
 #pragma once
 
-#include "ui/monitor/trial_columns.h"
+#include "ui/common/plot.h"
+#include "ui/data/cli_call.h"
+#include "ui/data/run_follower.h"
+#include "ui/page.h"
 
-#include <QStackedWidget>
-
-class QComboBox;
 class QPushButton;
-class QTabWidget;
 
 namespace shardtune::ui {
 
 class Card;
 class Chart;
-class ElidedLabel;
 class LogView;
 class Notice;
+class RunLists;
 class RunTiles;
-class Table;
 
 /// One run, live or finished: its best result, charts, trials and log.
-class MonitorPage : public QStackedWidget {
-    Q_OBJECT
-
+class MonitorPage : public PageWidget {
 public:
     MonitorPage(History& history, RunFollower& follower);
 
-signals:
-    void configureRequested();
+    void makeRoom(bool isTight) override;
 
 protected:
     void showEvent(QShowEvent* event) override;
@@ -34,17 +29,20 @@ protected:
 private:
     QWidget* makeRunPage();
     QLayout* makeHeader();
-    void listRuns();
     void switchRun();
     void showRun();
-    void pinSelectedTrial();
+    void showButtons();
+    void showNotice();
+    void focusTrial(int trial);
+    void pauseOrResume();
+    void launch(const Strategy& strategy);
+    void copyWinner();
 
     History& m_history;
     RunFollower& m_follower;
-    RowModel<TrialRow> m_trials;
-    RowModel<Skip> m_skips;
-    QComboBox* m_runChoice;
+    CliCall m_cli;
     QPushButton* m_copy;
+    QPushButton* m_export;
     QPushButton* m_pause;
     QPushButton* m_skip;
     QPushButton* m_stop;
@@ -54,11 +52,10 @@ private:
     Chart* m_memory;
     Card* m_throughputCard;
     Card* m_memoryCard;
-    QTabWidget* m_lists;
-    ElidedLabel* m_reason;
-    Table* m_trialTable;
+    RunLists* m_lists;
     LogView* m_log;
-    bool m_updating = false;
+    /// Why the latest thing that was asked of this run could not be done.
+    QString m_problem;
 };
 
 } // namespace shardtune::ui

@@ -2,8 +2,7 @@
 
 #include "engine/core/units.h"
 #include "engine/store/standings.h"
-#include "ui/common/qt_text.h"
-#include "ui/common/series.h"
+#include "ui/common/cells.h"
 
 #include <algorithm>
 #include <cmath>
@@ -11,26 +10,51 @@
 namespace shardtune::ui {
 namespace {
 
-constexpr int kMostFaintTrials = 24;
-constexpr std::size_t kMostNamedRanks = 7;
-constexpr std::size_t kMostDrawnRanks = 32;
+constexpr int kMostFaintTrials = 12;
+constexpr std::size_t kMostNamedRanks = 4;
+constexpr std::size_t kMostDrawnRanks = 16;
 
 Curve trialCurve(const RunView& view, const TrialRecord& trial, Tone tone, Curve::Look look)
 {
     const auto readings = view.readings.find(trial.number);
-    Curve curve{.name = QString("Trial %1").arg(trial.number),
-                .colour = tone,
-                .look = look,
-                .inLegend = look != Curve::Look::FaintLine};
-    if (readings != view.readings.end()) {
-        curve.points = pointsByReading(readings->second);
-    }
-    return curve;
+    return {.name = QString("Trial %1").arg(trial.number),
+            .colour = tone,
+            .look = look,
+            .points = readings != view.readings.end() ? readings->second : QList<QPointF>(),
+            .picks = {{view.run.id, trial.number}},
+            .inLegend = look != Curve::Look::FaintLine};
 }
 
-double peakOf(const QList<QPointF>& points)
+QString failureNote(const TrialRecord& trial)
 {
-    return std::ranges::max(points, {}, &QPointF::y).y();
+    return QString("Trial %1: %2\n%3")
+        .arg(QString::number(trial.number), statusCell(trial.status()).text, qt(trial.result.verdict.cause));
+}
+
+/// Where each failed trial's readings end. One that had none is marked at 0.
+Curve failureMarks(const RunView& view, std::span<const Curve> trialCurves)
+{
+    Curve marks{.name = "Failed", .colour = &Theme::bad, .look = Curve::Look::Crosses};
+    for (const Curve& curve : trialCurves) {
+        if (const TrialRecord& trial = view.trials[curve.picks.first().number - 1]; hasFailed(trial.status())) {
+            marks.points.append(curve.points.isEmpty() ? QPointF() : curve.points.last());
+            marks.notes.append(failureNote(trial));
+            marks.picks.append(curve.picks.first());
+        }
+    }
+    return marks;
+}
+
+/// For a trial without a result, as it would be judged if it ended now.
+int warmUpOf(const TrialRecord& trial, const QList<QPointF>& readings)
+{
+    constexpr qsizetype kMostToJudge = 20'000;
+    if (trial.result.metric || readings.size() > kMostToJudge) {
+        return trial.result.metric.value_or(MetricSummary()).warmUp;
+    }
+    std::vector<double> values;
+    std::ranges::transform(readings, std::back_inserter(values), &QPointF::y);
+    return summariseReadings(values).value_or(MetricSummary()).warmUp;
 }
 
 } // namespace
@@ -62,73 +86,84 @@ Plot throughputPlot(const RunView& view)
     if (focused != nullptr && focused != best) {
         plot.curves.push_back(trialCurve(view, *focused, &Theme::accent, Curve::Look::LineWithDots));
     }
-    if (const auto predicted = focused != nullptr && focused->forecast ? focused->forecast->metric : std::nullopt;
-        predicted && !plot.curves.back().points.isEmpty()) {
-        const double end = std::max(2.0, plot.curves.back().points.back().x());
-        plot.curves.push_back({.name = "Predicted",
-                               .colour = &Theme::muted,
-                               .look = Curve::Look::DashedLine,
-                               .points = {{1, *predicted}, {end, *predicted}}});
+    Curve failures = failureMarks(view, plot.curves);
+    if (focused != nullptr && !plot.curves.back().points.isEmpty()) {
+        const QList<QPointF> readings = plot.curves.back().points;
+        if (const int warmUp = warmUpOf(*focused, readings); warmUp > 0) {
+            plot.bands.push_back({"warm-up", 0, warmUp + 0.5});
+        }
+        if (const auto predicted = focused->forecast ? focused->forecast->metric : std::nullopt) {
+            plot.curves.push_back({.name = "Predicted",
+                                   .colour = &Theme::muted,
+                                   .look = Curve::Look::DashedLine,
+                                   .points = {{1, *predicted}, {std::max(2.0, readings.last().x()), *predicted}}});
+        }
+    }
+    if (!failures.points.isEmpty()) {
+        plot.curves.push_back(std::move(failures));
     }
     return plot;
 }
 
 Plot memoryPlot(const RunView& view)
 {
-    double highestMib = view.run.memoryLimitMib.value_or(0);
-    for (const RankSample& sample : view.samples) {
-        highestMib = std::max(highestMib, sample.memoryMib);
-    }
-    const MemoryUnit unit = memoryUnitFor(highestMib);
+    const MemoryTrace& memory = view.memory;
     Plot plot{.xTitle = "seconds",
-              .yTitle = unit.name,
+              .yTitle = view.memoryUnit().name,
               .emptyText = view.isRunning() ? "Waiting for the ranks to start" : "No memory was sampled"};
-
-    std::map<int, QList<QPointF>> byRank;
-    for (const RankSample& sample : view.samples) {
-        byRank[sample.rank].append({sample.seconds, sample.memoryMib / unit.mib});
+    if (!memory.latest) {
+        return plot;
     }
-    for (const auto& [rank, points] : byRank) {
-        plot.curves.push_back({.name = QString("Rank %1").arg(rank), .colour = rank, .points = points});
+    std::vector<int> ranks;
+    for (const auto& [rank, trace] : memory.ranks) {
+        ranks.push_back(rank);
     }
-    if (plot.curves.size() > kMostNamedRanks) {
-        // Colours would repeat, so only the fullest rank stands out.
-        std::ranges::sort(plot.curves, {}, [](const Curve& curve) { return peakOf(curve.points); });
-        plot.curves.erase(plot.curves.begin(), plot.curves.end() - std::min(plot.curves.size(), kMostDrawnRanks));
-        for (Curve& curve : plot.curves) {
-            curve = {.name = curve.name,
-                     .colour = &Theme::faint,
-                     .look = Curve::Look::FaintLine,
-                     .points = curve.points,
-                     .inLegend = false};
-        }
-        plot.curves.back() = {.name = plot.curves.back().name + " (fullest)", .points = plot.curves.back().points};
+    const auto peakOf = [&](int rank) { return memory.ranks.at(rank).peak; };
+    const int fullest = std::ranges::max(ranks, {}, peakOf);
+    // With more ranks than the legend has room for, only the fullest stands out.
+    const bool isCrowd = ranks.size() > kMostNamedRanks;
+    if (isCrowd) {
+        std::ranges::sort(ranks, {}, [&](int rank) { return std::pair(peakOf(rank), rank == fullest); });
     }
-    if (const auto limit = view.run.memoryLimitMib; limit && !view.samples.empty()) {
-        plot.curves.push_back({.name = "Limit",
+    for (const int rank : std::span(ranks).last(std::min(ranks.size(), kMostDrawnRanks))) {
+        const bool isFaint = isCrowd && rank != fullest;
+        plot.curves.push_back({.name = QString("Rank %1").arg(rank) + (isCrowd && !isFaint ? " (fullest)" : ""),
+                               .colour = isFaint ? Colour(&Theme::faint) : Colour(isCrowd ? 0 : rank),
+                               .look = isFaint ? Curve::Look::FaintLine : Curve::Look::Line,
+                               .points = memory.ranks.at(rank).points,
+                               .inLegend = !isFaint});
+    }
+    if (const auto limitMib = view.run.memoryLimitMib) {
+        const double limit = *limitMib / view.memoryUnit().mib;
+        plot.curves.push_back({.name = view.limits.memoryIsOfTensors ? "Limit on tensors alone" : "Limit",
                                .colour = &Theme::bad,
                                .look = Curve::Look::DashedLine,
-                               .points = {{0, *limit / unit.mib}, {view.samples.back().seconds, *limit / unit.mib}}});
+                               .points = {{0, limit}, {std::max(memory.latest->seconds, 1.0), limit}}});
+    }
+    if (const TrialRecord& trial = *view.focused(); hasFailed(trial.status())) {
+        const int blamed = trial.result.verdict.rank.value_or(fullest);
+        plot.curves.push_back(
+            {.name = "Failed",
+             .colour = &Theme::bad,
+             .look = Curve::Look::Crosses,
+             .points = {memory.ranks.at(memory.ranks.contains(blamed) ? blamed : fullest).points.last()},
+             .notes = {failureNote(trial)}});
     }
     return plot;
 }
 
-QString healthSummary(std::span<const RankSample> samples)
+QString healthSummary(const MemoryTrace& memory)
 {
     QStringList parts;
-    if (samples.empty()) {
-        return {};
-    }
-    const RankSample& latest = samples.back();
+    const RankSample latest = memory.latest.value_or(RankSample());
     for (const auto& [figure, unit] : {std::pair(latest.clockMhz, " MHz"), std::pair(latest.powerWatts, " W"),
                                        std::pair(latest.temperatureCelsius, " °C")}) {
         if (figure) {
             parts.append(QString::number(std::lround(*figure)) + QString::fromUtf8(unit));
         }
     }
-    if (const auto throttled = std::ranges::find(samples, std::optional(true), &RankSample::throttled);
-        throttled != samples.end()) {
-        parts.append(QString("rank %1 was throttled").arg(throttled->rank));
+    if (memory.throttledRank) {
+        parts.append(QString("rank %1 was throttled").arg(*memory.throttledRank));
     }
     return parts.join(", ");
 }

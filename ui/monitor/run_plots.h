@@ -1,7 +1,7 @@
 #pragma once
 
-#include "ui/common/chart.h"
-#include "ui/data/run_follower.h"
+#include "ui/common/plot.h"
+#include "ui/data/run_view.h"
 
 namespace shardtune::ui {
 
@@ -12,6 +12,6 @@ Plot throughputPlot(const RunView& view);
 Plot memoryPlot(const RunView& view);
 
 /// The GPUs' latest clock, power and temperature, and any throttling. Empty where nothing was reported.
-QString healthSummary(std::span<const RankSample> samples);
+QString healthSummary(const MemoryTrace& memory);
 
 } // namespace shardtune::ui

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "ui/common/widgets.h"
-#include "ui/data/run_follower.h"
+#include "ui/data/run_view.h"
 
 namespace shardtune::ui {
 
@@ -11,16 +11,20 @@ public:
     RunTiles();
 
     void showRun(const RunView& view);
+    /// Keeps only the tiles that matter most.
+    void setCompact(bool compact);
 
 private:
     void showBest(const RunView& view);
-    void showProgress(const RunView& view);
+    void showTrials(const RunView& view);
+    void showBudget(const RunView& view);
 
     Tile* m_best = new Tile("Best");
     Tile* m_gain = new Tile("Gain");
-    Tile* m_memory = new Tile("Its peak memory");
+    Tile* m_mfu = new Tile("MFU");
+    Tile* m_memory = new Tile("Peak memory");
     Tile* m_trials = new Tile("Trials");
-    Tile* m_time = new Tile("Time");
+    Tile* m_budget = new Tile("Budget used");
 };
 
 } // namespace shardtune::ui

@@ -43,7 +43,8 @@ Cell spreadCell(const TrialRow& row)
 
 Cell durationCell(const TrialRow& row)
 {
-    return figureCell(row.trial.finishedAt.value_or(unixSeconds()) - row.trial.startedAt, formatDuration);
+    const auto end = row.trial.status() == TrialStatus::Running ? unixSeconds() : row.trial.finishedAt;
+    return figureCell(end ? std::optional(*end - row.trial.startedAt) : std::nullopt, formatDuration);
 }
 
 /// `shown` is the figure, where there is one.
@@ -111,6 +112,15 @@ std::vector<Column<TrialRow>> trialColumns(const Metric& metric)
         {{"Predicted", true, "The memory that was expected when the trial was chosen"}, predictedMemoryCell},
         {{"Took", true}, durationCell},
         {{"Why", false, "Why the trial was chosen, or why it failed"}, noteCell},
+    };
+}
+
+std::vector<Column<Upcoming>> queueColumns()
+{
+    return {
+        {{"Strategy"}, [](const Upcoming& next) { return textCell(describe(next.strategy)); }},
+        {{"Why", false, "Each result may change what comes next"},
+         [](const Upcoming& next) { return textCell(next.reason); }},
     };
 }
 

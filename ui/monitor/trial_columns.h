@@ -1,7 +1,7 @@
 #pragma once
 
 #include "ui/common/row_model.h"
-#include "ui/data/run_follower.h"
+#include "ui/data/run_view.h"
 
 namespace shardtune::ui {
 
@@ -16,6 +16,7 @@ struct TrialRow {
 
 std::vector<TrialRow> trialRows(const RunView& view);
 std::vector<Column<TrialRow>> trialColumns(const Metric& metric);
+std::vector<Column<Upcoming>> queueColumns();
 std::vector<Column<Skip>> skipColumns();
 
 } // namespace shardtune::ui

@@ -95,9 +95,10 @@ BenchmarkResults::BenchmarkResults()
 
     auto* bandwidthCard = new Card(m_bandwidth, "Bus bandwidth");
     bandwidthCard->setSubtitle("dots are measured, lines fitted");
-    m_pictures->addWidget(makeSplitter(Qt::Horizontal, {bandwidthCard, new Card(m_latency, "Latency")}, {1, 1}));
+    m_pictures->addWidget(
+        makeSplitter("Network curves", Qt::Horizontal, {bandwidthCard, new Card(m_latency, "Latency")}, {1, 1}));
     m_pictures->addWidget(makeSplitter(
-        Qt::Horizontal,
+        "Network maps", Qt::Horizontal,
         {new Card(m_linkBandwidth, "Rank to rank, GB/s each way"), new Card(m_linkLatency, "Rank to rank, µs")},
         {1, 1}));
 
@@ -106,8 +107,9 @@ BenchmarkResults::BenchmarkResults()
     layout->setSpacing(kGap);
     layout->addWidget(m_conclusionCard);
     layout->addWidget(m_notice);
-    layout->addWidget(
-        makeSplitter(Qt::Vertical, {m_pictures, new Card(new Table(&m_rows, "Measurement list"))}, {8, 5}), 1);
+    auto* lists = new TableTabs("Measurements");
+    lists->addTab(new Table(&m_rows, "Measurement list", "Nothing measured yet"), "Measurements");
+    layout->addWidget(makeSplitter("Network results", Qt::Vertical, {m_pictures, new Card(lists)}, {8, 5}), 1);
     connect(m_collective, &QComboBox::activated, this, &BenchmarkResults::showPlots);
     showBenchmarks({});
 }
@@ -131,7 +133,9 @@ void BenchmarkResults::showConclusions()
     }
     const auto& [record, rows] = m_benchmarks.back();
     std::vector<std::string> sentences = conclusionsOf(record.kind, rows);
-    if (record.state == RunState::Running) {
+    if (record.isQueued()) {
+        sentences = {concat("Queued: ", record.endReason, '.')};
+    } else if (record.state == RunState::Running) {
         sentences = {concat("Measuring: ", rows.size(), " of ", record.plannedRows, " rows.")};
     }
     if (m_benchmarks.size() > 1) {

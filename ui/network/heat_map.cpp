@@ -1,12 +1,11 @@
 #include "ui/network/heat_map.h"
 
+#include "engine/core/text.h"
 #include "engine/core/units.h"
 #include "ui/common/qt_text.h"
 #include "ui/common/theme.h"
 
-#include <QHelpEvent>
 #include <QPainter>
-#include <QToolTip>
 
 #include <algorithm>
 #include <cmath>
@@ -18,12 +17,9 @@ constexpr double kLabelRoom = 28;
 
 } // namespace
 
-HeatMap::HeatMap(Figure figure) : m_figure(figure)
-{
-    setObjectName(figure == Figure::Bandwidth ? "Link bandwidth" : "Link latency");
-    setAccessibleName(objectName());
-    setMinimumSize(200, 140);
-}
+HeatMap::HeatMap(Figure figure)
+    : Drawing(figure == Figure::Bandwidth ? "Link bandwidth" : "Link latency"), m_figure(figure)
+{}
 
 void HeatMap::setLinks(LinkMap map)
 {
@@ -39,15 +35,10 @@ QRectF HeatMap::cellAt(int row, int column) const
         .adjusted(gap, gap, -gap, -gap);
 }
 
-void HeatMap::paintEvent(QPaintEvent*)
+void HeatMap::paint(QPainter& painter)
 {
-    QPainter painter(this);
-    QFont small = font();
-    small.setPixelSize(12);
-    painter.setFont(small);
     if (m_map.links.empty()) {
-        painter.setPen(theme().muted);
-        painter.drawText(rect(), Qt::AlignCenter, "No link measured yet");
+        paintEmpty(painter, "No link measured yet");
         return;
     }
     paintRankNumbers(painter);
@@ -77,14 +68,18 @@ void HeatMap::paintRankNumbers(QPainter& painter) const
     }
 }
 
-void HeatMap::paintLink(QPainter& painter, const RankLink& link, double highest) const
+void HeatMap::paintLink(QPainter& painter, const RankLink& link, double highest)
 {
     // One hue from light to strong, which needs no colour vision, and stays light enough for the text.
     QColor shade = theme().accent;
     shade.setAlphaF(static_cast<float>(0.06 + 0.5 * valueOf(link) / highest));
     const QString text = (link.isSlow ? "! " : "") + qt(formatFigure(valueOf(link)));
+    const QString tip =
+        qt(concat("Ranks ", link.firstRank, " and ", link.secondRank, ": ", formatFigure(link.bandwidth), " GB/s, ",
+                  formatFigure(link.latency), " µs", link.isSlow ? " (slow)" : ""));
     for (const QRectF& cell : {cellAt(link.firstRank, link.secondRank), cellAt(link.secondRank, link.firstRank)}) {
         painter.fillRect(cell, shade);
+        addPart({cell, tip});
         if (link.isSlow) {
             painter.setPen(QPen(theme().bad, 2));
             painter.drawRect(cell.adjusted(1, 1, -1, -1));
@@ -95,27 +90,6 @@ void HeatMap::paintLink(QPainter& painter, const RankLink& link, double highest)
             painter.drawText(cell, Qt::AlignCenter, text);
         }
     }
-}
-
-bool HeatMap::event(QEvent* event)
-{
-    if (event->type() != QEvent::ToolTip) {
-        return QWidget::event(event);
-    }
-    const auto* help = static_cast<QHelpEvent*>(event);
-    const auto link = std::ranges::find_if(m_map.links, [&](const RankLink& each) {
-        return cellAt(each.firstRank, each.secondRank).contains(help->pos()) ||
-               cellAt(each.secondRank, each.firstRank).contains(help->pos());
-    });
-    const QString tip = link == m_map.links.end()
-                            ? QString()
-                            : QString("Ranks %1 and %2: %3 GB/s, %4 µs%5")
-                                  .arg(link->firstRank)
-                                  .arg(link->secondRank)
-                                  .arg(qt(formatFigure(link->bandwidth)), qt(formatFigure(link->latency)),
-                                       link->isSlow ? " (slow)" : "");
-    QToolTip::showText(help->globalPos(), tip, this);
-    return true;
 }
 
 } // namespace shardtune::ui

@@ -1,13 +1,12 @@
 #pragma once
 
 #include "engine/network/link_map.h"
-
-#include <QWidget>
+#include "ui/common/drawing.h"
 
 namespace shardtune::ui {
 
 /// Rank-to-rank bandwidth or latency as a grid. A slow link is framed and marked, as well as coloured.
-class HeatMap : public QWidget {
+class HeatMap : public Drawing {
 public:
     enum class Figure { Bandwidth, Latency };
 
@@ -17,13 +16,12 @@ public:
     const LinkMap& links() const { return m_map; }
 
 protected:
-    void paintEvent(QPaintEvent* event) override;
-    bool event(QEvent* event) override;
+    void paint(QPainter& painter) override;
 
 private:
     double valueOf(const RankLink& link) const { return m_figure == Figure::Bandwidth ? link.bandwidth : link.latency; }
     QRectF cellAt(int row, int column) const;
-    void paintLink(QPainter& painter, const RankLink& link, double highest) const;
+    void paintLink(QPainter& painter, const RankLink& link, double highest);
     void paintRankNumbers(QPainter& painter) const;
 
     Figure m_figure;

@@ -71,9 +71,9 @@ bool isUnderWay(const BenchmarkRecord& benchmark)
 NetworkPage::NetworkPage(History& history, const ConfigDraft& draft)
     : m_history(history),
       m_draft(draft),
-      m_starter(history),
+      m_cli(history),
       m_form(new BenchmarkForm),
-      m_table(new Table(&m_benchmarks, "Benchmark list")),
+      m_table(new Table(&m_benchmarks, "Benchmark list", "No benchmark yet")),
       m_results(new BenchmarkResults),
       m_notice(new Notice),
       m_start(makeButton("Start", "Start benchmark", "primary")),
@@ -83,10 +83,9 @@ NetworkPage::NetworkPage(History& history, const ConfigDraft& draft)
     setAcceptDrops(true);
     m_notice->setObjectName("Network notice");
     m_benchmarks.reset(benchmarkColumns(), {});
-    m_table->setSelectionMode(QAbstractItemView::ExtendedSelection);
     m_table->sortByColumn(0, Qt::DescendingOrder);
 
-    auto* past = new Card(m_table, "History");
+    auto* past = new Card(makeColumn({m_table->makeFilterBox(), m_table}, 1), "History");
     past->setSubtitle("Ctrl+click to overlay");
     auto* side = new QWidget;
     auto* sideLayout = new QVBoxLayout(side);
@@ -97,15 +96,14 @@ NetworkPage::NetworkPage(History& history, const ConfigDraft& draft)
     QBoxLayout* layout = makePageLayout(this);
     layout->addLayout(makeHeader());
     layout->addWidget(m_notice);
-    layout->addWidget(makeSplitter(Qt::Horizontal, {side, m_results}, {1, 3}), 1);
+    layout->addWidget(makeSplitter("Network columns", Qt::Horizontal, {side, m_results}, {1, 3}), 1);
 
     m_whileRunning.setInterval(std::chrono::milliseconds(300));
     connect(&m_whileRunning, &QTimer::timeout, &history, &History::refresh);
     connect(&history, &History::changed, this, &NetworkPage::refresh);
     connect(m_table->selectionModel(), &QItemSelectionModel::selectionChanged, this, &NetworkPage::showSelection);
-    connect(&m_starter, &RunStarter::started, this, &NetworkPage::refresh);
-    connect(&m_starter, &RunStarter::failed, this, [this](const QString& message) {
-        m_notice->showError(message);
+    connect(&m_cli, &CliCall::failed, this, [this](const QString& message) {
+        m_notice->showError("Not started: " + message);
         refresh();
     });
 }
@@ -140,7 +138,7 @@ void NetworkPage::start()
         arguments << "--stdin" << qtPath(m_history.host() ? m_draft.file().filename() : m_draft.file());
     }
     m_start->setEnabled(false);
-    m_starter.start(arguments, usesConfig ? compactJson(m_draft.document()) : "");
+    m_cli.startDetached(arguments, usesConfig ? compactJson(m_draft.document()) : "", [this](int) { refresh(); });
 }
 
 void NetworkPage::stop()
@@ -232,7 +230,7 @@ void NetworkPage::refresh()
     m_history.use([&](Database& database) { m_benchmarks.update(listBenchmarks(database)); });
     const std::vector<BenchmarkRecord>& all = m_benchmarks.rows();
     const bool anyRunning = std::ranges::any_of(all, isUnderWay);
-    m_start->setEnabled(!m_starter.isBusy());
+    m_start->setEnabled(!m_cli.isBusy());
     m_stop->setEnabled(std::ranges::any_of(
         all, [](const BenchmarkRecord& benchmark) { return isUnderWay(benchmark) && !benchmark.stopRequested; }));
     if (anyRunning) {

@@ -2,8 +2,8 @@
 
 #include "engine/store/benchmarks.h"
 #include "ui/common/row_model.h"
+#include "ui/data/cli_call.h"
 #include "ui/data/history.h"
-#include "ui/data/run_starter.h"
 
 #include <QTimer>
 #include <QWidget>
@@ -41,7 +41,7 @@ private:
 
     History& m_history;
     const ConfigDraft& m_draft;
-    RunStarter m_starter;
+    CliCall m_cli;
     QTimer m_whileRunning;
     RowModel<BenchmarkRecord> m_benchmarks;
     BenchmarkForm* m_form;

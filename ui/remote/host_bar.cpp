@@ -33,7 +33,7 @@ HostBar::HostBar(RemoteHost host, std::filesystem::path mirrorFile)
     }
     environment.insert("SSH_ASKPASS_REQUIRE", "force");
     m_mirror.setProcessEnvironment(environment);
-    m_mirror.setProgram(qtPath(programFolder() / "shardtune-cli"));
+    m_mirror.setProgram(qtPath(cliProgram()));
     m_retry.setSingleShot(true);
     m_retry.setInterval(std::chrono::seconds(5));
 

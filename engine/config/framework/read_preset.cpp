@@ -5,6 +5,7 @@
 #include "engine/config/framework/command_flags.h"
 #include "engine/config/presets.h"
 #include "engine/config/read_metric.h"
+#include "engine/config/schema.h"
 #include "engine/config/variables.h"
 #include "engine/core/text.h"
 #include "engine/core/units.h"
@@ -191,9 +192,7 @@ std::vector<PresetStep> readPresetSteps(const Field& list, const NamedFormulas& 
 FrameworkPreset readPreset(const PresetDocument& document, const NamedFormulas& variables, Warnings& warnings)
 {
     const Field root(*document.keys, document.source, warnings);
-    root.warnOfKeysOtherThan({"name", "label", "aliases", "cost_profile", "parallelizer", "steps", "short_run",
-                              "metric_cfg", "memory", "log_statements", "variables", "arguments", "file", "rules",
-                              "settings", "new_config"});
+    root.warnOfKeysOtherThan(schemaKeysOf("framework"));
     FrameworkPreset preset{.name = root["name"].text().value_or("own")};
     preset.label = root["label"].text().value_or(preset.name);
     preset.isShortRun = root["short_run"].boolean().value_or(true);

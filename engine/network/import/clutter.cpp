@@ -11,11 +11,12 @@ constexpr std::string_view kDigits = "0123456789";
 constexpr auto kNowhere = std::string_view::npos;
 
 /// Of a word that is a cell with a host name stuck to it, the length of the cell.
-std::size_t cellLengthIn(std::string_view word, std::span<const std::string> hosts)
+std::size_t cellLengthIn(std::string_view word, const HostNames& hosts)
 {
-    for (const std::string& host : hosts) {
-        if (!host.empty() && word.ends_with(host)) {
-            return word.size() - host.size();
+    constexpr std::size_t kLongestCell = 32;
+    for (std::size_t length = 0; length < std::min(word.size(), kLongestCell); ++length) {
+        if (hosts.contains(word.substr(length))) {
+            return length;
         }
     }
     for (const std::string_view cell :
@@ -31,7 +32,7 @@ std::size_t cellLengthIn(std::string_view word, std::span<const std::string> hos
 }
 
 /// NCCL writes "[TIME] HOST:PID:TID [DEVICE] ... NCCL INFO ...", or its version, to the end of the line.
-std::string_view beforeNcclMessage(std::string_view line, std::span<const std::string> hosts)
+std::string_view beforeNcclMessage(std::string_view line, const HostNames& hosts)
 {
     const std::size_t level = std::min({line.find(" NCCL INFO"), line.find(" NCCL WARN"), line.find(" NCCL TRACE")});
     if (level == kNowhere) {
@@ -57,8 +58,8 @@ std::string_view beforeNcclMessage(std::string_view line, std::span<const std::s
 /// The length of "[1,0]<stdout>:" or "[0] " at the start of the text, or 0.
 std::size_t tagLength(std::string_view text)
 {
-    const std::size_t close = text.find_first_not_of("0123456789,", 1);
-    if (!text.starts_with('[') || close == 1 || close == kNowhere || text[close] != ']') {
+    const std::size_t close = text.starts_with('[') ? text.find_first_not_of("0123456789,", 1) : kNowhere;
+    if (close == 1 || close == kNowhere || text[close] != ']') {
         return 0;
     }
     const std::string_view rest = text.substr(close + 1);
@@ -79,7 +80,7 @@ std::size_t prefixLength(std::string_view line)
 
 } // namespace
 
-CleanLine withoutClutter(std::string_view line, std::span<const std::string> hosts)
+CleanLine withoutClutter(std::string_view line, const HostNames& hosts)
 {
     const std::size_t labelLength = std::max(tagLength(line), prefixLength(line));
     CleanLine clean{std::string(trimmed(line.substr(0, labelLength)))};

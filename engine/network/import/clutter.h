@@ -1,10 +1,12 @@
 #pragma once
 
-#include <span>
+#include <set>
 #include <string>
 #include <string_view>
 
 namespace shardtune::nccl_tests {
+
+using HostNames = std::set<std::string, std::less<>>;
 
 struct CleanLine {
     /// The label that a launcher put in front, which tells whose line it is.
@@ -15,6 +17,6 @@ struct CleanLine {
 
 /// Removes launchers' labels, wherever they repeat, and any message of NCCL's own that has landed in the line.
 /// `hosts` help to tell where such a message starts when it touches a cell.
-CleanLine withoutClutter(std::string_view line, std::span<const std::string> hosts);
+CleanLine withoutClutter(std::string_view line, const HostNames& hosts);
 
 } // namespace shardtune::nccl_tests

@@ -20,10 +20,19 @@ using nccl_tests::Period;
 nccl_tests::Report readReport(const std::filesystem::path& file)
 {
     // Text is streamed, since NCCL's own messages can make it huge. The file is read once, as it may be a pipe.
-    constexpr std::size_t kMostJsonBytes = std::size_t{256} << 20U;
+    constexpr std::size_t kMostJsonBytes = std::size_t{16} << 20U;
     nccl_tests::TextReader reader;
     LineSplitter splitter;
-    const LineSplitter::Visitor readLine = [&](std::string_view line, std::int64_t) { reader.readLine(line); };
+    const auto namingTheFile = [&](const auto& read) {
+        try {
+            return read();
+        } catch (const InputError& error) {
+            throw InputError(concat(file.string(), ": ", error.what()));
+        }
+    };
+    const LineSplitter::Visitor readLine = [&](std::string_view line, std::int64_t) {
+        namingTheFile([&] { reader.readLine(line); });
+    };
     std::optional<bool> isJson;
     std::string json;
     streamTextFile(file, [&](std::string_view bytes) {
@@ -33,15 +42,34 @@ nccl_tests::Report readReport(const std::filesystem::path& file)
         if (!isJson.value_or(false)) {
             splitter.feed(bytes, readLine);
         } else if ((json += bytes).size() > kMostJsonBytes) {
-            throw InputError(file.string() + " is larger than the limit of 256 MiB for JSON");
+            throw InputError(file.string() + " is larger than the limit of 16 MiB for JSON");
         }
     });
     splitter.finish(readLine);
-    try {
-        return json.empty() ? reader.finish() : nccl_tests::readJson(json);
-    } catch (const InputError& error) {
-        throw InputError(concat(file.string(), ": ", error.what()));
+    return namingTheFile([&] { return json.empty() ? reader.finish() : nccl_tests::readJson(json); });
+}
+
+bool isPossible(const nccl_tests::Timing& timing)
+{
+    const auto isFigure = [](double value) { return std::isfinite(value) && value >= 0; };
+    return isFigure(timing.microseconds.value_or(0)) && isFigure(timing.algorithmBandwidth) &&
+           isFigure(timing.busBandwidth);
+}
+
+/// Other output that lands in a row can shift its cells, so that the root of -1 stands where the time should.
+nccl_tests::Report withoutGarbledRows(nccl_tests::Report report)
+{
+    std::int64_t garbled = 0;
+    for (nccl_tests::Run& run : report.runs) {
+        garbled += static_cast<std::int64_t>(std::erase_if(run.lines, [](const nccl_tests::Line& line) {
+            return !isPossible(line.outOfPlace) || (line.inPlace && !isPossible(*line.inPlace));
+        }));
     }
+    std::erase_if(report.runs, [](const nccl_tests::Run& run) { return run.lines.empty(); });
+    if (garbled > 0) {
+        report.warnings.push_back(concat("left out for impossible times or rates: ", counted(garbled, "row")));
+    }
+    return report;
 }
 
 /// "./build/all_reduce_perf_mpi" is all_reduce.
@@ -129,7 +157,7 @@ ImportedBenchmark importNcclTests(const std::filesystem::path& file, const std::
         throw InputError(
             concat("the collective is \"", collective, "\"; expected one of ", join(importableCollectives(), ", ")));
     }
-    const nccl_tests::Report report = readReport(file);
+    const nccl_tests::Report report = withoutGarbledRows(readReport(file));
     if (report.runs.empty()) {
         throw InputError(concat(file.string(), " holds no results of nccl-tests",
                                 report.failure.empty() ? "" : ". The test failed: " + report.failure));

@@ -2,6 +2,7 @@
 
 #include "engine/core/error.h"
 #include "engine/core/text.h"
+#include "engine/core/units.h"
 
 #include <nlohmann/json.hpp>
 
@@ -76,13 +77,17 @@ Timing timingOf(const Tree& half, std::int64_t bytes)
 void readRanks(const Tree& config, Run& run)
 {
     constexpr std::int64_t kMostPerProcess = 64;
+    constexpr std::size_t kLongestHostName = 255;
     const auto perProcess = [&](const char* name) {
         return std::clamp<std::int64_t>(wholeOf(memberOf(config, name), 1), 1, kMostPerProcess);
     };
     for (const Tree& device : memberOf(config, "devices")) {
         if (wholeOf(memberOf(device, "group"), 0) == 0) {
             run.hosts.insert(run.hosts.end(), perProcess("nthreads") * perProcess("ngpus"),
-                             textOf(memberOf(device, "hostname")));
+                             shortened(textOf(memberOf(device, "hostname")), kLongestHostName));
+        }
+        if (run.hosts.size() > kMostRanks) {
+            throw InputError(concat("it lists more than the limit of ", formatCount(kMostRanks), " ranks"));
         }
         run.gpu = textOf(memberOf(device, "device_info"));
     }
@@ -93,7 +98,9 @@ void readRanks(const Tree& config, Run& run)
 Report readJson(std::string_view text)
 {
     // The environment may hold bytes that are not UTF-8, which would fail the whole file.
-    const Tree tree = Tree::parse(printable(join(split(closedAtLastWhole(text), '\r'), "")), nullptr, false);
+    std::string closed = closedAtLastWhole(text);
+    std::erase(closed, '\r');
+    const Tree tree = Tree::parse(printable(closed), nullptr, false);
     if (!tree.is_object()) {
         throw InputError("it starts like JSON, but is not");
     }
@@ -105,6 +112,9 @@ Report readJson(std::string_view text)
         run.program = textOf(arguments.front());
     }
     readRanks(memberOf(tree, "config"), run);
+    if (memberOf(tree, "results").size() > kMostRows) {
+        throw InputError(concat("it has more than the limit of ", formatCount(kMostRows), " rows"));
+    }
     for (const Tree& result : memberOf(tree, "results")) {
         Line line{.bytes = wholeOf(memberOf(result, "size"), -1),
                   .count = wholeOf(memberOf(result, "count"), 0),

@@ -7,6 +7,10 @@
 // What the readers of nccl-tests' text and JSON find, before anything is inferred.
 namespace shardtune::nccl_tests {
 
+inline constexpr std::size_t kMostRanks = 1 << 20;
+/// In one file, over all of its runs.
+inline constexpr std::size_t kMostRows = 100'000;
+
 struct Timing {
     std::optional<double> microseconds;
     double algorithmBandwidth = 0;

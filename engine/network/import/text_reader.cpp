@@ -1,7 +1,8 @@
 #include "engine/network/import/text_reader.h"
 
+#include "engine/core/error.h"
 #include "engine/core/text.h"
-#include "engine/network/import/clutter.h"
+#include "engine/core/units.h"
 
 #include <algorithm>
 #include <cmath>
@@ -10,13 +11,17 @@
 namespace shardtune::nccl_tests {
 namespace {
 
-constexpr std::int64_t kMostRanks = 1 << 20;
+/// Several times the widest row and the longest line of a header. What lies beyond is no part of either.
+constexpr std::size_t kLongestRow = 1024;
 
-std::vector<std::string> wordsOf(std::string text)
+std::vector<std::string> wordsOf(std::string_view text)
 {
-    std::ranges::replace(text, '\t', ' ');
-    std::vector<std::string> words = split(text, ' ');
-    std::erase(words, "");
+    std::vector<std::string> words;
+    for (const auto* start = std::ranges::find_if_not(text, isBlank); start != text.end();) {
+        const auto* end = std::find_if(start, text.end(), isBlank);
+        words.emplace_back(start, end);
+        start = std::find_if_not(end, text.end(), isBlank);
+    }
     return words;
 }
 
@@ -60,34 +65,47 @@ void TextReader::readLine(std::string_view line)
     if (reportsFailure && m_report.failure.empty()) {
         m_report.failure = printable(shortened(trimmed(line), 300));
     }
-    const CleanLine clean =
-        withoutClutter(line, m_report.runs.empty() ? std::span<const std::string>() : m_report.runs.back().hosts);
+    CleanLine clean = withoutClutter(line, m_hosts);
+    clean.text.resize(std::min(clean.text.size(), kLongestRow));
     // Pasted text may have lost its marks, so they count for nothing.
     const std::size_t start = std::min(clean.text.find_first_not_of(" \t#>"), clean.text.size());
     const Words words = wordsOf(clean.text.substr(start));
     if (words.empty() || reportsFailure) {
-        if (awaitsMoreCells() && clean.label == m_rowLabel && !reportsFailure) {
-            m_row += clean.text;
+        if (m_rowAwaitsCells && clean.label == m_rowLabel && !reportsFailure) {
+            extendRow(clean.text);
         }
         return;
     }
     if (startsRow(words)) {
         finishRow();
-        m_row = clean.text.substr(start);
+        extendRow(clean.text.substr(start));
         m_rowLabel = clean.label;
         m_rowLineNumber = m_lineNumber;
-    } else if (!readHeader(words, clean.text) && awaitsMoreCells() && clean.label == m_rowLabel) {
+    } else if (!readHeader(words, clean.text) && m_rowAwaitsCells && clean.label == m_rowLabel) {
         // The first word may be the rest of one that was cut.
         const Words joined = wordsOf(m_row + clean.text);
         if (cellsOf(joined).size() > cellsOf(wordsOf(m_row)).size()) {
-            m_row += clean.text;
+            extendRow(clean.text);
         }
     }
 }
 
-bool TextReader::awaitsMoreCells() const
+void TextReader::extendRow(std::string_view text)
 {
-    return !m_row.empty() && cellsOf(wordsOf(m_row)).size() < m_layout.cells();
+    if (!text.empty()) {
+        m_row += text;
+        m_rowAwaitsCells = m_row.size() < kLongestRow && cellsOf(wordsOf(m_row)).size() < m_layout.cells();
+    }
+}
+
+void TextReader::warn(std::int64_t line, const std::string& problem)
+{
+    constexpr std::size_t kMostWarnings = 20;
+    if (m_report.warnings.size() < kMostWarnings) {
+        m_report.warnings.push_back(concat("line ", line, ": ", problem));
+    } else if (m_report.warnings.size() == kMostWarnings) {
+        m_report.warnings.emplace_back("further lines have such faults");
+    }
 }
 
 bool TextReader::readHeader(const Words& words, std::string_view text)
@@ -110,7 +128,7 @@ bool TextReader::readHeader(const Words& words, std::string_view text)
             m_report.runs.back().isComplete = true;
         }
         if (contains(text, "FAILED")) {
-            m_report.warnings.push_back(concat("line ", m_lineNumber, ": the test found wrong data"));
+            warn(m_lineNumber, "the test found wrong data");
         }
     } else {
         return false;
@@ -123,11 +141,16 @@ void TextReader::readRank(const Words& words, std::string_view text)
     // With NCCL_TESTS_SPLIT several groups run at once, and the figures are those of one.
     const std::int64_t rank = parseInteger(words[1]).value_or(-1);
     const bool listsDevice = words[0] == "Device" || positionOf(words, {"on"}) < words.size();
-    if (rank < 0 || rank >= kMostRanks || !listsDevice || parseInteger(wordAfter(words, "Group")).value_or(0) != 0) {
+    if (rank < 0 || std::cmp_greater_equal(rank, kMostRanks) || !listsDevice ||
+        parseInteger(wordAfter(words, "Group")).value_or(0) != 0) {
         return;
     }
+    if (++m_ranks > kMostRanks) {
+        throw InputError(concat("it lists more than the limit of ", formatCount(kMostRanks), " ranks"));
+    }
     Run& run = openRun();
-    run.hosts.push_back(wordAfter(words, "on"));
+    run.hosts.push_back(printable(wordAfter(words, "on")));
+    m_hosts.insert(run.hosts.back());
     if (run.gpu.empty() && contains(text, "] ")) {
         run.gpu = printable(trimmed(text.substr(text.find("] ") + 1)));
     }
@@ -190,6 +213,7 @@ void TextReader::finishRow()
     if (m_row.empty()) {
         return;
     }
+    m_rowAwaitsCells = false;
     const Words words = wordsOf(std::exchange(m_row, {}));
     const Words all = cellsOf(words);
     Layout layout = m_layout;
@@ -203,9 +227,11 @@ void TextReader::finishRow()
     }
     const auto cells = std::span(all).subspan(std::min<std::size_t>(layout.hasRoot ? 1 : 0, all.size()));
     if (cells.size() < layout.groupWidth) {
-        m_report.warnings.push_back(
-            concat("line ", m_rowLineNumber, ": the row for ", words[0], " bytes is cut off, and is left out"));
+        warn(m_rowLineNumber, concat("the row for ", words[0], " bytes is cut off, and is left out"));
         return;
+    }
+    if (++m_rows > kMostRows) {
+        throw InputError(concat("it has more than the limit of ", formatCount(kMostRows), " rows"));
     }
     if (m_report.runs.empty()) {
         m_report.runs.emplace_back();
@@ -234,7 +260,6 @@ void TextReader::finishRow()
 Report TextReader::finish()
 {
     finishRow();
-    std::erase_if(m_report.runs, [](const Run& run) { return run.lines.empty(); });
     return std::move(m_report);
 }
 

@@ -91,7 +91,6 @@ void reduceInBuckets(Program& program)
 /// After the backward pass, gradients are copied into one buffer per segment, reduced, and copied back.
 void reduceInSegments(Program& program)
 {
-
     std::vector<Op> ops;
     int number = 0;
     const auto isFull = [](std::size_t count, std::int64_t) { return count > kSegmentTensors; };

@@ -3,6 +3,7 @@
 #include "engine/core/text.h"
 
 #include <algorithm>
+#include <array>
 #include <bitset>
 #include <cstring>
 
@@ -124,31 +125,57 @@ std::vector<SignRule> declareSignRules()
     };
 }
 
-/// Tells in one pass which rules a line could possibly meet, so that ordinary lines cost almost nothing.
+/// Tells in one pass which rules have a phrase in a line, so that ordinary lines cost almost nothing.
 class RuleIndex {
 public:
-    using RuleSet = std::uint32_t;
+    using RuleSet = std::bitset<32>;
 
-    explicit RuleIndex(const std::vector<SignRule>& rules) : m_rulesByStart(std::size_t{1} << kBits)
+    explicit RuleIndex(const std::vector<SignRule>& rules) : m_groups(1)
     {
-        for (std::size_t index = 0; index < rules.size(); ++index) {
-            for (const std::string_view phrase : rules[index].phrases) {
-                m_rulesByStart[slotOf(phrase.data())] |= 1U << index;
+        for (std::size_t rule = 0; rule < rules.size(); ++rule) {
+            for (const std::string_view phrase : rules[rule].phrases) {
+                std::uint8_t& group = m_groupByStart.at(slotOf(phrase.data()));
+                if (group == 0) {
+                    group = static_cast<std::uint8_t>(m_groups.size());
+                    m_groups.emplace_back();
+                }
+                m_groups[group].push_back({phrase, rule});
             }
         }
     }
 
     RuleSet rulesFor(std::string_view line) const
     {
-        RuleSet rules = 0;
+        RuleSet rules;
         for (std::size_t at = 0; at + sizeof(std::uint32_t) <= line.size(); ++at) {
-            rules |= m_rulesByStart[slotOf(line.data() + at)];
+            if (const std::uint8_t group = m_groupByStart[slotOf(line.data() + at)]; group != 0) [[unlikely]] {
+                rules |= rulesAtStartOf(line.substr(at), m_groups[group]);
+            }
         }
         return rules;
     }
 
 private:
-    static constexpr unsigned kBits = 13;
+    struct Entry {
+        std::string_view phrase;
+        std::size_t rule;
+    };
+
+    static constexpr unsigned kBits = 15;
+
+    static RuleSet rulesAtStartOf(std::string_view text, const std::vector<Entry>& entries)
+    {
+        RuleSet rules;
+        for (const auto& [phrase, rule] : entries) {
+            // From the end, since phrases of one group start alike.
+            if (phrase.size() <= text.size() && lowerCase(text[phrase.size() - 1]) == phrase.back() &&
+                std::ranges::equal(phrase, text.substr(0, phrase.size()), {}, {},
+                                   [](char c) { return lowerCase(c); })) {
+                rules.set(rule);
+            }
+        }
+        return rules;
+    }
 
     /// Hashes four characters, whatever their letter case.
     static std::size_t slotOf(const char* characters)
@@ -158,7 +185,9 @@ private:
         return ((four | 0x20202020U) * 0x9E3779B1U) >> (32 - kBits);
     }
 
-    std::vector<RuleSet> m_rulesByStart;
+    /// Phrases are grouped by their first four characters. Group 0 is empty, and there are fewer than 256.
+    std::array<std::uint8_t, std::size_t{1} << kBits> m_groupByStart{};
+    std::vector<std::vector<Entry>> m_groups;
 };
 
 } // namespace
@@ -167,7 +196,7 @@ std::optional<FailureSign> failureSignIn(std::string_view line)
 {
     static const std::vector<SignRule> rules = declareSignRules();
     static const RuleIndex index(rules);
-    const std::bitset<32> possible = index.rulesFor(line);
+    const RuleIndex::RuleSet possible = index.rulesFor(line);
     if (possible.none()) {
         return std::nullopt;
     }
@@ -175,8 +204,7 @@ std::optional<FailureSign> failureSignIn(std::string_view line)
     const std::string lower = lowerCase(line);
     for (std::size_t number = 0; number < rules.size(); ++number) {
         const SignRule& rule = rules[number];
-        if (possible[number] && containsAny(lower, rule.phrases) && (rule.test == nullptr || rule.test(lower)) &&
-            !containsAny(lower, rule.exceptions)) {
+        if (possible[number] && (rule.test == nullptr || rule.test(lower)) && !containsAny(lower, rule.exceptions)) {
             return rule.sign;
         }
     }

@@ -39,9 +39,10 @@ std::string_view sourceLabelOf(std::string_view line)
 {
     // Only labels that cannot be a step or a time: those would make every line a source of its own.
     constexpr std::size_t kFarthestLabel = 32;
+    constexpr std::size_t kLongestLabel = 24;
     for (const std::string_view start : {"[rank", "[default", "[1,"}) {
         const std::size_t at = line.substr(0, kFarthestLabel).find(start);
-        const std::size_t end = at == std::string_view::npos ? at : line.find(']', at);
+        const std::size_t end = at == std::string_view::npos ? at : line.substr(0, at + kLongestLabel).find(']', at);
         if (end != std::string_view::npos && (start != "[1," || line.substr(end).starts_with("]<std"))) {
             return line.substr(at, end - at + 1);
         }

@@ -40,16 +40,26 @@ std::string_view exponentOf(char suffix)
     }
 }
 
-/// The number that starts the text, with any thousands commas, exponent, and K, M or B.
+/// As in "12,5", which a program prints under some locales, and not as in the list "12,5,3" or "12,5.3".
+bool isDecimalComma(std::string_view text, std::size_t at)
+{
+    const std::size_t end = charAt(text, at) == ',' ? skipDigits(text, at + 1) : at;
+    const bool goesOn = (charAt(text, end) == ',' || charAt(text, end) == '.') && isDigit(charAt(text, end + 1));
+    return end > at + 1 && !goesOn;
+}
+
+/// The number that starts the text, with any thousands commas or decimal comma, exponent, and K, M or B.
 std::optional<ScannedNumber> scanNumber(std::string_view text)
 {
     const std::size_t sign = text.starts_with('-') || text.starts_with('+') ? 1 : 0;
     std::size_t end = skipDigits(text, sign);
     const bool mayBeGrouped = end > sign && end - sign <= 3 && text[sign] != '0';
+    const std::size_t firstMark = end;
     while (mayBeGrouped && charAt(text, end) == ',' && skipDigits(text, end + 1) == end + 4) {
         end += 4;
     }
-    if (charAt(text, end) == '.') {
+    const bool hasDecimalComma = end == firstMark && end > sign && isDecimalComma(text, end);
+    if (charAt(text, end) == '.' || hasDecimalComma) {
         end = skipDigits(text, end + 1);
     }
     if (lowerCase(charAt(text, end)) == 'e') {
@@ -59,6 +69,9 @@ std::optional<ScannedNumber> scanNumber(std::string_view text)
         }
     }
     std::string plain(text.substr(0, end));
+    if (hasDecimalComma) {
+        plain[firstMark] = '.';
+    }
     std::erase(plain, ',');
     // An exponent rather than a product keeps 8.79K at exactly 8790.
     if (const auto exponent = exponentOf(charAt(text, end)); !exponent.empty() && !isLetter(charAt(text, end + 1))) {

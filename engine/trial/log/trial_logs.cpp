@@ -4,6 +4,7 @@
 #include "engine/trial/log/metric_reading.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 namespace shardtune {
@@ -66,7 +67,7 @@ std::vector<double> TrialLogs::valuesIn(std::string_view line) const
     // tqdm turns its unit over at one step a second, so a fast strategy may never print the configured one.
     if (values.empty() && (m_metricName == "s/it" || m_metricName == "it/s")) {
         for (const double inverse : readMetricValues(line, m_metricName == "s/it" ? "it/s" : "s/it")) {
-            if (inverse > 0) {
+            if (inverse > 0 && std::isfinite(1 / inverse)) {
                 values.push_back(1 / inverse);
             }
         }

@@ -1,7 +1,5 @@
 #include "engine/trial/node/node_description.h"
 
-#include "engine/core/error.h"
-#include "engine/core/file_descriptor.h"
 #include "engine/core/files.h"
 #include "engine/core/nccl_version.h"
 #include "engine/core/text.h"
@@ -13,9 +11,7 @@
 #include <array>
 
 #include <dlfcn.h>
-#include <netinet/in.h>
 #include <sched.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 namespace shardtune {
@@ -94,24 +90,6 @@ Environment ncclSettingsIn(const Environment& environment)
         }
     }
     return settings;
-}
-
-std::vector<int> findFreePorts(int count)
-{
-    // All stay bound until the end, so that they differ. None listens.
-    std::vector<FileDescriptor> sockets;
-    std::vector<int> ports;
-    while (std::ssize(ports) < count) {
-        const int socket = sockets.emplace_back(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)).get();
-        sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-        socklen_t size = sizeof address;
-        auto* generic = reinterpret_cast<sockaddr*>(&address);
-        if (bind(socket, generic, size) != 0 || getsockname(socket, generic, &size) != 0) {
-            throw Error(withSystemReason("cannot find a free port"));
-        }
-        ports.push_back(ntohs(address.sin_port));
-    }
-    return ports;
 }
 
 } // namespace shardtune

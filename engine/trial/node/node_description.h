@@ -16,7 +16,4 @@ int usableCores();
 /// The variables that change how NCCL communicates. Those for logging, addresses and secrets are left out.
 Environment ncclSettingsIn(const Environment& environment);
 
-/// Distinct TCP ports that were free a moment ago. Throws Error.
-std::vector<int> findFreePorts(int count);
-
 } // namespace shardtune

@@ -3,6 +3,7 @@
 #include "engine/core/error.h"
 #include "engine/core/files.h"
 #include "engine/core/text.h"
+#include "engine/trial/node/free_ports.h"
 #include "engine/trial/node/node_description.h"
 #include "engine/trial/node/spawn.h"
 

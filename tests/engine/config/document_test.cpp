@@ -24,11 +24,26 @@ private slots:
         VERIFY_CONTAINS(errorOf([] { parseDocument(" \n", "a.json"); }), "a.json is empty");
     }
 
+    void syntaxErrorsNameWhatCannotBeSeen()
+    {
+        VERIFY_CONTAINS(errorOf([] { parseDocument("{\n\u201Ca\u201D: 1}", "a.json"); }),
+                        "Line 2 has a typographic quote");
+        VERIFY_CONTAINS(errorOf([] { parseDocument("```json\n{}\n```", "a.json"); }), "Line 1 is a Markdown fence");
+        VERIFY_CONTAINS(errorOf([] { parseDocument("{'a': '\xE9t\xE9'}", "a.json"); }), "save the file as UTF-8");
+        VERIFY_CONTAINS(errorOf([] { parseDocument("a:\u00A01\nb: 2", "a.yaml"); }), "Line 1 has a no-break space");
+        VERIFY_CONTAINS(errorOf([] { parseDocument("a:\n\tb: 1\n\tc: 2", "a.yaml"); }), "indented with a tab");
+    }
+
     void refusesWhatWouldBeASilentGuess()
     {
+        VERIFY_CONTAINS(errorOf([] { parseDocument("{'a': 1,\n'\\u0061':\n2}", "a.json"); }), "line 2: the key \"a\"");
+        VERIFY_CONTAINS(errorOf([] { parseDocument("[\n99999999999999999999\n]", "a.json"); }),
+                        "line 2: the number 99999999999999999999 overflows");
+        VERIFY_CONTAINS(errorOf([] { parseDocument("a: 1\n---\na: 2", "a.yaml"); }), "a second document");
+        QCOMPARE(compactJson(parseDocument("---\na: 1\n---\n", "a.yaml")), "{\"a\":1}");
         VERIFY_CONTAINS(errorOf([] { parseDocument(R"({"a": {"b": 1, "b": 2}})", "a.json"); }), "\"b\" appears twice");
         VERIFY_CONTAINS(errorOf([] { parseDocument("b: 1\nb: 2", "a.yaml"); }), "line 2: the key \"b\" appears twice");
-        VERIFY_CONTAINS(errorOf([] { parseDocument("[1e999]", "a.json"); }), "overflow");
+        VERIFY_CONTAINS(errorOf([] { parseDocument("[1e999]", "a.json"); }), "line 1: number overflow");
         VERIFY_CONTAINS(errorOf([] { parseDocument(std::string(100000, '['), "a.json"); }), "nested");
         VERIFY_CONTAINS(errorOf([] { parseDocument("a: &x [*x]", "a.yaml"); }), "nested");
     }

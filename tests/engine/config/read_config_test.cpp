@@ -7,6 +7,26 @@ class ReadConfigTest : public QObject {
     Q_OBJECT
 
 private slots:
+    void readsHostfilesAsTheyAreKept()
+    {
+        const Scratch scratch;
+        const auto hostsIn = [&](const std::string& text) {
+            const std::string file = scratch.write("hosts", text);
+            Strings hosts;
+            for (const SshHost& host :
+                 configWith("'launcher': {'name': 'ssh', 'hostfile': '" + file + "'}").launch.launcher.hosts) {
+                hosts.push_back(concat(host.name, '/', host.address));
+            }
+            return hosts;
+        };
+        QCOMPARE(hostsIn("\xEF\xBB\xBF# rack 1\r\n a\tslots=8\r\n\r\na\nme@b address=b-fast # new\rfd00::1"),
+                 (Strings{"a/", "me@b/b-fast", "fd00::1/"}));
+        VERIFY_CONTAINS(errorOf([&] { hostsIn("a\r\nb:8\r\n"); }), "line 2: has \"b:8\"; expected a name alone");
+        VERIFY_CONTAINS(errorOf([&] { hostsIn("gpu[1-4]"); }), "not a list or a range");
+        VERIFY_CONTAINS(errorOf([&] { hostsIn("-oOption"); }), "expected a host's name");
+        VERIFY_CONTAINS(errorOf([&] { hostsIn("# none\n"); }), "names no host");
+    }
+
     void mistakesNameKeyValueAndWhatIsAccepted_data()
     {
         QTest::addColumn<QString>("patch");

@@ -29,6 +29,16 @@ private slots:
         QCOMPARE(describe(parseStrategy("sharding2 stage3 recompute=full")), "sharding2 stage3 mbs1 recompute=full");
     }
 
+    void anyValueOfItsOwnDimensionReadsBackAsDescribed()
+    {
+        for (const std::string value : {"Ring", "a b", "a,b", "", "x=", "{\"a\": \"\"}", "\""}) {
+            const Extras declared = Extras().with("flags", std::string("other")).with("more", std::int64_t{1});
+            Strategy strategy = parseStrategy("mp2", declared);
+            strategy.extras = declared.with("flags", value);
+            QCOMPARE(parseStrategy(describe(strategy), declared), strategy);
+        }
+    }
+
     void patternsMatch_data()
     {
         QTest::addColumn<QString>("pattern");

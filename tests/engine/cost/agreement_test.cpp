@@ -5,6 +5,7 @@
 #include "tests/support/helpers.h"
 #include "tests/support/jobs.h"
 #include "tests/support/settings.h"
+#include "tests/support/sweeps.h"
 
 #include <algorithm>
 #include <map>
@@ -20,7 +21,7 @@ private slots:
         std::mt19937 random(5);
         for (const std::string framework :
              {"builtin", "generic", "megatron-lm", "megatron-deepspeed", "nanotron", "paddleformers"}) {
-            for (int round = 0; round < 60; ++round) {
+            for (int round = 0; round < 60 / kSweepThinning; ++round) {
                 const DrawnCase drawn = drawCase(random, framework);
                 // The estimate takes a stage's pieces to be alike, which they are not if they are cut by cost.
                 if (drawn.strategy.vpp > 1 && drawn.setting.job.options.stageSplit == StageSplit::ByCost) {
@@ -37,7 +38,7 @@ private slots:
     void predictedMemoryIsThatOfThePrograms()
     {
         std::mt19937 random(6);
-        for (int round = 0; round < 400; ++round) {
+        for (int round = 0; round < 400 / kSweepThinning; ++round) {
             const DrawnCase drawn = drawCase(random, "builtin");
             const double ratio =
                 CostModel(drawn.setting).estimate(drawn.strategy).allocatedBytes / drawn.peakOfPrograms();

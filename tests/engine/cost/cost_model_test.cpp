@@ -3,6 +3,7 @@
 #include "engine/core/units.h"
 #include "engine/cost/cost_model.h"
 #include "engine/cost/link.h"
+#include "engine/cost/parallel_estimates.h"
 #include "tests/support/helpers.h"
 #include "tests/support/settings.h"
 
@@ -24,6 +25,17 @@ class CostModelTest : public QObject {
     }
 
 private slots:
+    void threadsChangeNoEstimate()
+    {
+        const Setting setting = settingOf(llamaConfig());
+        std::vector<Strategy> strategies(20'000, parseStrategy("dp2 mp2 pp4"));
+        for (int index = 0; Strategy & strategy : strategies) {
+            strategy.microBatch = 1 + index++ % 3;
+        }
+        QVERIFY(std::ranges::equal(estimateInParallel(setting, strategies), CostModel(setting).estimate(strategies), {},
+                                   &Estimate::stepSeconds, &Estimate::stepSeconds));
+    }
+
     void thePartsAddUpOnEveryStage()
     {
         CostModel model(settingOf(llamaConfig()));

@@ -4,6 +4,7 @@
 #include "engine/runtime/executor.h"
 #include "tests/support/helpers.h"
 #include "tests/support/jobs.h"
+#include "tests/support/sweeps.h"
 
 #include <deque>
 
@@ -131,7 +132,7 @@ private slots:
         const std::map<int, int> jobsByRanks = {{2, 40},  {4, 60},  {6, 40}, {8, 60},  {12, 30}, {16, 30},
                                                 {30, 10}, {64, 10}, {96, 4}, {256, 3}, {1024, 3}};
         for (const auto& [ranks, jobs] : jobsByRanks) {
-            for (int drawn = 0; drawn < jobs; ++drawn) {
+            for (int drawn = 0; drawn < jobs / kSweepThinning; ++drawn) {
                 Job job = randomJob(random, ranks);
                 job.options.mode = drawn % 8 == 7 ? JobMode::Evaluate : JobMode::Train;
                 job.options.dtype = static_cast<DataType>(random() % 3);
@@ -145,7 +146,7 @@ private slots:
     void soDoContextAndExpertRanks()
     {
         std::mt19937 random(21);
-        for (int checked = 0; checked < 120;) {
+        for (int checked = 0; checked < 120 / kSweepThinning;) {
             Job job = randomJob(random, std::array{2, 4, 8, 12}.at(random() % 4));
             job.strategy.cp = 1 + static_cast<int>(random() % 3);
             job.strategy.ep = 1 << random() % 3;

@@ -2,6 +2,7 @@
 #include "engine/remote/feed.h"
 #include "engine/remote/mirror.h"
 #include "engine/store/queries.h"
+#include "engine/store/requests.h"
 #include "engine/store/run_writer.h"
 #include "engine/store/schema.h"
 #include "tests/support/helpers.h"
@@ -53,6 +54,44 @@ private slots:
         QCOMPARE(rounds, 3);
         QCOMPARE(loadReadings(mirror, 1, 1).size(), 500U);
         QVERIFY(readSystemFile(logFileOf(loadTrial(mirror, 1, 1).folder, 0)) == log);
+    }
+
+    void theQueueComesAndARequestForItGoes()
+    {
+        const Scratch scratch;
+        Database host = openDatabase(scratch.folder() / "host.db");
+        Database mirror = openDatabase(scratch.folder() / "mirror.db");
+        const auto catchUp = [&] {
+            const Json question = questionOf(mirror, true);
+            takeAnswer(mirror, question, Feed(host).answer(question));
+        };
+        RunWriter writer(host, createRun(host, {}).id);
+        writer.recordQueue(std::vector<Upcoming>{{{.mp = 4}, "why"}});
+        catchUp();
+        const RunChanges seen = listRunChanges(mirror, 0);
+        sendRequest(mirror, 1, RequestKind::RunNext, {}, seen.changed.at(0).run.queue.at(0).strategy);
+        catchUp();
+        QCOMPARE(pendingRequests(host, 1).at(0).strategy.value().mp, 4);
+        writer.acknowledgeRequest(pendingRequests(host, 1).at(0).id, "no");
+        catchUp();
+        QCOMPARE(listRunChanges(mirror, seen.last).changed.at(0).run.refusal, "no");
+    }
+
+    void aRunDeletedOnTheHostStaysInTheMirror()
+    {
+        const Scratch scratch;
+        Database host = openDatabase(scratch.folder() / "host.db");
+        Database mirror = openDatabase(scratch.folder() / "mirror.db");
+        RunWriter(host, createRun(host, {}).id).startTrial({.number = 1});
+        Feed feed(host);
+        const Json first = questionOf(mirror, true);
+        takeAnswer(mirror, first, feed.answer(first));
+        sendRequest(mirror, 1, RequestKind::Stop);
+        host.run("DELETE FROM runs");
+        const Json second = questionOf(mirror, false);
+        takeAnswer(mirror, second, feed.answer(second));
+        QVERIFY(pendingRequests(mirror, 1).empty());
+        QCOMPARE(listRuns(mirror).size(), 1U);
     }
 
     void anotherDatabaseIsNotMixedIn()

@@ -4,6 +4,7 @@
 #include "tests/support/helpers.h"
 #include "tests/support/jobs.h"
 #include "tests/support/lone_rank.h"
+#include "tests/support/sweeps.h"
 
 #include <set>
 
@@ -79,8 +80,9 @@ private slots:
                 everything += concat(", '", dimension.key, "': 'auto'");
             }
         }
-        for (const Strategy& strategy : buildSpace(configWith(everything)).candidates) {
-            job.strategy = strategy;
+        const std::vector<Strategy> candidates = buildSpace(configWith(everything)).candidates;
+        for (std::size_t index = 0; index < candidates.size(); index += kSweepThinning) {
+            job.strategy = candidates[index];
             check(job, reference, 1e-4);
         }
     }
@@ -97,7 +99,7 @@ private slots:
     {
         QFETCH(int, ranks);
         std::mt19937 random(ranks);
-        while (m_jobs < 40) {
+        while (m_jobs < 40 / kSweepThinning) {
             const Job job = randomJob(random, ranks);
             if (!changesMathematics(job.strategy)) {
                 check(job, serialSteps(job), 1e-4);

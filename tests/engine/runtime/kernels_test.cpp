@@ -72,7 +72,7 @@ private slots:
         Allocator allocator(device, 1000);
         const Buffer kept = allocator.allocate(300, "a");
         allocator.allocate(700, "b");
-        QCOMPARE(allocator.liveBytes(), 300);
+        allocator.allocate(700, "in the place of b");
         QCOMPARE(allocator.peakBytes(), 1000);
         VERIFY_CONTAINS(errorOf([&] { allocator.allocate(701, "logits"); }), "out of memory: logits needs");
     }

@@ -85,6 +85,15 @@ class GuidedSearchTest : public QObject {
     }
 
 private slots:
+    void mfuIsGivenOnlyWhereTheModelIsKnown()
+    {
+        const Config config = withoutFinals();
+        const auto mfu = Forecaster(config, {}).mfuOf(2.0);
+        QVERIFY(mfu > 0 && mfu == CostModel(settingOf(config)).mfu(2.0));
+        QVERIFY(!Forecaster(config, {}).mfuOf(std::nullopt));
+        QVERIFY(!Forecaster(configWith("'gpu': 'H100'"), {}).mfuOf(2.0));
+    }
+
     void itStopsByItselfAndAccountsForEveryCandidate()
     {
         const Config config = withoutFinals();

@@ -1,6 +1,7 @@
 #include "engine/core/files.h"
 #include "engine/store/queries.h"
 #include "engine/store/requests.h"
+#include "engine/store/run_config.h"
 #include "engine/store/run_writer.h"
 #include "engine/store/runner_liveness.h"
 #include "engine/store/schema.h"
@@ -100,6 +101,69 @@ private slots:
         QVERIFY(pendingRequests(database, 1).empty());
     }
 
+    void whatSteersARunComesBack()
+    {
+        const Scratch scratch;
+        Database database = openDatabase(scratch.folder() / "a.db");
+        const Strategy odd{.mp = 2, .extras = Extras().with("note", std::string("a, b='c'"))};
+        const RunOrders orders{.only = {odd, {}}, .launchesEach = 3, .baseline = odd};
+        RunWriter writer(database, createRun(database, {.tags = {"a b", "\""}, .remeasures = 7, .orders = orders}).id);
+        writer.recordQueue(std::vector<Upcoming>{{odd, "why"}});
+        writer.recordBaseline(2);
+        const std::int64_t request = sendRequest(database, 1, RequestKind::RunNext, {}, odd);
+        QCOMPARE(pendingRequests(database, 1).at(0).strategy, odd);
+        QVERIFY(!answerToRequest(database, request));
+        writer.acknowledgeRequest(request, "no");
+        QCOMPARE(answerToRequest(database, request), "no");
+
+        const RunRecord run = loadRun(database, 1);
+        QCOMPARE(run.tags, (Strings{"a b", "\""}));
+        QCOMPARE(run.remeasures, 7);
+        QCOMPARE(run.baseline, 2);
+        QCOMPARE(run.refusal, "no");
+        QVERIFY(run.orders == orders);
+        QVERIFY(run.queue == (std::vector<Upcoming>{{odd, "why"}}));
+        writer.endRun(RunState::Stopped, "");
+        QVERIFY(loadRun(database, 1).queue.empty());
+    }
+
+    void aListAsksOnlyForTheRunsThatChanged()
+    {
+        const Scratch scratch;
+        Database database = openDatabase(scratch.folder() / "a.db");
+        for (int run = 1; run <= 3; ++run) {
+            RunWriter(database, createRun(database, {}).id).startTrial({.number = 1});
+        }
+        const RunChanges all = listRunChanges(database, 0);
+        QCOMPARE(all.changed.size(), 3U);
+        RunWriter(database, 1).addMeasurements(1, std::vector<Reading>{{1, 10}}, {});
+        QVERIFY(listRunChanges(database, all.last).changed.empty());
+
+        TrialRecord trial = completed(1, 20);
+        trial.result.mfu = 0.5;
+        RunWriter(database, 2).finishTrial(trial);
+        database.run("DELETE FROM runs WHERE id = 3");
+        const RunChanges later = listRunChanges(database, all.last);
+        QCOMPARE(later.changed.size(), 1U);
+        QCOMPARE(later.changed[0].run.id, 2);
+        QCOMPARE(later.changed[0].best.value().result.mfu, 0.5);
+        QCOMPARE(later.deleted, std::vector{3});
+        QVERIFY(listRunChanges(database, later.last).deleted.empty());
+    }
+
+    void aStoredConfigNeedsNoGpu()
+    {
+        const RunRecord run{.configFile = "/gone/tune.json",
+                            .config = R"({"model_cfg": {"num_layers": 4, "global_batch_size": 8}, "num_gpus": 8})",
+                            .workingFolder = "/gone",
+                            .nodes = 2,
+                            .gpusPerNode = 4};
+        QCOMPARE(configOfRun(run).cluster.nodes, 2);
+        QCOMPARE(configOfRun(run).cluster.gpusPerNode, 4);
+        QCOMPARE(configOfRun(run).workingFolder, "/gone");
+        VERIFY_CONTAINS(errorOf([] { configOfRun({.id = 4}); }), "run 4 was imported");
+    }
+
     void onlyARunnerKnownToBeDeadIsMarked()
     {
         const Scratch scratch;
@@ -134,6 +198,8 @@ private slots:
         QCOMPARE(*standings.gainOverRunnerUp, 0.25);
         QCOMPARE(*standings.gainOverBaseline, 1.5);
         QVERIFY(standings.tied.empty());
+        QCOMPARE(standingsOf(trials, {.metric = {.maximize = false}, .baseline = 4}).gainOverBaseline, 0.25);
+        QCOMPARE(standingsOf(trials, {.baseline = 1}).baseline->number, 2);
         QCOMPARE(standingsOf(std::vector{completed(1, 10, 2), completed(2, 10.5, 2)}, {}).tied.size(), 1U);
     }
 };

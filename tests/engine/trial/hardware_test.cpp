@@ -1,6 +1,9 @@
 #include "engine/trial/hardware.h"
+#include "engine/trial/node/free_ports.h"
 #include "engine/trial/node/node_description.h"
 #include "tests/support/helpers.h"
+
+#include <set>
 
 namespace shardtune::test {
 
@@ -21,6 +24,15 @@ class HardwareTest : public QObject {
     }
 
 private slots:
+    void freePortsDifferAndAreNotThoseThatLinuxHandsOut()
+    {
+        const std::vector<int> ports = findFreePorts(400);
+        const std::set distinct(ports.begin(), ports.end());
+        QCOMPARE(distinct.size(), 400U);
+        QVERIFY(*distinct.begin() >= 1024);
+        QVERIFY(*distinct.rbegin() < 32'768);
+    }
+
     void busyGpusAreNamed()
     {
         NodeDescription node = gpuNode("a");

@@ -20,7 +20,10 @@ private slots:
         row("ips: 12.5", "ips", "12.5");
         row("ips: 1.2e+03,", "ips", "1200");
         row("ips: 1,234.5", "ips", "1234.5");
-        row("ips=3,4", "ips", "3");
+        row("ips=3,4,5", "ips", "3");
+        row("ips=3,loss=4", "ips", "3");
+        row("ips: 3,25 | loss: 4,5", "ips", "3.25");
+        row("step 7: 0,125 s/it", "s/it", "0.125");
         row("{\"ips\": .5}", "ips", "0.5");
         row("ips -2", "ips", "-2");
         row("ips: 8.79K |", "ips", "8790");

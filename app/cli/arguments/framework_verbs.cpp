@@ -1,0 +1,43 @@
+#include "app/cli/arguments/groups.h"
+#include "app/cli/frameworks.h"
+#include "engine/config/schema.h"
+
+#include <iostream>
+
+namespace shardtune::cli {
+namespace {
+
+void addInitVerb(Verb program)
+{
+    auto& request = program.keep<NewConfigRequest>();
+    auto& file = program.keep<std::string>();
+    request.command = program.call().overrides.command;
+    Verb verb = program.addVerb("init", "Write a config for a model, a cluster and a framework",
+                                [&] { initConfig(request, file); });
+    verb.addPositional("FILE", file, "A new JSON or YAML file (default: standard output)");
+    verb.addOption("--model", "NAME", request.model, "A preset such as llama-3-8b, or a Hugging Face config.json")
+        .required();
+    verb.addOption("--framework", "NAME", request.framework, "One that `frameworks` lists, a preset's file, or builtin")
+        .required();
+    verb.addOption("--gpu", "NAME", request.gpu, "Such as H100, or CPU (default: detected at each run)");
+    verb.addOption("--nodes", "N", request.nodes, "(default: 1)").fromOne();
+    verb.addOption("--gpus-per-node", "N", request.gpusPerNode, "(default: this machine's, or 8)").fromOne();
+    verb.addOption("--seq-length", "N", request.sequenceLength, "(default: 4096)").fromOne();
+    verb.addOption("--global-batch", "N", request.globalBatch, "In samples (default: 8 for each GPU)").fromOne();
+    verb.setFooter("Words after -- are the training command.");
+}
+
+} // namespace
+
+void addFrameworkVerbs(Verb program)
+{
+    addInitVerb(program);
+    auto& name = program.keep<std::string>();
+    program
+        .addVerb("frameworks", "List the framework presets, or print one to copy and change",
+                 [&, program] { showFrameworks(name, program.common()); })
+        .addPositional("NAME", name, "The preset to print");
+    program.addVerb("schema", "Print the JSON Schema of a config, for editors", [] { std::cout << configSchema(); });
+}
+
+} // namespace shardtune::cli

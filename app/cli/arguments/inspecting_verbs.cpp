@@ -1,0 +1,43 @@
+#include "app/cli/arguments/groups.h"
+
+namespace shardtune::cli {
+namespace {
+
+void addReadLogVerb(Verb program)
+{
+    auto& file = program.keep<std::string>();
+    auto& metric = program.keep<std::string>();
+    Verb verb = program.addVerb("read-log", "Print, as JSON, the readings and the outcome in a training log",
+                                [&, program] { readLog(file, metric, program.common()); });
+    verb.addPositional("FILE", file, "The log").required();
+    verb.addOption("--metric", "NAME", metric, "The text beside the figure, such as tokens_per_sec");
+}
+
+void addExplainVerb(Verb program)
+{
+    auto& config = program.keep<ConfigOptions>();
+    auto& wanted = program.keep<ExplainOptions>();
+    Verb verb = program.addVerb(
+        "explain", "Print a strategy's predicted time and memory, one rank's program, and what each pass changed",
+        [&, program] { explain(config, wanted, program.common()); });
+    verb.addConfig(config);
+    verb.addOption("--strategy", "TEXT", wanted.strategy,
+                   "Such as \"mp2 pp2 mbs4 recompute=full\" (default: the first candidate)");
+    verb.addOption("--rank", "N", wanted.rank, "Whose program (default: 0)");
+    verb.addOption("--set", "NAME=VALUE", wanted.settings,
+                   "Sets a key of the config's parallelizer section, such as preset=megatron");
+    verb.addFlag("--all", wanted.everything, "List every layer, not only the first");
+    verb.addOption("--trace", "FILE", wanted.traceFile, "Simulate a step, and save its timeline as a Chrome trace");
+}
+
+} // namespace
+
+void addInspectingVerbs(Verb program)
+{
+    addReadLogVerb(program);
+    addExplainVerb(program);
+    program.addVerb("doctor", "Report GPUs, driver, NCCL and launchers, and run the workers' self-tests",
+                    [program] { doctor(program.common()); });
+}
+
+} // namespace shardtune::cli

@@ -1,0 +1,54 @@
+#include "app/cli/arguments/groups.h"
+#include "app/cli/steering.h"
+
+namespace shardtune::cli {
+namespace {
+
+void addResumeVerb(Verb program)
+{
+    auto& wanted = program.keep<ResumeOptions>();
+    Verb verb = program.addVerb("resume",
+                                "Go on with a paused, stopped, interrupted or failed run, and repeat no finished trial",
+                                [&, program] { resumeRun(wanted, program.common()); });
+    verb.addRunNumber(wanted.run);
+    verb.addFlag("--detach", wanted.detach, "Print the run's number and go on in the background");
+    verb.addFlag(
+        "--force", wanted.force,
+        "Go on although the model, a script or the hardware has changed, or a runner on another machine is silent");
+}
+
+void addQueueVerb(Verb program)
+{
+    auto& wanted = program.keep<QueueOptions>();
+    Verb verb = program.addVerb("queue", "List what a run will try next, and why",
+                                [&, program] { showQueue(wanted, program.common()); });
+    verb.addRunNumber(wanted.run);
+    const Option next =
+        verb.addOption("--next", "TEXT", wanted.next, "Launch this candidate next, such as \"mp2 mbs4\"");
+    verb.addOption("--retry", "N", wanted.retry, "Launch that trial's strategy again next").excludes(next);
+}
+
+} // namespace
+
+void addSteeringVerbs(Verb program)
+{
+    addResumeVerb(program);
+    addQueueVerb(program);
+
+    auto& run = program.keep<int>();
+    auto& trial = program.keep<std::optional<int>>();
+    program
+        .addVerb("pause", "Let a run's trials finish, and start no other until `resume`",
+                 [&, program] { pauseRun(run, program.common()); })
+        .addRunNumber(run);
+    Verb skip = program.addVerb("skip", "End a run's running trial, and go on with the next",
+                                [&, program] { skipTrial(run, trial, program.common()); });
+    skip.addRunNumber(run);
+    skip.addOption("--trial", "N", trial, "Which, where several are running");
+    program
+        .addVerb("stop", "Stop a run, and wait until its processes are gone",
+                 [&, program] { stopRun(run, program.common()); })
+        .addRunNumber(run);
+}
+
+} // namespace shardtune::cli

@@ -1,0 +1,154 @@
+#include "app/cli/arguments/verb.h"
+
+#include "engine/core/version.h"
+
+#include <CLI/CLI.hpp>
+
+#include <algorithm>
+#include <iostream>
+#include <limits>
+
+namespace shardtune::cli {
+namespace {
+
+void addCommonOptions(CLI::App& app, CommonOptions& common)
+{
+    static const std::map<std::string, Format> formats = {
+        {"table", Format::Table}, {"csv", Format::Csv}, {"json", Format::Json}};
+    app.add_option("--db", common.database, "The results database (default: ~/.local/share/shardtune/shardtune.db)")
+        ->type_name("FILE")
+        ->take_last();
+    app.add_option_function<std::string>(
+           "--format", [&](const std::string& name) { common.format = formats.at(name); }, "How results are printed")
+        ->transform(CLI::IsMember(formats, CLI::ignore_case).description(""))
+        ->type_name("table|csv|json");
+}
+
+} // namespace
+
+Option Option::required()
+{
+    return Option(m_option->required());
+}
+
+Option Option::fromOne()
+{
+    return Option(m_option->check(CLI::Range(1, std::numeric_limits<int>::max(), "").description("")));
+}
+
+Option Option::within(double least, double most)
+{
+    return Option(m_option->check(CLI::Range(least, most, "").description("")));
+}
+
+Option Option::oneOf(const std::vector<std::string>& choices)
+{
+    return Option(m_option->transform(CLI::IsMember(choices, CLI::ignore_case).description("")));
+}
+
+Option Option::excludes(Option other)
+{
+    return Option(m_option->excludes(other.m_option));
+}
+
+Verb Verb::addVerb(const std::string& name, const std::string& summary, std::function<void()> action)
+{
+    CLI::App& verb = *m_app->add_subcommand(name, summary)->callback(std::move(action));
+    addCommonOptions(verb, common());
+    return {verb, call()};
+}
+
+Verb Verb::addGroup(const std::string& name, const std::string& summary)
+{
+    return {*m_app->add_subcommand(name, summary)->require_subcommand(1), call()};
+}
+
+void Verb::hide()
+{
+    m_app->group("");
+}
+
+void Verb::setFooter(const std::string& text)
+{
+    m_app->footer(text);
+}
+
+template <typename Type>
+Option Verb::addOption(const std::string& flag, const std::string& valueName, Type& value, const std::string& help)
+{
+    return Option(m_app->add_option(flag, value, help)->type_name(valueName)->allow_extra_args(false));
+}
+
+template <typename Type>
+Option Verb::addPositional(const std::string& name, Type& value, const std::string& help)
+{
+    return Option(m_app->add_option(name, value, help)->type_name(""));
+}
+
+using Text = const std::string&;
+template Option Verb::addOption(Text, Text, int&, Text);
+template Option Verb::addOption(Text, Text, double&, Text);
+template Option Verb::addOption(Text, Text, std::string&, Text);
+template Option Verb::addOption(Text, Text, std::optional<int>&, Text);
+template Option Verb::addOption(Text, Text, std::optional<std::string>&, Text);
+template Option Verb::addOption(Text, Text, std::vector<std::string>&, Text);
+template Option Verb::addPositional(Text, int&, Text);
+template Option Verb::addPositional(Text, std::string&, Text);
+template Option Verb::addPositional(Text, std::vector<int>&, Text);
+template Option Verb::addPositional(Text, std::vector<std::string>&, Text);
+
+Option Verb::addOptionAction(const std::string& flag, const std::string& valueName,
+                             const std::function<void(const std::string&)>& take, const std::string& help)
+{
+    return Option(m_app->add_option_function<std::string>(flag, take, help)->type_name(valueName));
+}
+
+Option Verb::addFlag(const std::string& flag, bool& value, const std::string& help)
+{
+    return Option(m_app->add_flag(flag, value, help));
+}
+
+Option Verb::addFlagAction(const std::string& flag, std::function<void()> take, const std::string& help)
+{
+    return Option(m_app->add_flag_callback(flag, std::move(take), help));
+}
+
+void Verb::addRunNumber(int& run)
+{
+    addPositional("RUN", run, "A run's number, as `runs` lists it").required();
+}
+
+void Verb::addConfig(ConfigOptions& config)
+{
+    config.overrides = call().overrides;
+    addPositional("CONFIG", config.file, "A tuner config in JSON or YAML").required();
+    addOption("--nodes", "N", config.overrides.nodes, "Replaces the config's nodes").fromOne();
+    addOption("--gpus-per-node", "N", config.overrides.gpusPerNode, "Replaces the config's gpus_per_node").fromOne();
+    addFlag("--stdin", config.fromStandardInput, "Read the config's content from standard input");
+}
+
+int parseAndRun(std::vector<std::string> words, Call& call, const std::function<void(Verb)>& declareVerbs)
+{
+    CLI::App app("Finds the fastest way to split a model's training across GPUs.", "shardtune-cli");
+    app.set_version_flag("--version", "shardtune " + std::string(version()));
+    app.require_subcommand(0, 1);
+    app.footer("In place of a verb, the arguments of paddle.distributed.launch are taken too:\n"
+               "  shardtune-cli --devices 0,1 --auto_tuner_json tune.json train.py ARG...\n"
+               "Results go to standard output, progress and warnings to standard error.\n"
+               "Exit status: 0 success, 2 a wrong call or input, 1 any other failure.");
+    addCommonOptions(app, call.common);
+    declareVerbs({app, call});
+    try {
+        std::ranges::reverse(words);
+        app.parse(words);
+    } catch (const CLI::ParseError& error) {
+        return app.exit(error) == 0 ? 0 : 2;
+    }
+    if (app.get_subcommands().empty()) {
+        std::cerr << app.help();
+        return 2;
+    }
+    return 0;
+}
+
+} // namespace shardtune::cli

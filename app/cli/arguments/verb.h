@@ -1,0 +1,87 @@
+#pragma once
+
+#include "app/cli/verbs.h"
+
+#include <functional>
+#include <memory>
+
+namespace CLI { // NOLINT(readability-identifier-naming)
+class App;
+class Option;
+} // namespace CLI
+
+// How a verb declares its arguments. CLI11 is slow to compile, so only verb.cpp includes it.
+namespace shardtune::cli {
+
+/// What all verbs share of one call of the program.
+struct Call {
+    /// As they were typed.
+    std::vector<std::string> words;
+    CommonOptions common;
+    /// Holds the words after `--`.
+    ConfigOverrides overrides;
+    /// What the verbs' options are read into.
+    std::vector<std::shared_ptr<void>> values;
+};
+
+class Option {
+public:
+    explicit Option(CLI::Option* option) : m_option(option) {}
+
+    Option required();
+    Option fromOne();
+    Option within(double least, double most);
+    Option oneOf(const std::vector<std::string>& choices);
+    Option excludes(Option other);
+
+private:
+    CLI::Option* m_option;
+};
+
+/// The program, a group such as `comm`, or a verb. It is a handle, to be passed by value.
+class Verb {
+public:
+    Verb(CLI::App& app, Call& call) : m_app(&app), m_call(&call) {}
+
+    Call& call() const { return *m_call; }
+    CommonOptions& common() const { return m_call->common; }
+
+    /// A value that lasts as long as the call, for options to fill and an action to read.
+    template <typename Values>
+    Values& keep() const
+    {
+        const auto values = std::make_shared<Values>();
+        m_call->values.push_back(values);
+        return *values;
+    }
+
+    /// The new verb takes --db and --format. Its action runs once all arguments are read.
+    Verb addVerb(const std::string& name, const std::string& summary, std::function<void()> action);
+    Verb addGroup(const std::string& name, const std::string& summary);
+    void hide();
+    void setFooter(const std::string& text);
+
+    // For strings and numbers, plain, optional or as a list. A list of options is given by repeating the option.
+    template <typename Type>
+    Option addOption(const std::string& flag, const std::string& valueName, Type& value, const std::string& help);
+    template <typename Type>
+    Option addPositional(const std::string& name, Type& value, const std::string& help);
+
+    Option addOptionAction(const std::string& flag, const std::string& valueName,
+                           const std::function<void(const std::string&)>& take, const std::string& help);
+    Option addFlag(const std::string& flag, bool& value, const std::string& help);
+    Option addFlagAction(const std::string& flag, std::function<void()> take, const std::string& help);
+
+    void addRunNumber(int& run);
+    /// CONFIG, with what overrides it.
+    void addConfig(ConfigOptions& config);
+
+private:
+    CLI::App* m_app;
+    Call* m_call;
+};
+
+/// Reads the words, runs the verb that they name, and returns the exit status.
+int parseAndRun(std::vector<std::string> words, Call& call, const std::function<void(Verb)>& declareVerbs);
+
+} // namespace shardtune::cli

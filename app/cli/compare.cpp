@@ -1,0 +1,159 @@
+#include "app/cli/compare.h"
+
+#include "app/cli/history.h"
+#include "engine/core/files.h"
+#include "engine/core/text.h"
+#include "engine/history/comparison_tables.h"
+#include "engine/history/report.h"
+#include "engine/history/run_import.h"
+#include "engine/history/shareable.h"
+
+#include <nlohmann/json.hpp>
+
+#include <iostream>
+
+namespace shardtune::cli {
+namespace {
+
+void requireDistinct(std::vector<int> runs)
+{
+    std::ranges::sort(runs);
+    if (const auto twice = std::ranges::adjacent_find(runs); twice != runs.end()) {
+        throw InputError(concat("run ", *twice, " is named twice"));
+    }
+}
+
+std::vector<RunHistory> loadSelection(Database& database, const std::vector<int>& runs)
+{
+    std::vector<RunHistory> histories;
+    histories.reserve(runs.size());
+    for (const int run : runs) {
+        histories.push_back(withoutSecrets(loadRunHistory(database, run)));
+    }
+    return histories;
+}
+
+void printForPeople(std::span<const GroupComparison> groups, const Section& differences)
+{
+    for (const GroupComparison& group : groups) {
+        std::cout << (&group == groups.data() ? "" : "\n") << printable(group.title) << '\n';
+        for (const std::string& sentence : group.sentences) {
+            std::cout << printable(sentence) << '\n';
+        }
+        printSections(group.sections());
+    }
+    printSections({&differences, 1});
+}
+
+void printAsJson(std::span<const GroupComparison> groups, const Section& differences)
+{
+    Json answer = {{"groups", Json::array()}, {differences.key, jsonOf(differences.table)}};
+    for (const GroupComparison& group : groups) {
+        Json entry = {{"title", group.title}, {"findings", group.sentences}};
+        for (const Section& section : group.sections()) {
+            entry[section.key] = jsonOf(section.table);
+        }
+        answer["groups"].push_back(std::move(entry));
+    }
+    std::cout << indentedJson(answer);
+}
+
+void printPairsAsCsv(std::span<const GroupComparison> groups)
+{
+    Table pairs{groups.front().pairs.table.columns};
+    for (const GroupComparison& group : groups) {
+        std::ranges::copy(group.pairs.table.rows, std::back_inserter(pairs.rows));
+        for (const std::string& sentence : group.sentences) {
+            std::cerr << printable(sentence) << '\n';
+        }
+    }
+    printTable(pairs, Format::Csv);
+}
+
+/// The columns of `trials`, after those that say which run a row is of and what its metric means.
+Table trialsOfAll(std::span<const RunHistory> histories)
+{
+    std::vector<TrialRecord> trials;
+    for (const RunHistory& history : histories) {
+        std::ranges::copy(history.trials, std::back_inserter(trials));
+    }
+    Table table = trialTable(histories.front().run, trials);
+    table.columns.insert(table.columns.begin(), {{"run"}, {"run_name"}, {"metric_name"}, {"metric_unit"}});
+    auto row = table.rows.begin();
+    for (const auto& [run, own] : histories) {
+        for (std::size_t count = 0; count < own.size(); ++count, ++row) {
+            row->insert(row->begin(),
+                        {run.id, run.name, run.metric.name, run.metric.unit ? Value(run.metric.label()) : Value()});
+        }
+    }
+    return table;
+}
+
+void requireReplaceable(const std::filesystem::path& file, const Database& database)
+{
+    std::error_code absent;
+    for (const char* suffix : {"", "-wal", "-shm"}) {
+        if (std::filesystem::equivalent(file, database.file().string() + suffix, absent)) {
+            throw InputError(file.string() + " is the database itself; name another file");
+        }
+    }
+    if (std::filesystem::exists(file, absent) && !std::filesystem::is_regular_file(file, absent)) {
+        throw InputError(file.string() + " is not an ordinary file; name one, or leave --output out to print");
+    }
+}
+
+} // namespace
+
+void compareRuns(const std::vector<int>& runs, const CommonOptions& common)
+{
+    requireDistinct(runs);
+    Database database = openHistory(common);
+    const std::vector<RunHistory> histories = loadSelection(database, runs);
+    std::vector<GroupComparison> groups;
+    std::ranges::transform(groupRuns(histories), std::back_inserter(groups), compareGroup);
+    switch (common.format) {
+    case Format::Table:
+        printForPeople(groups, differenceSection(histories));
+        break;
+    case Format::Csv:
+        printPairsAsCsv(groups);
+        break;
+    case Format::Json:
+        printAsJson(groups, differenceSection(histories));
+        break;
+    }
+}
+
+void exportRuns(const std::vector<int>& runs, ExportKind kind, const std::string& file, CommonOptions& common)
+{
+    requireDistinct(runs);
+    Database database = openHistory(common);
+    requireReplaceable(file, database);
+    std::string text;
+    switch (kind) {
+    case ExportKind::Csv:
+        text = csvOf(trialsOfAll(loadSelection(database, runs)));
+        break;
+    case ExportKind::Report:
+        text = reportOf(loadSelection(database, runs));
+        break;
+    case ExportKind::Run:
+        text = runFileOf(database, runs, common.warnings);
+        break;
+    }
+    if (file.empty()) {
+        std::cout << text;
+    } else {
+        writeFileAtomically(file, text);
+    }
+}
+
+void importRunFile(const std::string& file, CommonOptions& common)
+{
+    Database database = openHistory(common);
+    for (const int run : importRuns(database, file, common.warnings)) {
+        std::cout << run << '\n';
+    }
+}
+
+} // namespace shardtune::cli

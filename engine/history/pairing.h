@@ -1,0 +1,57 @@
+#pragma once
+
+#include "engine/history/run_history.h"
+
+// The same strategy in two runs.
+namespace shardtune {
+
+/// What launches of one strategy are taken to differ by, at least, as a relative standard deviation.
+inline constexpr double kLeastLaunchSpread = 0.01;
+
+struct SpeedChange {
+    /// 0.25 is 25% faster than before.
+    double gain = 0;
+    /// About two standard errors of the gain.
+    double noise = 0;
+
+    bool isBeyondNoise() const;
+};
+
+struct StrategyPair {
+    StrategyResult before;
+    StrategyResult after;
+    SpeedChange change;
+};
+
+/// A strategy that has a result in one run and failed in the other.
+struct OutcomeChange {
+    Strategy strategy;
+    TrialKey before;
+    TrialKey after;
+    TrialStatus statusBefore = TrialStatus::Ok;
+    TrialStatus statusAfter = TrialStatus::Ok;
+};
+
+struct RunPairing {
+    int runBefore = 0;
+    int runAfter = 0;
+    /// The fastest of the earlier run first.
+    std::vector<StrategyPair> pairs;
+    std::vector<OutcomeChange> outcomes;
+    /// The geometric mean of the pairs. Unknown without any.
+    std::optional<SpeedChange> overall;
+    /// Neither run launched a strategy twice, so the noise rests on kLeastLaunchSpread.
+    bool spreadIsAssumed = true;
+};
+
+/// The runs must be of one RunGroup. A result that one run took over from another is no measurement of its own, and
+/// is not paired.
+RunPairing pairRuns(const RunHistory& before, const RunHistory& after);
+
+/// The answer, in a sentence or two.
+std::string describe(const RunPairing& pairing);
+
+/// "4.1% slower".
+std::string describeGain(double gain);
+
+} // namespace shardtune

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "engine/config/diagnostics.h"
+#include "engine/history/run_history.h"
+#include "engine/trial/node/messages.h"
+
+// Runs as a file for another database. docs/history.md describes the format.
+namespace shardtune {
+
+inline constexpr const char* kRunFileFormat = "shardtune-runs";
+inline constexpr int kRunFileVersion = 1;
+inline constexpr std::size_t kLargestRunFileMib = 64;
+
+struct TrialSeries {
+    std::vector<Reading> readings;
+    std::vector<RankSample> samples;
+};
+
+struct PortableRun {
+    RunHistory history;
+    /// One for each trial.
+    std::vector<TrialSeries> series;
+};
+
+/// It has no logs, folders or secrets. Where the samples are too many, each rank keeps its peaks, with a warning.
+/// Throws InputError if the file would be too large even so.
+std::string runFileOf(Database& database, std::span<const int> runs, Warnings& warnings);
+
+/// Checks every value, and opens nothing that the file names. Throws InputError.
+std::vector<PortableRun> readRunFile(const std::filesystem::path& file);
+
+} // namespace shardtune

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace shardtune {
+
+struct SvgPoint {
+    double x = 0;
+    double y = 0;
+    /// Shown when the pointer rests on it.
+    std::string note;
+    /// The others are drawn faint, and the line passes them by.
+    bool isOnLine = true;
+};
+
+struct SvgSeries {
+    /// Picks the colour and the marker's shape.
+    int style = 0;
+    std::vector<SvgPoint> points;
+};
+
+struct SvgChart {
+    std::string title;
+    std::string xTitle;
+    std::string yTitle;
+    bool hasWholeX = false;
+    /// Both axes are the same, and their diagonal is drawn in place of a line of steps through the points.
+    bool hasDiagonal = false;
+    std::vector<SvgSeries> series;
+};
+
+/// An `svg` element. Empty for a chart without points.
+std::string svgOf(const SvgChart& chart);
+
+/// A series' marker on its own, for a legend.
+std::string svgMarkerOf(int style);
+
+/// Multiples of 1, 2 or 5 times a power of ten that enclose the range.
+std::vector<double> roundTicks(double least, double most, bool whole);
+
+} // namespace shardtune

@@ -1,0 +1,60 @@
+#include "engine/store/json_columns.h"
+
+#include "engine/config/json.h"
+#include "engine/core/strategy_text.h"
+
+#include <nlohmann/json.hpp>
+
+namespace shardtune {
+
+std::string encodeQueue(std::span<const Upcoming> queue)
+{
+    Json entries = Json::array();
+    for (const Upcoming& entry : queue) {
+        entries.push_back({{"strategy", encodeStrategy(entry.strategy)}, {"reason", entry.reason}});
+    }
+    return compactJson(entries);
+}
+
+std::vector<Upcoming> decodeQueue(const std::string& text)
+{
+    std::vector<Upcoming> queue;
+    for (const Json& entry : Json::parse(text)) {
+        queue.push_back({decodeStrategy(entry.at("strategy").get<std::string>()), entry.at("reason")});
+    }
+    return queue;
+}
+
+std::string encodeOrders(const RunOrders& orders)
+{
+    Json stored = {{"launches_each", orders.launchesEach}, {"full_training", orders.isFullTraining}};
+    for (const Strategy& strategy : orders.only) {
+        stored["only"].push_back(encodeStrategy(strategy));
+    }
+    if (orders.baseline) {
+        stored["baseline"] = encodeStrategy(*orders.baseline);
+    }
+    if (orders.takesResultsOf) {
+        stored["takes_results_of"] = *orders.takesResultsOf;
+    }
+    return compactJson(stored);
+}
+
+RunOrders decodeOrders(const std::string& text)
+{
+    const Json stored = Json::parse(text);
+    RunOrders orders{.launchesEach = stored.value("launches_each", 1),
+                     .isFullTraining = stored.value("full_training", false)};
+    for (const Json& strategy : stored.value("only", Json::array())) {
+        orders.only.push_back(decodeStrategy(strategy.get<std::string>()));
+    }
+    if (stored.contains("baseline")) {
+        orders.baseline = decodeStrategy(stored["baseline"].get<std::string>());
+    }
+    if (stored.contains("takes_results_of")) {
+        orders.takesResultsOf = stored["takes_results_of"].get<int>();
+    }
+    return orders;
+}
+
+} // namespace shardtune

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "engine/store/records.h"
+
+// The parts of a run that are stored as JSON text.
+namespace shardtune {
+
+std::string encodeQueue(std::span<const Upcoming> queue);
+std::vector<Upcoming> decodeQueue(const std::string& text);
+
+std::string encodeOrders(const RunOrders& orders);
+RunOrders decodeOrders(const std::string& text);
+
+} // namespace shardtune

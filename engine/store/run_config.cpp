@@ -1,0 +1,29 @@
+#include "engine/store/run_config.h"
+
+#include "engine/config/read_config.h"
+#include "engine/core/error.h"
+#include "engine/core/text.h"
+
+#include <nlohmann/json.hpp>
+
+namespace shardtune {
+
+Json documentOfRun(const RunRecord& run)
+{
+    if (run.isImported()) {
+        throw InputError(concat("run ", run.id, " was imported, so it has no config"));
+    }
+    Json document = parseJson(run.config, concat("the config of run ", run.id));
+    applyOverrides(document, {.nodes = run.nodes, .gpusPerNode = run.gpusPerNode});
+    return document;
+}
+
+Config configOfRun(const RunRecord& run)
+{
+    Warnings givenAtItsStart;
+    Config config = readConfig(documentOfRun(run), run.configFile, givenAtItsStart, [&] { return run.gpusPerNode; });
+    config.workingFolder = run.workingFolder;
+    return config;
+}
+
+} // namespace shardtune

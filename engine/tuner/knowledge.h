@@ -1,0 +1,13 @@
+#pragma once
+
+#include "engine/store/sqlite.h"
+#include "engine/tuner/prepared_run.h"
+
+namespace shardtune {
+
+Observation observationOf(const TrialRecord& trial);
+
+/// What the database knows of the run's hardware and job. It may launch the probe.
+Knowledge knowledgeFor(Database& database, const PreparedRun& run);
+
+} // namespace shardtune

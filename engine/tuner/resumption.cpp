@@ -1,0 +1,150 @@
+#include "engine/tuner/resumption.h"
+
+#include "engine/core/files.h"
+#include "engine/core/text.h"
+#include "engine/store/queries.h"
+#include "engine/store/run_config.h"
+#include "engine/store/run_writer.h"
+#include "engine/tuner/earlier_results.h"
+#include "engine/tuner/full_training.h"
+#include "engine/tuner/run_inputs.h"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+namespace shardtune {
+namespace {
+
+void requireResumable(const RunRecord& run)
+{
+    if (run.isImported() || !run.origin.empty()) {
+        throw InputError(fmt::format(
+            "run {0} was imported, so it cannot go on here. `run CONFIG --resume-from {0}` takes over its results",
+            run.id));
+    }
+    if (run.state == RunState::Finished) {
+        throw InputError(fmt::format("run {0} has finished: {1}. `run CONFIG --resume-from {0}` builds on its results",
+                                     run.id, run.endReason));
+    }
+}
+
+std::string valueOrNothing(const Environment& facts, const std::string& name)
+{
+    const auto found = facts.find(name);
+    return found != facts.end() ? found->second : "";
+}
+
+std::vector<std::string> changedFacts(const Environment& then, const Environment& now)
+{
+    Environment both = then;
+    both.insert(now.begin(), now.end());
+    std::vector<std::string> changes;
+    for (const auto& [name, value] : both) {
+        if (valueOrNothing(then, name) != valueOrNothing(now, name)) {
+            changes.push_back(
+                fmt::format(R"({} was "{}" and is "{}")", name, valueOrNothing(then, name), valueOrNothing(now, name)));
+        }
+    }
+    return changes;
+}
+
+std::vector<std::string> changedInputs(const RunRecord& then, const RunRecord& now, Warnings& warnings)
+{
+    std::vector<std::string> changes;
+    for (const auto& [name, digest] : then.inputs) {
+        if (valueOrNothing(now.inputs, name) == digest) {
+            continue;
+        }
+        if (name == kConfigFileInput) {
+            warnings.push_back(fmt::format("{} has changed; run {} goes on with the config that it started with",
+                                           then.configFile.string(), then.id));
+        } else {
+            changes.push_back(name + (now.inputs.contains(name) ? " has changed" : " is gone"));
+        }
+    }
+    if (then.inputs.empty()) {
+        warnings.push_back(fmt::format(
+            "run {} is from an older shardtune, so nothing shows that its model and script are the same", then.id));
+    }
+    if (then.candidates != now.candidates) {
+        changes.push_back(
+            fmt::format("it had {} and would have {}", counted(then.candidates, "candidate"), now.candidates));
+    }
+    return changes;
+}
+
+void refuseOrWarn(const PreparedRun& run, const std::vector<std::string>& changes, Warnings& warnings)
+{
+    if (changes.empty()) {
+        return;
+    }
+    const std::string finding =
+        fmt::format("new trials of run {} would not compare with its old ones: {}", run.record.id, join(changes, "; "));
+    if (!run.acceptsChanges) {
+        throw InputError(finding + ". Start a new run, or go on all the same with --force");
+    }
+    warnings.push_back(finding);
+}
+
+} // namespace
+
+RunRequest requestOf(const RunRecord& run, const std::filesystem::path& cliProgram)
+{
+    return {.configFile = run.configFile,
+            .workingFolder = run.workingFolder,
+            .cliProgram = cliProgram,
+            .only = run.orders.only,
+            .launchesEach = run.orders.launchesEach,
+            .remeasures = run.remeasures,
+            .baseline = run.orders.baseline};
+}
+
+PreparedRun prepareResumption(Database& database, const RunRecord& stored, const std::filesystem::path& cliProgram,
+                              bool acceptsChanges, Warnings& warnings)
+{
+    requireResumable(stored);
+    PreparedRun run = prepareRun(documentOfRun(stored), requestOf(stored, cliProgram), warnings);
+    if (stored.orders.isFullTraining) {
+        markAsFullTraining(run);
+    }
+    if (const auto earlier = stored.orders.takesResultsOf;
+        earlier && database.selectInteger("SELECT count(*) FROM runs WHERE id = ?", {*earlier}) > 0) {
+        resumeFrom(run, database, *earlier, warnings);
+    }
+    const RunRecord now = std::exchange(run.record, stored);
+    run.acceptsChanges = acceptsChanges;
+
+    std::vector<std::string> changes = changedInputs(stored, now, warnings);
+    if (run.hardware && !stored.fingerprint.empty()) {
+        std::ranges::move(changedFacts(stored.environment, run.hardware->facts), std::back_inserter(changes));
+    } else if (run.hardware) {
+        // It was stopped in the queue, before it had met any nodes.
+        meetNodes(run, warnings);
+    }
+    refuseOrWarn(run, changes, warnings);
+    return run;
+}
+
+void checkHardwareOfResumed(const PreparedRun& run, Warnings& warnings)
+{
+    refuseOrWarn(run, changedFacts(run.record.environment, run.hardware.value().facts), warnings);
+}
+
+void beginRun(Database& database, PreparedRun& run)
+{
+    if (run.record.id == 0) {
+        run.record = createRun(database, run.record);
+        return;
+    }
+    database.write([&] {
+        RunWriter writer(database, run.record.id);
+        writer.reopenRun();
+        writer.recordHardware(run.record);
+        run.record = loadRun(database, run.record.id);
+        if (!std::filesystem::exists(run.record.folder)) {
+            createFreshFolder(run.record.folder);
+        }
+    });
+}
+
+} // namespace shardtune

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "engine/store/sqlite.h"
+#include "engine/tuner/prepared_run.h"
+
+namespace shardtune {
+
+/// What a stored run was started with.
+RunRequest requestOf(const RunRecord& run, const std::filesystem::path& cliProgram);
+
+/// Prepares a run that was stopped, was interrupted or failed, so that tune() goes on with it. Stores nothing.
+/// Throws InputError, also if its model, scripts or hardware have changed, unless that is accepted.
+PreparedRun prepareResumption(Database& database, const RunRecord& stored, const std::filesystem::path& cliProgram,
+                              bool acceptsChanges, Warnings& warnings);
+
+/// Sets the nodes that a resumed run has met against those in its record. Throws InputError likewise.
+void checkHardwareOfResumed(const PreparedRun& run, Warnings& warnings);
+
+/// Stores a new run, or takes a stored one up again. Throws InputError if another runner has.
+void beginRun(Database& database, PreparedRun& run);
+
+} // namespace shardtune

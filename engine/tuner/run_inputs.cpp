@@ -1,0 +1,121 @@
+#include "engine/tuner/run_inputs.h"
+
+#include "engine/config/document.h"
+#include "engine/config/field.h"
+#include "engine/config/framework/preset_files.h"
+#include "engine/core/files.h"
+#include "engine/core/text.h"
+#include "engine/core/version.h"
+#include "engine/store/records.h"
+#include "engine/trial/hardware.h"
+#include "engine/trial/secrets.h"
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <array>
+
+namespace shardtune {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string digestOf(const std::string& content)
+{
+    return fingerprintOf({{"", content}});
+}
+
+std::optional<std::string> digestOfFile(const fs::path& file)
+{
+    // A larger one is data or a program, and its size has to do.
+    constexpr std::uintmax_t kMostBytes = 16 << 20;
+    std::error_code noFile;
+    const std::uintmax_t size = fs::file_size(file, noFile);
+    if (noFile) {
+        return std::nullopt;
+    }
+    return digestOf(size > kMostBytes ? concat(size) : readSystemFile(file).value_or(""));
+}
+
+/// Without its secrets, which could be guessed from a digest.
+std::optional<std::string> digestOfConfig(const fs::path& file)
+{
+    if (std::error_code noFile; !fs::is_regular_file(file, noFile)) {
+        return std::nullopt;
+    }
+    try {
+        const Json document = loadDocument(file);
+        return digestOf(compactJson(Secrets(document, {}).hiddenInConfig(document)));
+    } catch (const InputError&) {
+        return std::nullopt;
+    }
+}
+
+std::string shapeOf(const ModelSettings& model)
+{
+    std::string shape = concat(model.layers);
+    for (const std::optional<int> size :
+         {model.hiddenSize, model.attentionHeads, model.vocabularySize, model.sequenceLength, model.intermediateSize,
+          model.keyValueHeads, model.experts, model.expertsPerToken, model.headSize}) {
+        shape += concat(' ', size.value_or(0));
+    }
+    return concat(shape, ' ', valueText(valueOf(model.gatedMlp)), ' ', valueText(valueOf(model.tiedEmbeddings)));
+}
+
+/// By their extension, which leaves out what the training itself writes. Not all need exist.
+std::vector<fs::path> filesNamedIn(std::span<const std::string> command)
+{
+    constexpr std::array kExtensions = {".py", ".sh", ".bash", ".json", ".yaml", ".yml", ".toml", ".gin"};
+    std::vector<fs::path> files;
+    std::string before;
+    for (const std::string& word : command) {
+        if (files.empty()) {
+            files.emplace_back(word);
+        }
+        if (before == "-m") {
+            files.emplace_back(join(split(word, '.'), "/") + ".py");
+        }
+        // The word may be a line of shell.
+        std::vector<std::string> parts = split(word, ' ');
+        parts.push_back(word);
+        for (const std::string& part : parts) {
+            const fs::path file = part.substr(part.starts_with('@') ? 1 : part.find('=') + 1);
+            if (std::ranges::count(kExtensions, file.extension().string()) > 0) {
+                files.push_back(file);
+            }
+        }
+        before = word;
+    }
+    return files;
+}
+
+} // namespace
+
+Environment inputsOf(const Json& document, const TrialContext& context)
+{
+    const Config& config = context.config;
+    Environment inputs = {{"the model", digestOf(shapeOf(config.model))}};
+    Warnings none;
+    if (const auto preset =
+            resolvePreset(Field(document, config.file.string(), none)["framework"], config.file.parent_path())) {
+        inputs["the framework's preset"] = digestOf(compactJson(*preset->keys));
+    }
+    if (config.trainer) {
+        inputs["the built-in trainer"] = version();
+    }
+    std::vector<fs::path> files = filesNamedIn(config.launch.command);
+    for (const auto& [file, content] : context.sources) {
+        files.push_back(file);
+    }
+    for (const fs::path& file : files) {
+        if (const auto digest = digestOfFile(config.workingFolder / file)) {
+            inputs[identityOf(config.workingFolder / file).string()] = *digest;
+        }
+    }
+    if (const auto digest = digestOfConfig(config.file)) {
+        inputs[kConfigFileInput] = *digest;
+    }
+    return inputs;
+}
+
+} // namespace shardtune

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "engine/config/json.h"
+#include "engine/trial/active_trial.h"
+
+namespace shardtune {
+
+/// A digest of each thing outside the config that decides a run's results, by its name for people: the model, the
+/// framework's preset, the files that are edited, and the scripts and settings that the command names.
+Environment inputsOf(const Json& document, const TrialContext& context);
+
+} // namespace shardtune

@@ -1,0 +1,106 @@
+#include "engine/tuner/run_journal.h"
+
+#include "engine/core/text.h"
+#include "engine/store/queries.h"
+
+#include <algorithm>
+
+namespace shardtune {
+
+RunJournal::RunJournal(Database& database, const PreparedRun& run, RunObserver& observer)
+    : m_database(database), m_writer(database, run.record.id), m_secrets(run.secrets), m_observer(observer)
+{
+    for (const Skip& skip : loadSkips(database, run.record.id)) {
+        m_skippedBefore.insert(skip.strategy);
+    }
+}
+
+void RunJournal::trialStarted(const TrialRecord& trial, bool isBaseline)
+{
+    m_database.write([&] {
+        m_writer.startTrial(trial);
+        if (isBaseline) {
+            m_writer.recordBaseline(trial.number);
+        }
+    });
+    m_observer.trialStarted(trial);
+}
+
+void RunJournal::trialProgressed(TrialRecord& trial, const TrialNews& news)
+{
+    if (news.queueNote) {
+        noteWaiting(*news.queueNote);
+        m_observer.noted(*news.queueNote);
+    }
+    if (news.queuedSeconds) {
+        trial.result.figures.emplace_back("queued_s", *news.queuedSeconds);
+        trial.startedAt += *news.queuedSeconds;
+        m_writer.restartClock(trial);
+        noteWaiting("");
+    }
+    if (news.commandLine) {
+        trial.commandLine = m_secrets.hiddenIn(*news.commandLine);
+        m_writer.recordCommandLine(trial.number, trial.commandLine);
+    }
+    m_writer.addMeasurements(trial.number, news.readings, news.samples);
+    m_observer.trialProgressed(trial, news);
+}
+
+void RunJournal::trialFinished(TrialRecord& trial)
+{
+    Verdict& verdict = trial.result.verdict;
+    verdict.cause = m_secrets.hiddenIn(verdict.cause);
+    verdict.evidence = m_secrets.hiddenIn(verdict.evidence);
+    m_writer.finishTrial(trial);
+    m_observer.trialFinished(trial);
+    if (std::error_code unreadable;
+        !trial.reason.starts_with(kTakenOver) && !std::filesystem::exists(trial.folder, unreadable)) {
+        m_observer.noted(concat("warning: ", trial.folder.string(),
+                                " was deleted while the trial ran. Its result is kept, but not its logs"));
+    }
+}
+
+void RunJournal::resultTaken(TrialRecord& trial)
+{
+    trialStarted(trial, false);
+    m_writer.recordCommandLine(trial.number, m_secrets.hiddenIn(trial.commandLine));
+    trialFinished(trial);
+}
+
+void RunJournal::skipped(std::span<const Skip> skips)
+{
+    std::vector<Skip> fresh;
+    std::ranges::copy_if(skips, std::back_inserter(fresh),
+                         [&](const Skip& skip) { return !m_skippedBefore.contains(skip.strategy); });
+    m_writer.addSkips(fresh);
+    m_observer.candidatesSkipped(fresh);
+}
+
+void RunJournal::queueIs(const std::vector<Upcoming>& queue)
+{
+    if (queue != m_queue) {
+        m_queue = queue;
+        m_writer.recordQueue(queue);
+    }
+}
+
+void RunJournal::requestTaken(std::int64_t request, const std::string& refusal)
+{
+    m_writer.acknowledgeRequest(request, refusal);
+    if (!refusal.empty()) {
+        m_observer.noted("refused a request: " + refusal);
+    }
+}
+
+void RunJournal::setPaused(bool isPaused)
+{
+    m_isPaused = isPaused;
+    noteWaiting("");
+}
+
+void RunJournal::noteWaiting(const std::string& note)
+{
+    m_writer.noteWaiting(m_isPaused ? kPausedNote : note);
+}
+
+} // namespace shardtune

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "engine/store/run_writer.h"
+#include "engine/tuner/tuner.h"
+
+#include <unordered_set>
+
+namespace shardtune {
+
+/// Stores what happens in a run, without its secrets, and then tells the observer.
+class RunJournal {
+public:
+    /// The run is stored already. All three must outlive the journal.
+    RunJournal(Database& database, const PreparedRun& run, RunObserver& observer);
+
+    void trialStarted(const TrialRecord& trial, bool isBaseline);
+    /// Brings the trial's record up to date too.
+    void trialProgressed(TrialRecord& trial, const TrialNews& news);
+    void trialFinished(TrialRecord& trial);
+    /// One that was never launched, since an earlier run has its result.
+    void resultTaken(TrialRecord& trial);
+    /// Leaves out those that are stored already, as a resumed search meets them again.
+    void skipped(std::span<const Skip> skips);
+    void queueIs(const std::vector<Upcoming>& queue);
+    void requestTaken(std::int64_t request, const std::string& refusal);
+
+    bool isPaused() const { return m_isPaused; }
+    void setPaused(bool isPaused);
+    void idledFor(double seconds) { m_writer.addIdleTime(seconds); }
+
+private:
+    void noteWaiting(const std::string& note);
+
+    Database& m_database;
+    RunWriter m_writer;
+    const Secrets& m_secrets;
+    RunObserver& m_observer;
+    std::unordered_set<Strategy, StrategyHash> m_skippedBefore;
+    std::vector<Upcoming> m_queue;
+    bool m_isPaused = false;
+};
+
+} // namespace shardtune

@@ -1,0 +1,99 @@
+#include "engine/tuner/strategy_argument.h"
+
+#include "engine/core/strategy_text.h"
+#include "engine/core/text.h"
+#include "engine/space/space.h"
+#include "engine/tuner/earlier_results.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace shardtune {
+namespace {
+
+std::optional<Strategy> exactStrategyIn(const std::string& text)
+{
+    try {
+        const Strategy strategy = decodeStrategy(text);
+        return encodeStrategy(strategy) == text ? std::optional(strategy) : std::nullopt;
+    } catch (const InputError&) {
+        return std::nullopt;
+    }
+}
+
+void requireLaunchable(const Strategy& strategy, const Config& config)
+{
+    const std::string name = describe(strategy);
+    if (config.search.resizesTrials()) {
+        throw InputError(fmt::format("{} is not among the candidates, and {} can size only those", name,
+                                     kAlgorithmNames[config.search.algorithm]));
+    }
+    // In floating point, since typed degrees may overflow.
+    const double gpus = 1.0 * strategy.dp * strategy.mp * strategy.pp * strategy.sharding * strategy.cp;
+    if (gpus != config.cluster.gpus()) {
+        throw InputError(fmt::format("{} has dp x mp x pp x sharding x cp = {}; expected the cluster's {}", name, gpus,
+                                     counted(config.cluster.gpus(), "GPU")));
+    }
+    if (const std::int64_t samples = std::int64_t{strategy.dataRanks()} * strategy.microBatch;
+        samples < 1 || config.model.globalBatch % samples != 0) {
+        throw InputError(fmt::format("{} takes {} at a time, which does not divide the global batch of {}", name,
+                                     counted(samples, "sample"), config.model.globalBatch));
+    }
+}
+
+} // namespace
+
+std::string strategyArgument(const Strategy& strategy)
+{
+    return encodeStrategy(strategy);
+}
+
+Strategy readStrategyArgument(const std::string& text, std::span<const Strategy> candidates)
+{
+    if (const auto exact = exactStrategyIn(text)) {
+        return *exact;
+    }
+    if (trimmed(text).empty()) {
+        throw InputError(R"(a strategy is empty; expected one like "dp2 mp4 mbs1 recompute=full")");
+    }
+    const Strategy usual = candidates.empty() ? Strategy() : candidates.front();
+    Strategy strategy = parseStrategy(text, usual.extras);
+    if (const Strategy* candidate = findCandidate(strategy, candidates)) {
+        return *candidate;
+    }
+    if (!candidates.empty() && !usual.useRecompute && strategy.recompute() == Recompute::None) {
+        strategy.useRecompute.reset();
+        strategy.granularity.reset();
+    }
+    return strategy;
+}
+
+std::vector<Strategy> readStrategyArguments(std::span<const std::string> texts, const Config& config,
+                                            Warnings& warnings)
+{
+    const std::vector<Strategy> candidates = buildSpace(config).candidates;
+    std::vector<Strategy> strategies;
+    for (const std::string& text : texts) {
+        const Strategy& strategy = strategies.emplace_back(readStrategyArgument(text, candidates));
+        if (findCandidate(strategy, candidates) == nullptr) {
+            requireLaunchable(strategy, config);
+            warnings.push_back(fmt::format("{} is not among the config's candidates, and is launched all the same",
+                                           describe(strategy)));
+        }
+    }
+    return strategies;
+}
+
+const Strategy* findCandidate(const Strategy& strategy, std::span<const Strategy> candidates)
+{
+    auto found = std::ranges::find(candidates, strategy);
+    if (found == candidates.end()) {
+        found = std::ranges::find_if(candidates, [&](const Strategy& candidate) {
+            return candidate.dp == strategy.dp && candidate.mp == strategy.mp && standsFor(strategy, candidate);
+        });
+    }
+    return found != candidates.end() ? &*found : nullptr;
+}
+
+} // namespace shardtune

@@ -1,0 +1,84 @@
+#include "engine/search/named_search.h"
+#include "engine/space/space.h"
+#include "tests/support/helpers.h"
+
+namespace shardtune::test {
+
+class UpcomingTest : public QObject {
+    Q_OBJECT
+
+    static std::string named(std::span<const Upcoming> queue)
+    {
+        Strings names;
+        for (const Upcoming& next : queue) {
+            names.push_back(concat(next.strategy.microBatch));
+        }
+        return join(names, " ");
+    }
+
+    static Strategy batch(int size) { return {.microBatch = size}; }
+
+private slots:
+    void theGridLooksAheadByItsRulesAndStaysAsItWas()
+    {
+        const auto search = makeSearch(configWith(""), {batch(4), batch(8), batch(1), batch(2)});
+        QCOMPARE(named(search->upcoming(3)), "4 8 1");
+        search->tell({1, *search->ask().strategy, TrialStatus::Oom});
+        QCOMPARE(named(search->upcoming(9)), "1 2");
+        search->claim(batch(1));
+        QCOMPARE(named(search->upcoming(9)), "2");
+        const Suggestion next = search->ask();
+        QCOMPARE(next.strategy, batch(2));
+        QCOMPARE(next.skips.size(), 1U);
+    }
+
+    void namedStrategiesGoInTurn()
+    {
+        const auto search = makeNamedSearch(std::array{batch(1), batch(2)}, 2);
+        QCOMPARE(named(search->upcoming(9)), "1 2 1 2");
+        search->claim(batch(2));
+        search->tell({1, *search->ask().strategy, TrialStatus::Oom});
+        QCOMPARE(named(search->upcoming(9)), "1 2");
+    }
+
+    void theGuidedSearchAsksForWhatItAnnounced()
+    {
+        const Config config = configWith(
+            "'gpu': 'H100', 'search_algo': {'name': 'guided'}, 'dp_degree': 'auto', 'mp_degree': 'auto', "
+            "'micro_batch_size': 'auto', 'schedule_prior': ['mp2'], 'metric_cfg': {'name': 'tokens_per_second'}");
+        const auto search = makeSearch(config, buildSpace(config).candidates);
+        QCOMPARE(search->upcoming(3).at(0).strategy.mp, 2);
+        QCOMPARE(search->upcoming(3).size(), 3U);
+        std::vector<Observation> told;
+        for (int announced = 0;;) {
+            const std::vector<Upcoming> queue = search->upcoming(3);
+            const Suggestion next = search->ask();
+            if (!next.strategy) {
+                QVERIFY(announced > 2 && queue.empty());
+                break;
+            }
+            // Only the start of the finals comes unannounced.
+            if (!queue.empty()) {
+                QVERIFY((queue.front() == Upcoming{*next.strategy, next.reason}));
+                ++announced;
+            }
+            search->tell(told.emplace_back(
+                Observation{static_cast<int>(told.size()) + 1, *next.strategy, TrialStatus::Ok, 1000.0}));
+        }
+
+        // As after a resumption: finalists that have had their launches get no more.
+        const auto again = makeSearch(config, buildSpace(config).candidates);
+        for (const Observation& observation : told) {
+            again->claim(observation.strategy);
+            again->tell(observation);
+        }
+        QVERIFY(std::ranges::count(told, told.back().strategy, &Observation::strategy) == 3);
+        QVERIFY(again->ask().strategy != told.back().strategy);
+    }
+};
+
+SHARDTUNE_TEST(UpcomingTest)
+
+} // namespace shardtune::test
+
+#include "upcoming_test.moc"

@@ -1,0 +1,93 @@
+#include "engine/core/files.h"
+#include "engine/store/benchmarks.h"
+#include "engine/store/queries.h"
+#include "engine/store/run_config.h"
+#include "engine/store/schema.h"
+#include "tests/support/helpers.h"
+
+namespace shardtune::test {
+
+class SchemaTest : public QObject {
+    Q_OBJECT
+
+    static std::int64_t versionOf(Database database)
+    {
+        return database.selectInteger("SELECT * FROM pragma_user_version");
+    }
+
+    static std::filesystem::path restore(const Scratch& scratch, std::int64_t version)
+    {
+        std::filesystem::path file = scratch.folder() / concat(version, ".db");
+        Database(file).runScript(readTextFile(sourceFolder() / concat("tests/fixtures/schema-", version, ".sql")));
+        return file;
+    }
+
+    /// Each cell, by its table, row and column.
+    static std::map<std::string, Value> cellsOf(const std::filesystem::path& file)
+    {
+        Database database(file);
+        std::map<std::string, Value> cells;
+        for (const std::string& table :
+             database.select("SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%'", {},
+                             [](const Row& row) { return row.get<std::string>("name"); })) {
+            int line = 0;
+            database.forEachRow("SELECT * FROM " + table, {}, [&](const Row& row) {
+                ++line;
+                for (const auto& [column, value] : row.cells()) {
+                    cells[concat(table, ' ', line, ' ', column)] = value;
+                }
+            });
+        }
+        return cells;
+    }
+
+private slots:
+    void aDatabaseOfEachVersionOpensWhole()
+    {
+        const Scratch scratch;
+        const std::int64_t latest = versionOf(openDatabase(scratch.folder() / "new.db"));
+        for (std::int64_t version = 1; version <= latest; ++version) {
+            const std::filesystem::path file = restore(scratch, version);
+            QCOMPARE(versionOf(Database(file)), version);
+            const auto before = cellsOf(file);
+            Database database = openDatabase(file);
+            QCOMPARE(versionOf(Database(file)), latest);
+            QVERIFY(std::ranges::includes(cellsOf(file), before));
+
+            const RunSummary summary = listRuns(database).at(0);
+            QCOMPARE(summary.trials, 3);
+            QCOMPARE(summary.best.value().result.metric.value().value, 200.0);
+            QCOMPARE(configOfRun(summary.run).model.globalBatch, 16);
+            QCOMPARE(loadTrial(database, 1, 3).status(), TrialStatus::Oom);
+            QCOMPARE(loadReadings(database, 1, 2).size(), 4U);
+            QCOMPARE(loadSkips(database, 1).at(0).strategy.microBatch, 8);
+            QCOMPARE(listBenchmarks(database).size(), 1U);
+            QCOMPARE(listRuns(database).at(0).bestMean, 200);
+
+            const std::filesystem::path backup = concat(file.string(), ".schema-", version, ".bak");
+            QCOMPARE(std::filesystem::exists(backup), version < latest);
+            QVERIFY(version == latest || (cellsOf(backup) == before && versionOf(Database(backup)) == version));
+        }
+    }
+
+    void withoutABackupNothingIsMigrated()
+    {
+        const Scratch scratch;
+        const std::filesystem::path file = restore(scratch, 1);
+        writeNewFile(scratch.folder() / "1.db.schema-1.partial/in the way", "");
+        VERIFY_CONTAINS(errorOf([&] { openDatabase(file); }), "cannot be backed up first");
+        QCOMPARE(versionOf(Database(file)), 1);
+
+        std::filesystem::remove_all(scratch.folder() / "1.db.schema-1.partial");
+        const auto older = scratch.write("1.db.schema-1.bak", "an older backup");
+        openDatabase(file);
+        QCOMPARE(readTextFile(older), "an older backup");
+        QVERIFY(std::filesystem::exists(scratch.folder() / "1.db.schema-1-2.bak"));
+    }
+};
+
+SHARDTUNE_TEST(SchemaTest)
+
+} // namespace shardtune::test
+
+#include "schema_test.moc"

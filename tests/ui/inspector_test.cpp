@@ -1,0 +1,96 @@
+#include "tests/ui/dashboard_driver.h"
+#include "ui/common/bar_chart.h"
+#include "ui/inspector/rank_map.h"
+
+#include <QSpinBox>
+
+namespace shardtune::test {
+
+class InspectorTest : public QObject {
+    Q_OBJECT
+
+    /// Two candidates on two nodes, which differ in their micro batch.
+    static std::filesystem::path writePlan(const Workbench& bench)
+    {
+        return bench.write("plan.json", R"({"gpu": "H100-80GB-SXM", "nodes": 2, "gpus_per_node": 8,
+            "model_cfg": {"preset": "llama-3-8b", "global_batch_size": 16, "seq_length": 2048},
+            "dp_degree": 2, "mp_degree": 4, "pp_degree": 2, "micro_batch_size": [1, 2]})");
+    }
+
+private slots:
+    void aCandidateIsExplainedFromEverySide()
+    {
+        const Workbench bench;
+        Dashboard dashboard(bench);
+        dashboard.open(writePlan(bench));
+        dashboard.press("Candidate list", Qt::Key_Return);
+        QCOMPARE(dashboard.text("Inspected strategy"), "dp2 mp4 pp2 mbs1");
+        QVERIFY(dashboard.figure("Predicted speed").startsWith(dashboard.cell("Candidate list", 0, 1).remove('~')));
+        QCOMPARE(dashboard.figure("Predicted memory"), dashboard.cell("Candidate list", 0, 2));
+        QCOMPARE(dashboard.find<ui::BarChart>("Memory by stage").bars().bars.size(), 2U);
+        QVERIFY(dashboard.find<ui::BarChart>("Time by stage").bars().bars.at(1).segments.size() > 2);
+
+        dashboard.openTab("Inspector tabs", "Timeline");
+        auto& timeline = dashboard.find<ui::Drawing>("Pipeline timeline");
+        const auto forwardPasses = [&] {
+            timeline.repaint();
+            return std::ranges::count_if(timeline.parts(),
+                                         [](const auto& part) { return part.text.contains("forward"); });
+        };
+        QCOMPARE(forwardPasses(), 2 * 8);
+        dashboard.press("Pipeline timeline", Qt::Key_Plus);
+        QVERIFY(forwardPasses() < 2 * 8);
+
+        dashboard.openTab("Inspector tabs", "Ranks");
+        auto& map = dashboard.find<ui::RankMap>("Rank map");
+        map.repaint();
+        QTest::mouseClick(&map, Qt::LeftButton, {}, map.parts().at(13).area.center().toPoint());
+        QCOMPARE(map.litRanks(), (std::vector{12, 13, 14, 15}));
+        QVERIFY(dashboard.text("Group summary").contains("inside one node"));
+        dashboard.press("Group", Qt::Key_Down);
+        QCOMPARE(map.litRanks().size(), 2U);
+
+        dashboard.openTab("Inspector tabs", "Program");
+        QCOMPARE(dashboard.find<QSpinBox>("Program rank").value(), 13);
+        dashboard.type("Operation list filter", "all_reduce");
+        QVERIFY(dashboard.rowCount("Operation list") > 16);
+    }
+
+    void twoStrategiesStandSideBySide()
+    {
+        const Workbench bench;
+        Dashboard dashboard(bench);
+        dashboard.open(writePlan(bench));
+        dashboard.click("Inspect candidate");
+        dashboard.click("Pin");
+        dashboard.clickRow("Candidate list", 1);
+        QCOMPARE(dashboard.cell("Pair list", 0, 1), "1");
+        QCOMPARE(dashboard.cell("Pair list", 0, 2), "2");
+        const ui::Bars& memory = dashboard.find<ui::BarChart>("Memory of both").bars();
+        QCOMPARE(memory.bars.at(1).figure, dashboard.cell("Candidate list", 1, 2));
+        dashboard.press("Candidate list", Qt::CTRL | Qt::Key_I);
+        QVERIFY(dashboard.find<QWidget>("inspector").isHidden());
+    }
+
+    void itFollowsTheSelectionOfEachPage()
+    {
+        const Workbench bench;
+        bench.cli({"run", bench.writeFakeJob({"100", "200"})});
+        const Dashboard dashboard(bench);
+        dashboard.click("Monitor");
+        dashboard.clickRow("Trial list", 0);
+        dashboard.click("Inspect trial");
+        QCOMPARE(dashboard.text("Inspected strategy"), "dp2 mbs1");
+        QCOMPARE(dashboard.find<ui::Tile>("Predicted speed").detail(), "measured: 1,000");
+        dashboard.click("Compare");
+        QCOMPARE(dashboard.text("Inspected strategy"), "dp2 mbs2");
+        dashboard.click("Network");
+        QVERIFY(dashboard.find<QWidget>("inspector").isHidden());
+    }
+};
+
+SHARDTUNE_TEST(InspectorTest)
+
+} // namespace shardtune::test
+
+#include "inspector_test.moc"

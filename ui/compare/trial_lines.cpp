@@ -1,0 +1,97 @@
+#include "ui/compare/trial_lines.h"
+
+#include "engine/core/text.h"
+#include "ui/common/cells.h"
+#include "ui/common/chart_scale.h"
+#include "ui/common/series.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace shardtune::ui {
+namespace {
+
+/// Its values stand at equal distances, since degrees double.
+void addSetting(Polylines& all, const StrategyColumn& column, std::span<const Strategy> strategies)
+{
+    using Key = std::pair<double, QString>;
+    std::vector<Key> keys;
+    for (const Strategy& strategy : strategies) {
+        const Cell cell = settingCell(column, strategy);
+        keys.emplace_back(cell.number.value_or(0), cell.text);
+    }
+    const std::set<Key> distinct(keys.begin(), keys.end());
+    if (distinct.size() < 2) {
+        return;
+    }
+    const auto placeOf = [&](const Key& key) {
+        return static_cast<double>(std::distance(distinct.begin(), distinct.find(key))) /
+               static_cast<double>(distinct.size() - 1);
+    };
+    Coordinate& axis = all.axes.emplace_back(Coordinate{qt(column.term)});
+    for (const Key& key : distinct) {
+        axis.ticks.emplace_back(placeOf(key), key.second);
+    }
+    for (std::size_t line = 0; line < keys.size(); ++line) {
+        all.lines[line].places.push_back(placeOf(keys[line]));
+    }
+}
+
+void addFigure(Polylines& all, const QString& title, const std::vector<double>& figures)
+{
+    const auto [lowest, highest] = std::ranges::minmax(figures);
+    const AxisScale scale = roundScale(lowest, highest, 5);
+    const auto placeOf = [&](double figure) { return (figure - scale.low) / (scale.high - scale.low); };
+    Coordinate& axis = all.axes.emplace_back(Coordinate{title});
+    for (int step = 0; scale.low + (step - 0.5) * scale.step < scale.high; ++step) {
+        const double tick = scale.low + step * scale.step;
+        axis.ticks.emplace_back(placeOf(tick), qt(scale.decimals > 0 ? formatFixed(tick, scale.decimals)
+                                                                     : formatCount(std::llround(tick))));
+    }
+    for (std::size_t line = 0; line < figures.size(); ++line) {
+        all.lines[line].places.push_back(placeOf(figures[line]));
+    }
+}
+
+} // namespace
+
+Polylines trialLines(const Comparison& comparison)
+{
+    Polylines all;
+    std::vector<Strategy> strategies;
+    std::vector<double> metrics;
+    std::vector<double> peaks;
+    for (const RunHistory& history : comparison.group.runs) {
+        for (const TrialRecord& trial : history.trials) {
+            if (!trial.result.metric) {
+                continue;
+            }
+            strategies.push_back(trial.strategy);
+            metrics.push_back(trial.result.metric->value);
+            if (trial.result.peakMemoryMib) {
+                peaks.push_back(*trial.result.peakMemoryMib);
+            }
+            all.lines.push_back(
+                {{history.run.id, trial.number},
+                 comparison.colours.of(history.run.id),
+                 qt(concat("Run ", history.run.id, ", trial ", trial.number, ": ", describe(trial.strategy), '\n',
+                           formatFigure(metrics.back()), ' ', comparison.group.metric.label()))});
+        }
+    }
+    if (all.lines.empty()) {
+        return all;
+    }
+    for (const StrategyColumn& column : columnsFor(strategies)) {
+        addSetting(all, column, strategies);
+    }
+    // An unknown peak has no place on an axis.
+    if (peaks.size() == metrics.size()) {
+        const MemoryUnit unit = memoryUnitFor(std::ranges::max(peaks));
+        std::ranges::transform(peaks, peaks.begin(), [&](double mib) { return mib / unit.mib; });
+        addFigure(all, unit.name, peaks);
+    }
+    addFigure(all, qt(comparison.group.metric.label()), metrics);
+    return all;
+}
+
+} // namespace shardtune::ui

@@ -1,0 +1,114 @@
+#include "ui/configure/chip_row.h"
+
+#include "engine/core/text.h"
+#include "engine/core/units.h"
+#include "ui/common/flow_layout.h"
+#include "ui/common/qt_text.h"
+#include "ui/common/theme.h"
+#include "ui/configure/config_draft.h"
+#include "ui/configure/field_text.h"
+
+#include <QAbstractButton>
+#include <QPainter>
+
+#include <algorithm>
+#include <utility>
+
+namespace shardtune::ui {
+namespace {
+
+/// Beyond this, values that are switched off are left to the text field.
+constexpr std::size_t kMostChips = 12;
+
+class Chip final : public QAbstractButton {
+public:
+    void setCount(std::optional<std::int64_t> count)
+    {
+        m_count = count ? qt(formatCount(*count)) : QString();
+        m_keepsNone = count == 0;
+        updateGeometry();
+        update();
+    }
+
+    QSize sizeHint() const override
+    {
+        const int count = m_count.isEmpty() ? 0 : QFontMetrics(smallFont()).horizontalAdvance(m_count) + 6;
+        return {fontMetrics().horizontalAdvance(text()) + count + 2 * kGap + 1, 24};
+    }
+
+protected:
+    void paintEvent(QPaintEvent*) override
+    {
+        QPainter painter(this);
+        painter.setRenderHint(QPainter::Antialiasing);
+        const bool isActive = hasFocus() || underMouse();
+        const bool isFilled = isChecked() && !m_keepsNone;
+        const QColor edge = isFilled ? theme().selection : theme().faint;
+        painter.setPen(QPen(isActive ? theme().accent : edge, 1, isChecked() ? Qt::SolidLine : Qt::DashLine));
+        painter.setBrush(isFilled ? theme().selection : theme().surface);
+        painter.drawRoundedRect(QRectF(rect()).adjusted(0.5, 0.5, -0.5, -0.5), 11, 11);
+        const QRect inside = rect().adjusted(kGap, 0, -kGap, 0);
+        painter.setPen(isFilled ? theme().text : theme().muted);
+        painter.drawText(inside, Qt::AlignVCenter, text());
+        painter.setFont(smallFont());
+        painter.setPen(m_keepsNone ? theme().warning : theme().accent);
+        painter.drawText(inside, Qt::AlignVCenter | Qt::AlignRight, m_count);
+    }
+
+private:
+    QString m_count;
+    bool m_keepsNone = false;
+};
+
+} // namespace
+
+ChipRow::ChipRow(const Dimension& dimension, ConfigDraft& draft, QWidget* field)
+    : m_dimension(dimension), m_draft(draft), m_lastInTabOrder(field)
+{
+    new FlowLayout(this);
+}
+
+void ChipRow::showCounts(const ValueCounts& counts)
+{
+    m_values = counts.contains(m_dimension.id) ? counts.at(m_dimension.id) : std::vector<ValueCount>();
+    std::size_t shown = 0;
+    for (std::size_t index = 0; index < std::max(m_values.size(), m_chips.size()); ++index) {
+        const bool isShown = index < m_values.size() && shown < (m_values[index].isAllowed ? 2 : 1) * kMostChips;
+        if (index == m_chips.size()) {
+            QAbstractButton* chip = m_chips.emplace_back(new Chip);
+            chip->setCheckable(true);
+            chip->setAttribute(Qt::WA_Hover);
+            layout()->addWidget(chip);
+            setTabOrder(std::exchange(m_lastInTabOrder, chip), chip);
+            connect(chip, &QAbstractButton::clicked, this, [this, index] { toggle(index); });
+        }
+        auto& chip = *static_cast<Chip*>(m_chips[index]);
+        chip.setVisible(isShown);
+        if (!isShown) {
+            chip.setObjectName({});
+            continue;
+        }
+        ++shown;
+        const ValueCount& value = m_values[index];
+        chip.setText(textOfField(toJson(m_dimension.valueOf(value.code)), FieldSyntax::Scalar));
+        chip.setChecked(value.isAllowed);
+        chip.setCount(value.isAllowed ? std::optional(value.candidates) : std::nullopt);
+        chip.setObjectName(qt(m_dimension.key) + '=' + chip.text());
+        chip.setAccessibleName(qt(m_dimension.label) + ' ' + chip.text());
+        chip.setToolTip(value.isAllowed ? qt("Keeps " + counted(value.candidates, "candidate")) : "Not searched");
+    }
+}
+
+void ChipRow::toggle(std::size_t index)
+{
+    m_values[index].isAllowed = !m_values[index].isAllowed;
+    Json listed = Json::array();
+    for (const ValueCount& value : m_values) {
+        if (value.isAllowed) {
+            listed.push_back(toJson(m_dimension.valueOf(value.code)));
+        }
+    }
+    m_draft.set(m_dimension.key, listed.empty() ? Json() : listed, nullptr);
+}
+
+} // namespace shardtune::ui

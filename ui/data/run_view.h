@@ -1,0 +1,61 @@
+#pragma once
+
+#include "engine/search/search.h"
+#include "engine/store/records.h"
+#include "engine/store/requests.h"
+#include "engine/trial/node/messages.h"
+#include "ui/common/series.h"
+
+namespace shardtune::ui {
+
+/// The memory of a trial's ranks, ready to be drawn, since a long trial has millions of samples.
+struct MemoryTrace {
+    struct Rank {
+        /// Seconds against the run's memory unit.
+        QList<QPointF> points;
+        double peak = 0;
+    };
+
+    std::map<int, Rank> ranks;
+    std::optional<RankSample> latest;
+    std::optional<int> throttledRank;
+
+    void add(const RankSample& sample, const MemoryUnit& unit);
+    void append(const MemoryTrace& later);
+};
+
+/// What a run's config says of its limits.
+struct RunLimits {
+    /// On the whole search.
+    std::optional<double> mostSeconds;
+    std::optional<double> mostGpuHours;
+    /// The built-in trainer holds only its tensors against the memory limit. The samples are of the whole process.
+    bool memoryIsOfTensors = false;
+};
+
+/// All that is known of one run so far.
+struct RunView {
+    RunRecord run;
+    RunLimits limits;
+    /// Trial n is at index n - 1.
+    std::vector<TrialRecord> trials;
+    /// By trial, against their number.
+    std::map<int, QList<QPointF>> readings;
+    std::vector<Skip> skips;
+    bool stopRequested = false;
+    /// The trial whose memory is held. 0 if there is none.
+    int focusedTrial = 0;
+    MemoryTrace memory;
+
+    bool isRunning() const { return run.state == RunState::Running; }
+    bool isPaused() const { return run.isPaused(); }
+    const TrialRecord* focused() const { return focusedTrial > 0 ? &trials.at(focusedTrial - 1) : nullptr; }
+    /// The most trials that the run can still come to.
+    std::optional<int> mostTrials() const;
+    MemoryUnit memoryUnit() const { return memoryUnitFor(run.memoryLimitMib.value_or(0)); }
+};
+
+/// Whether a trial ended in a fault, and not by anybody's wish.
+bool hasFailed(TrialStatus status);
+
+} // namespace shardtune::ui

@@ -1,0 +1,98 @@
+#include "ui/inspector/cost_bars.h"
+
+#include "engine/core/text.h"
+#include "engine/core/units.h"
+#include "ui/common/qt_text.h"
+
+namespace shardtune::ui {
+namespace {
+
+template <typename Figures, typename Names>
+Bars::Bar barOf(const QString& label, const Figures& parts, const Names& names, std::string (*format)(double))
+{
+    // Less than this would be invisible, and only lengthen the legend.
+    constexpr double kLeastShare = 0.001;
+    Bars::Bar bar{label, qt(format(parts.total()))};
+    for (int part = 0; part < std::ssize(parts.figures); ++part) {
+        const double figure = parts.figures.at(part);
+        if (figure > kLeastShare * parts.total()) {
+            const std::string_view name = names.names.at(part);
+            bar.segments.push_back({qt(name), part, figure,
+                                    label + qt(concat(", ", name, ": ", format(figure), ", ",
+                                                      formatShare(figure / parts.total()), " (predicted)"))});
+        }
+    }
+    return bar;
+}
+
+Bars::Bar memoryBar(const QString& label, const MemoryParts& memory)
+{
+    return barOf(label, memory, kMemoryPartNames, formatMemoryBytes);
+}
+
+Bars::Bar timeBar(const QString& label, const TimeParts& time)
+{
+    return barOf(label, time, kTimePartNames, formatStepTime);
+}
+
+/// A limit far beyond the bars would shrink them to nothing.
+void addLimit(Bars& bars, const Prediction& prediction)
+{
+    if (prediction.usableBytes && *prediction.usableBytes < 4 * prediction.estimate.memory.total()) {
+        bars.limit = prediction.usableBytes;
+        bars.limitName = qt("usable: " + formatMemoryBytes(*prediction.usableBytes));
+    }
+}
+
+} // namespace
+
+std::string formatStepTime(double seconds)
+{
+    return seconds >= 1 ? formatFigure(seconds) + " s" : formatFigure(1000 * seconds) + " ms";
+}
+
+std::string formatMemoryBytes(double bytes)
+{
+    return formatMemory(bytes / kBytesPerMib);
+}
+
+Bars memoryByStage(const Inspection& inspection)
+{
+    Bars bars{.emptyText = inspection.problem};
+    if (inspection.prediction) {
+        for (const StageEstimate& stage : inspection.prediction->stages) {
+            bars.bars.push_back(memoryBar(QString("Stage %1").arg(bars.bars.size()), stage.memory));
+        }
+        addLimit(bars, *inspection.prediction);
+    }
+    return bars;
+}
+
+Bars timeByStage(const Inspection& inspection)
+{
+    Bars bars{.emptyText = inspection.problem};
+    if (inspection.prediction) {
+        for (const StageEstimate& stage : inspection.prediction->stages) {
+            bars.bars.push_back(timeBar(QString("Stage %1").arg(bars.bars.size()), stage.time));
+        }
+    }
+    return bars;
+}
+
+Bars memoryOfPair(const Inspection& one, const Inspection& other)
+{
+    if (!one.prediction || !other.prediction) {
+        return {.emptyText = one.prediction ? other.problem : one.problem};
+    }
+    return {{memoryBar("A", one.prediction->estimate.memory), memoryBar("B", other.prediction->estimate.memory)}};
+}
+
+Bars timeOfPair(const Inspection& one, const Inspection& other)
+{
+    if (!one.prediction || !other.prediction) {
+        return {};
+    }
+    return {{timeBar("A", one.prediction->estimate.time), timeBar("B", other.prediction->estimate.time)}};
+}
+
+} // namespace shardtune::ui

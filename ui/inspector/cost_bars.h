@@ -1,0 +1,20 @@
+#pragma once
+
+#include "ui/common/bar_chart.h"
+#include "ui/inspector/inspection.h"
+
+// Predicted memory and time by kind. A kind has the same colour wherever it appears.
+namespace shardtune::ui {
+
+Bars memoryByStage(const Inspection& inspection);
+Bars timeByStage(const Inspection& inspection);
+
+// Of the fullest rank and the busiest stage of two strategies, as A and B.
+Bars memoryOfPair(const Inspection& one, const Inspection& other);
+Bars timeOfPair(const Inspection& one, const Inspection& other);
+
+/// "1.250 s", "12.50 ms".
+std::string formatStepTime(double seconds);
+std::string formatMemoryBytes(double bytes);
+
+} // namespace shardtune::ui

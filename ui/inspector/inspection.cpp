@@ -1,0 +1,65 @@
+#include "ui/inspector/inspection.h"
+
+#include "engine/core/text.h"
+#include "engine/cost/cost_model.h"
+#include "engine/space/trial_config.h"
+#include "engine/store/run_config.h"
+#include "engine/store/schema.h"
+#include "engine/tuner/survey.h"
+#include "ui/common/qt_text.h"
+
+namespace shardtune::ui {
+namespace {
+
+Survey surveyOf(const RunRecord* run, const Config& config, const std::filesystem::path& file)
+{
+    if (run == nullptr) {
+        return surveyForPlan(config, file).value_or(Survey());
+    }
+    Database database = openDatabase(file);
+    return surveyOfStoredRun(database, *run);
+}
+
+Prediction predict(const Setting& setting, const Strategy& strategy)
+{
+    CostModel model(setting);
+    const Estimate estimate = model.estimate(strategy);
+    const std::vector<std::string> caveats = model.caveatsOf(strategy);
+    const std::string outside = caveats.empty() ? "" : "Outside what was validated: " + join(caveats, ", ") + ". ";
+    const std::string assumed = setting.assumptions.empty() ? "" : "Assumed: " + join(setting.assumptions, ", ") + '.';
+    return {estimate,
+            model.estimateStages(strategy),
+            model.tokensPerSecond(estimate.stepSeconds),
+            model.mfu(estimate.stepSeconds),
+            model.usableBytes(),
+            outside + assumed};
+}
+
+} // namespace
+
+Inspection inspect(Subject subject, const std::filesystem::path& database)
+{
+    Inspection inspection{std::move(subject)};
+    const Strategy& strategy = inspection.subject.strategy;
+    const auto* run = std::get_if<RunRecord>(&inspection.subject.job);
+    try {
+        inspection.gpusPerNode = run != nullptr ? run->gpusPerNode : 1;
+        const Config config =
+            configForTrial(run != nullptr ? configOfRun(*run) : std::get<Config>(inspection.subject.job), strategy);
+        inspection.gpusPerNode = config.cluster.gpusPerNode;
+        inspection.rankOrder = config.options.rankOrder;
+        const Survey survey = surveyOf(run, config, database);
+        if (!gpuOf(config, survey) || !isSoundModel(config)) {
+            inspection.problem = "Name a GPU and the model's sizes in the config to see predictions";
+            return inspection;
+        }
+        inspection.setting = settingOf(config, survey);
+        inspection.rankOrder = inspection.setting->job.options.rankOrder;
+        inspection.prediction = predict(*inspection.setting, strategy);
+    } catch (const Error& error) {
+        inspection.problem = "No prediction: " + qt(error.what());
+    }
+    return inspection;
+}
+
+} // namespace shardtune::ui

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "engine/cost/simulation.h"
+#include "ui/inspector/subject.h"
+
+namespace shardtune::ui {
+
+struct Prediction {
+    Estimate estimate;
+    std::vector<StageEstimate> stages;
+    double tokensPerSecond = 0;
+    std::optional<double> mfu;
+    std::optional<double> usableBytes;
+    /// What was assumed, and what lies outside the validated range.
+    std::string doubts;
+};
+
+/// What can be said of a strategy. Each part is there as far as its config allows.
+struct Inspection {
+    Subject subject;
+    int gpusPerNode = 1;
+    RankOrder rankOrder = ProgramOptions().rankOrder;
+    std::optional<Prediction> prediction;
+    /// From which the timeline and the ranks' programs follow.
+    std::optional<Setting> setting;
+    /// Why there is no prediction.
+    QString problem;
+};
+
+/// Reads the database for what was measured of the cluster. Executes nothing.
+Inspection inspect(Subject subject, const std::filesystem::path& database);
+
+} // namespace shardtune::ui

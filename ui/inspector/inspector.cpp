@@ -1,0 +1,157 @@
+#include "ui/inspector/inspector.h"
+
+#include "engine/core/text.h"
+#include "engine/core/units.h"
+#include "ui/common/qt_text.h"
+#include "ui/common/table.h"
+#include "ui/common/widgets.h"
+#include "ui/inspector/cost_bars.h"
+#include "ui/inspector/pair_tab.h"
+#include "ui/inspector/program_tab.h"
+#include "ui/inspector/ranks_tab.h"
+#include "ui/inspector/timeline_view.h"
+
+#include <QBoxLayout>
+#include <QPushButton>
+#include <QScrollArea>
+
+namespace shardtune::ui {
+
+Inspector::Inspector(std::filesystem::path database)
+    : m_database(std::move(database)),
+      m_origin(new ElidedLabel("muted")),
+      m_strategy(makeLabel({}, "heading")),
+      m_pin(makeButton("Pin", "Pin")),
+      m_tabs(new QTabWidget),
+      m_speed(new Tile("Predicted speed")),
+      m_peak(new Tile("Predicted memory")),
+      m_memory(new BarChart("Memory by stage")),
+      m_time(new BarChart("Time by stage")),
+      m_doubts(makeLabel({}, "caption")),
+      m_timeline(new TimelineView),
+      m_ranks(new RanksTab),
+      m_program(new ProgramTab),
+      m_pair(new PairTab)
+{
+    setObjectName("inspector");
+    setAccessibleName("Inspector");
+    setMinimumWidth(424);
+    m_strategy->setObjectName("Inspected strategy");
+    m_strategy->setWordWrap(true);
+    m_strategy->setTextInteractionFlags(Qt::TextSelectableByMouse);
+    m_pin->setCheckable(true);
+    m_pin->setToolTip("Keep this strategy, to see others beside it");
+    QPushButton* close = makeButton("Close", "Close inspector");
+    close->setToolTip("Ctrl+I");
+
+    QLabel* advice = makeLabel("A simulated step, where a gap is a stage waiting. The wheel scrolls, dragging zooms, "
+                               "and a double click shows it all.",
+                               "caption");
+    advice->setWordWrap(true);
+    QWidget* timeline = makeColumn({advice, m_timeline}, 1);
+    timeline->setContentsMargins(0, kGap, 0, 0);
+    nameTabs(*m_tabs, "Inspector tabs");
+    m_tabs->addTab(makeCostTab(), "Cost");
+    m_tabs->addTab(timeline, "Timeline");
+    m_tabs->addTab(m_ranks, "Ranks");
+    m_tabs->addTab(m_program, "Program");
+    m_tabs->addTab(m_pair, "Side by side");
+
+    QBoxLayout* layout = makePageLayout(this);
+    layout->addWidget(makeRow({makeLabel("Inspect", "title"), m_origin, m_pin, close}, 1));
+    layout->addWidget(m_strategy);
+    layout->addWidget(m_tabs, 1);
+
+    connect(close, &QPushButton::clicked, this, &Inspector::closeRequested);
+    connect(m_pin, &QPushButton::toggled, this, &Inspector::pin);
+    connect(m_tabs, &QTabWidget::currentChanged, this, &Inspector::simulate);
+    connect(m_ranks, &RanksTab::rankChosen, m_program, &ProgramTab::setRank);
+    connect(m_program, &ProgramTab::rankChosen, m_ranks, &RanksTab::setRank);
+    connect(&m_inspecting, &Background::failed, m_strategy, &QLabel::setText);
+    connect(&m_simulating, &Background::failed, this,
+            [this](const QString& message) { m_timeline->setProblem("No timeline: " + message); });
+}
+
+QWidget* Inspector::makeCostTab()
+{
+    m_doubts->setWordWrap(true);
+    QWidget* content =
+        makeColumn({makeRow({m_speed, m_peak}, -1), makeLabel("Memory by stage and kind", "heading"), m_memory,
+                    makeLabel("Where the step's time goes", "heading"), m_time, m_doubts, new QWidget},
+                   6);
+    content->setContentsMargins(0, kGap, 0, 0);
+    return makeScrollArea(content, "Predicted cost");
+}
+
+void Inspector::showSubject(Subject subject)
+{
+    m_inspecting.start([subject = std::move(subject),
+                        database = m_database](const Background::IsOvertaken&) { return inspect(subject, database); },
+                       [this](Inspection inspection) { showInspection(std::move(inspection)); });
+}
+
+void Inspector::showInspection(Inspection inspection)
+{
+    m_shown = std::move(inspection);
+    m_origin->setLine(m_shown->subject.origin);
+    m_strategy->setText(qt(describe(m_shown->subject.strategy)));
+    showCosts();
+    simulate();
+    m_ranks->showInspection(*m_shown);
+    m_program->showInspection(*m_shown);
+    m_pair->showPair(m_pinned, *m_shown);
+}
+
+void Inspector::showCosts()
+{
+    const std::optional<Prediction>& prediction = m_shown->prediction;
+    const TrialResult result = m_shown->subject.result.value_or(TrialResult());
+    m_memory->setBars(memoryByStage(*m_shown));
+    m_time->setBars(timeByStage(*m_shown));
+    m_doubts->setText(prediction ? qt(prediction->doubts) : QString());
+
+    std::string speedDetail;
+    std::string peakDetail;
+    if (prediction) {
+        speedDetail = formatStepTime(prediction->estimate.stepSeconds) + " a step";
+        peakDetail = formatShare(prediction->estimate.fitChance) + " likely to fit";
+    }
+    if (const auto measured = result.throughput.tokensPerSecond) {
+        speedDetail = "measured: " + formatFigure(*measured);
+    }
+    if (result.peakMemoryMib) {
+        peakDetail = "measured: " + formatMemory(*result.peakMemoryMib);
+    }
+    m_speed->setFigure(prediction ? qt(formatFigure(prediction->tokensPerSecond) + " tok/s") : kUnknown,
+                       qt(speedDetail));
+    m_peak->setFigure(prediction ? qt(formatMemoryBytes(prediction->estimate.memory.total())) : kUnknown,
+                      qt(peakDetail));
+}
+
+void Inspector::simulate()
+{
+    m_simulating.cancel();
+    if (!m_shown || !m_tabs->currentWidget()->isAncestorOf(m_timeline)) {
+        return;
+    }
+    m_timeline->setProblem(m_shown->setting ? "Simulating…" : m_shown->problem);
+    if (m_shown->setting) {
+        m_simulating.start([setting = *m_shown->setting, strategy = m_shown->subject.strategy](
+                               const Background::IsOvertaken&) { return simulateStep(setting, strategy, 0); },
+                           [this](Timeline timeline) { m_timeline->setTimeline(std::move(timeline)); });
+    }
+}
+
+void Inspector::pin(bool pinned)
+{
+    m_pinned = pinned ? m_shown : std::nullopt;
+    m_pin->setText(pinned ? "Unpin" : "Pin");
+    if (m_shown) {
+        m_pair->showPair(m_pinned, *m_shown);
+    }
+    if (pinned) {
+        m_tabs->setCurrentWidget(m_pair);
+    }
+}
+
+} // namespace shardtune::ui

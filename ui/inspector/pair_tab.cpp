@@ -1,0 +1,110 @@
+#include "ui/inspector/pair_tab.h"
+
+#include "engine/core/units.h"
+#include "ui/common/cells.h"
+#include "ui/common/table.h"
+#include "ui/common/widgets.h"
+#include "ui/inspector/cost_bars.h"
+
+namespace shardtune::ui {
+namespace {
+
+using Figure = std::optional<double>;
+
+class PairLines {
+public:
+    PairLines(const Inspection& one, const Inspection& other) : m_one(one), m_other(other) {}
+
+    void addSettings()
+    {
+        const std::array strategies = {m_one.subject.strategy, m_other.subject.strategy};
+        for (const StrategyColumn& column : columnsFor(strategies)) {
+            PairTab::Line line{qt(column.label), settingCell(column, strategies[0]),
+                               settingCell(column, strategies[1])};
+            if (line.one.text != line.other.text) {
+                lines.push_back(std::move(line));
+            }
+        }
+    }
+
+    void addMeasured(const QString& name, Figure (*figureOf)(const TrialResult&), std::string (*format)(double))
+    {
+        const auto of = [&](const Inspection& side) {
+            return side.subject.result ? figureOf(*side.subject.result) : std::nullopt;
+        };
+        add("Measured " + name, of(m_one), of(m_other), format);
+    }
+
+    void addPredicted(const QString& name, const std::function<Figure(const Prediction&)>& figureOf,
+                      std::string (*format)(double))
+    {
+        const auto of = [&](const Inspection& side) {
+            return side.prediction ? figureOf(*side.prediction) : std::nullopt;
+        };
+        add("Predicted " + name, of(m_one), of(m_other), format);
+    }
+
+    std::vector<PairTab::Line> lines;
+
+private:
+    void add(const QString& name, Figure one, Figure other, std::string (*format)(double))
+    {
+        if (one.value_or(0) > 0 || other.value_or(0) > 0) {
+            lines.push_back({name, figureCell(one, format), figureCell(other, format),
+                             one.value_or(0) > 0 && other ? Figure(*other / *one - 1) : std::nullopt});
+        }
+    }
+
+    const Inspection& m_one;
+    const Inspection& m_other;
+};
+
+std::vector<PairTab::Line> linesOf(const Inspection& one, const Inspection& other)
+{
+    PairLines pair(one, other);
+    pair.addSettings();
+    pair.addMeasured("tokens/s", [](const TrialResult& r) { return r.throughput.tokensPerSecond; }, formatFigure);
+    pair.addMeasured("step", [](const TrialResult& r) { return r.throughput.stepSeconds; }, formatStepTime);
+    pair.addMeasured("memory", [](const TrialResult& r) { return r.peakMemoryMib; }, formatMemory);
+    pair.addPredicted("tokens/s", [](const Prediction& p) { return p.tokensPerSecond; }, formatFigure);
+    pair.addPredicted("MFU", [](const Prediction& p) { return p.mfu; }, formatShare);
+    pair.addPredicted("step", [](const Prediction& p) { return p.estimate.stepSeconds; }, formatStepTime);
+    pair.addPredicted("memory", [](const Prediction& p) { return p.estimate.memory.total(); }, formatMemoryBytes);
+    return pair.lines;
+}
+
+} // namespace
+
+PairTab::PairTab()
+    : m_oneName(new ElidedLabel),
+      m_otherName(new ElidedLabel),
+      m_memory(new BarChart("Memory of both")),
+      m_time(new BarChart("Time of both"))
+{
+    const auto change = [](const Line& line) { return line.change ? figureCell(line.change, formatGain) : Cell(); };
+    m_lines.reset({{{""}, [](const Line& line) { return Cell{line.name}; }},
+                   {{"A", true}, [](const Line& line) { return line.one; }},
+                   {{"B", true}, [](const Line& line) { return line.other; }},
+                   {{"B to A", true}, change}},
+                  {});
+    addWidget(makeEmptyState("Two strategies side by side", "Pin this one, then select another.", {}));
+    QWidget* pair = makeColumn({m_oneName, m_otherName, m_memory, m_time, new Table(&m_lines, "Pair list")}, 4);
+    pair->setContentsMargins(0, kGap, 0, 0);
+    addWidget(pair);
+}
+
+void PairTab::showPair(const std::optional<Inspection>& pinned, const Inspection& selected)
+{
+    setCurrentIndex(pinned ? 1 : 0);
+    if (!pinned) {
+        return;
+    }
+    const auto nameOf = [](const Subject& subject) { return subject.origin + ": " + qt(describe(subject.strategy)); };
+    m_oneName->setLine("A   " + nameOf(pinned->subject));
+    m_otherName->setLine("B   " + nameOf(selected.subject));
+    m_memory->setBars(memoryOfPair(*pinned, selected));
+    m_time->setBars(timeOfPair(*pinned, selected));
+    m_lines.update(linesOf(*pinned, selected));
+}
+
+} // namespace shardtune::ui

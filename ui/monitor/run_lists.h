@@ -1,0 +1,46 @@
+#pragma once
+
+#include "ui/common/table.h"
+#include "ui/inspector/subject.h"
+#include "ui/monitor/trial_columns.h"
+
+class QPushButton;
+
+namespace shardtune::ui {
+
+/// A run's trials, its queue and what it skipped, with what can be done to a selected strategy.
+class RunLists : public QWidget {
+    Q_OBJECT
+
+public:
+    RunLists();
+
+    void clear(const Metric& metric);
+    /// The view must stay where it is until the next call.
+    void showRun(const RunView& view);
+
+signals:
+    void trialChosen(int trial);
+    void selected(const shardtune::ui::Subject& subject);
+    void inspectRequested();
+    void launchRequested(const shardtune::Strategy& strategy);
+
+private:
+    std::optional<Subject> selectedSubject() const;
+    void showSelection();
+
+    const RunView* m_view = nullptr;
+    RowModel<TrialRow> m_trials;
+    RowModel<Upcoming> m_queue;
+    RowModel<Skip> m_skips;
+    TableTabs* m_tabs;
+    Table* m_trialTable;
+    Table* m_queueTable;
+    Table* m_skipTable;
+    QPushButton* m_launch;
+    QPushButton* m_inspect;
+    /// What was last announced, so that the inspector is not worked out again five times a second.
+    QString m_announced;
+};
+
+} // namespace shardtune::ui
