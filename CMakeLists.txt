@@ -23,3 +23,8 @@ if(SHARDTUNE_TESTS)
     add_subdirectory(tests)
     add_subdirectory(tools)
 endif()
+
+include(cmake/Install.cmake)
+if(NOT SHARDTUNE_WORKERS_ONLY)
+    include(cmake/Packages.cmake)
+endif()
