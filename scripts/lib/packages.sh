@@ -5,10 +5,11 @@ BUILD_PACKAGES=(
     g++ cmake ninja-build ccache
     libcli11-dev libeigen3-dev libfmt-dev nlohmann-json3-dev libsqlite3-dev libyaml-cpp-dev
     libopenblas-dev libgloo-dev
-    qt6-base-dev qt6-charts-dev qt6-svg-dev qt6-qpa-plugins libqt6opengl6-dev fonts-dejavu-core
+    qt6-base-dev qt6-charts-dev qt6-svg-dev qt6-qpa-plugins libqt6opengl6-dev fonts-dejavu-core dbus-daemon
 )
 LINT_PACKAGES=(git clang-format-19 clang-tidy-19 shellcheck)
-INTEGRATION_PACKAGES=(iproute2 util-linux)
+PACKAGING_PACKAGES=(dpkg-dev file)
+INTEGRATION_PACKAGES=(python3-jsonschema iproute2 util-linux git zsh bindfs desktop-file-utils "${PACKAGING_PACKAGES[@]}")
 SERVER_PACKAGES=(openssh-client openssh-server munge slurmctld slurmd slurm-client)
 
 is_debian_12() {

@@ -3,6 +3,10 @@
 
 PYTHON_ENV=${XDG_CACHE_HOME:-$HOME/.cache}/shardtune/python
 
+find_conda() {
+    command -v micromamba || command -v mamba || command -v conda
+}
+
 # Creates the environment if it is missing or outdated, and puts it first on the PATH.
 use_python_env() {
     local torch=2.13 ruff=0.16 mypy=1.20
@@ -11,7 +15,7 @@ use_python_env() {
         echo "Installing PyTorch $torch, ruff and mypy into $PYTHON_ENV" >&2
         rm -rf "$PYTHON_ENV"
         # conda-forge has a PyTorch without CUDA, which is a tenth of the download.
-        if conda=$(command -v micromamba || command -v mamba || command -v conda); then
+        if conda=$(find_conda); then
             "$conda" create --quiet --yes --prefix "$PYTHON_ENV" --override-channels --channel conda-forge \
                 python=3.12 numpy "pytorch-cpu=$torch" "ruff=$ruff" "mypy=$mypy" >&2
         else
