@@ -1,7 +1,7 @@
 # One library per folder. A folder uses only those above it.
 
 # What the workers link must build on a node that has nothing but a compiler, so it uses no third-party code.
-shardtune_library(core)
+shardtune_library(core Threads::Threads)
 set_source_files_properties(core/version.cpp PROPERTIES COMPILE_DEFINITIONS SHARDTUNE_VERSION="${PROJECT_VERSION}")
 target_precompile_headers(shardtune_core PRIVATE
     <algorithm> <cmath> <filesystem> <functional> <map> <optional> <set> <string> <variant> <vector>)

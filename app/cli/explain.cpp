@@ -42,7 +42,7 @@ Strategy chosenStrategy(const Config& config, const std::optional<Survey>& surve
     if (description.empty()) {
         const Space space = buildSpace(config);
         requireCandidates(space, config);
-        return (survey ? outlookOf(config, *survey, space.candidates).candidates : space.candidates).front();
+        return survey ? outlookOf(config, *survey, space.candidates).candidateAt(0) : space.candidates.front();
     }
     const Strategy strategy = parseStrategy(description);
     if (strategy.gpus() != config.cluster.gpus()) {

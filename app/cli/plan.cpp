@@ -62,10 +62,13 @@ void printCandidates(const Config& config, const Space& space, CommonOptions& co
         return;
     }
     const Outlook outlook = outlookOf(config, *survey, space.candidates);
-    Table table = strategyTable(outlook.candidates, predictionColumns(config.tokenBudget));
+    std::vector<Strategy> ordered;
+    for (const std::size_t index : outlook.order) {
+        ordered.push_back(outlook.candidates[index]);
+    }
+    Table table = strategyTable(ordered, predictionColumns(config.tokenBudget));
     for (std::size_t row = 0; row < table.rows.size(); ++row) {
-        addPrediction(table.rows[row], *outlook.model, outlook.candidates[row], outlook.estimates[row],
-                      config.tokenBudget);
+        addPrediction(table.rows[row], *outlook.model, ordered[row], outlook.estimateAt(row), config.tokenBudget);
     }
     printTable(table, common.format);
     warnOfGuesswork(outlook.model->setting(), config.file.string(), common.warnings);

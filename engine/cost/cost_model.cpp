@@ -1,6 +1,7 @@
 #include "engine/cost/cost_model.h"
 
 #include "engine/core/statistics.h"
+#include "engine/cost/sketch_book.h"
 #include "engine/cost/stage_memory.h"
 #include "engine/cost/step_time.h"
 
@@ -65,11 +66,13 @@ private:
 /// Holds the caches, and composes a strategy from them.
 class CostModel::Composer {
 public:
-    explicit Composer(Setting given)
+    Composer(Setting given, const Composer* related)
         : setting(std::move(given)),
           flopsPerSample(modelFlopsPerSample(setting.job.model)),
           m_job(setting.job),
-          m_prices(setting)
+          m_prices(setting),
+          m_book(related != nullptr && related->m_book->serves(m_job) ? related->m_book
+                                                                      : std::make_shared<SketchBook>(m_job))
     {}
 
     void setConstants(const Constants& constants)
@@ -142,8 +145,7 @@ private:
             m_layouts.at({s.dp, s.mp, s.pp, s.vpp, s.sharding, s.cp, s.ep}, [&] { return layoutOf(setting, s); });
         const int recompute = static_cast<int>(s.recompute());
         const int splitsSequence = m_job.splitsSequence() ? 1 : 0;
-        const Sketch& sketch =
-            m_sketches.at({s.mp, s.cp, s.ep, s.microBatch, recompute, splitsSequence}, [&] { return sketchOf(m_job); });
+        const Sketch& sketch = *m_sketches.at(SketchBook::keyOf(m_job), [&] { return &m_book->sketchFor(m_job); });
         const auto perNode = [&](Group group) { return linkOf(layout.links, group).spread().perNode; };
         const LayerTimes& times = m_times.at({s.mp, s.cp, s.ep, s.microBatch, recompute, splitsSequence,
                                               perNode(Group::Tensor), perNode(Group::Context), perNode(Group::Expert),
@@ -202,8 +204,10 @@ private:
 
     Job m_job;
     std::optional<Prices> m_prices;
+    std::shared_ptr<SketchBook> m_book;
     Cache<7, Layout> m_layouts;
-    Cache<6, Sketch> m_sketches;
+    /// Spares the book's lock.
+    Cache<6, const Sketch*> m_sketches;
     Cache<10, LayerTimes> m_times;
     Cache<6, double> m_ownedWeights;
     // By kind of stage, for the strategy at hand. As members they need no allocation.
@@ -211,7 +215,11 @@ private:
     std::vector<StageTime> m_stageTimes;
 };
 
-CostModel::CostModel(Setting setting) : m_composer(std::make_unique<Composer>(std::move(setting))) {}
+CostModel::CostModel(Setting setting, const CostModel* related)
+    : m_composer(
+          std::make_unique<Composer>(std::move(setting), related != nullptr ? related->m_composer.get() : nullptr))
+{}
+
 CostModel::CostModel(CostModel&&) noexcept = default;
 CostModel::~CostModel() = default;
 

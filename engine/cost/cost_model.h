@@ -14,7 +14,9 @@ namespace shardtune {
 /// Prices strategies in one setting. It keeps what strategies have in common, so one thread may use it at a time.
 class CostModel {
 public:
-    explicit CostModel(Setting setting);
+    /// It shares the summaries of layers with a `related` model, if they hold for both. That one may be in use on
+    /// another thread, and need not outlive it.
+    explicit CostModel(Setting setting, const CostModel* related = nullptr);
     CostModel(CostModel&&) noexcept;
     ~CostModel();
 

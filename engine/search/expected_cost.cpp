@@ -32,7 +32,7 @@ ExpectedCost expectedCostOf(const Config& config, std::int64_t candidates, const
     const int steps = config.trainer ? config.trainer->steps : kAssumedSteps;
     const double start = config.trainer ? kBuiltInStartSeconds : kAssumedStartSeconds;
     for (std::int64_t trial = 0; trial < cost.trials; ++trial) {
-        const Estimate* estimate = outlook != nullptr ? &outlook->estimates.at(trial % strategies) : nullptr;
+        const Estimate* estimate = outlook != nullptr ? &outlook->estimateAt(trial % strategies) : nullptr;
         const double training = estimate == nullptr ? INFINITY : estimate->fitChance * steps * estimate->stepSeconds;
         cost.seconds += std::min(start + training, config.limits.seconds);
     }

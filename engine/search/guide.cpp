@@ -1,5 +1,6 @@
 #include "engine/search/guide.h"
 
+#include "engine/core/parallel.h"
 #include "engine/core/statistics.h"
 
 #include <algorithm>
@@ -115,20 +116,30 @@ Prospect Guide::prospectOf(std::size_t candidate) const
 }
 
 /// Before the first result, the speed. After it, the gain if nothing were known of the candidate but its mean.
+double Guide::roughScoreOf(std::size_t candidate) const
+{
+    const Prospect prospect = roughProspectOf(candidate);
+    const double promise =
+        m_bestSeconds ? expectedLead(std::log(*m_bestSeconds / prospect.seconds), m_speed.ownDeviationOf(candidate))
+                      : 1 / prospect.seconds;
+    return promise * weightOf(prospect);
+}
+
 std::vector<std::pair<double, std::size_t>> Guide::roughScores() const
 {
     std::vector<std::pair<double, std::size_t>> scores;
+    scores.reserve(m_candidates.size());
     for (std::size_t candidate = 0; candidate < m_candidates.size(); ++candidate) {
-        if (!m_isOpen[candidate]) {
-            continue;
+        if (m_isOpen[candidate]) {
+            scores.emplace_back(0, candidate);
         }
-        const Prospect prospect = roughProspectOf(candidate);
-        const double promise =
-            m_bestSeconds ? expectedLead(std::log(*m_bestSeconds / prospect.seconds), m_speed.ownDeviationOf(candidate))
-                          : 1 / prospect.seconds;
-        // Negated, so that the best sorts first and the earlier candidate wins a tie.
-        scores.emplace_back(-promise * weightOf(prospect), candidate);
     }
+    inParallel(scores.size(), [&](std::size_t begin, std::size_t end) {
+        for (auto& [score, candidate] : std::span(scores).subspan(begin, end - begin)) {
+            // Negated, so that the best sorts first and the earlier candidate wins a tie.
+            score = -roughScoreOf(candidate);
+        }
+    });
     return scores;
 }
 

@@ -78,6 +78,7 @@ public:
     bool isWorthATrial(const Prospect& prospect) const;
 
 private:
+    double roughScoreOf(std::size_t candidate) const;
     std::vector<std::pair<double, std::size_t>> roughScores() const;
 
     std::vector<Strategy> m_candidates;

@@ -1,65 +1,68 @@
 #include "engine/search/outlook.h"
 
+#include "engine/core/strategy_index.h"
 #include "engine/core/units.h"
 #include "engine/cost/parallel_estimates.h"
 #include "engine/search/metric_scale.h"
 #include "engine/search/remedy.h"
 
 #include <algorithm>
-#include <functional>
 #include <memory>
-#include <memory_resource>
+#include <numeric>
 #include <tuple>
-#include <unordered_map>
 #include <utility>
 
 namespace shardtune {
 namespace {
 
-std::vector<Estimate> estimatesOf(const Setting& setting, std::span<const Strategy> candidates, const Outlook* earlier)
+std::vector<Estimate> estimatesOf(const CostModel& model, std::span<const Strategy> candidates, const Outlook* earlier)
 {
-    if (earlier == nullptr || earlier->model->setting() != setting) {
-        return estimateInParallel(setting, candidates);
+    if (earlier == nullptr || earlier->model->setting() != model.setting()) {
+        return estimateInParallel(model, candidates);
     }
-    std::pmr::monotonic_buffer_resource nodes;
-    std::pmr::unordered_map<std::reference_wrapper<const Strategy>, const Estimate*, StrategyHash,
-                            std::equal_to<Strategy>>
-        known(earlier->candidates.size(), &nodes);
-    for (std::size_t index = 0; index < earlier->candidates.size(); ++index) {
-        known.emplace(earlier->candidates[index], &earlier->estimates[index]);
-    }
-
-    std::vector<const Estimate*> sources;
-    std::vector<Strategy> unknown;
-    for (const Strategy& candidate : candidates) {
-        const auto found = known.find(candidate);
-        sources.push_back(found != known.end() ? found->second : nullptr);
-        if (sources.back() == nullptr) {
-            unknown.push_back(candidate);
-        }
-    }
-    const std::vector<Estimate> fresh = estimateInParallel(setting, unknown);
-    auto nextFresh = fresh.begin();
-    std::vector<Estimate> estimates;
-    estimates.reserve(candidates.size());
-    for (const Estimate* source : sources) {
-        estimates.push_back(source != nullptr ? *source : *nextFresh++);
-    }
-    return estimates;
+    const StrategyIndex index(earlier->candidates);
+    return estimateInParallel(model, candidates, [&](const Strategy& candidate) {
+        const auto place = index.placeOf(candidate);
+        return place ? &earlier->estimates[*place] : nullptr;
+    });
 }
 
-/// Moves the item at `order[i]` to `i`. In place, since a second copy of a large space costs time and memory.
-template <typename Item>
-void reorder(std::vector<Item>& items, std::vector<std::size_t> order)
+void putInOrder(Outlook& outlook, const Config& config)
 {
-    for (std::size_t start = 0; start < items.size(); ++start) {
-        std::size_t place = start;
-        while (order[place] != start) {
-            std::swap(items[place], items[order[place]]);
-            place = std::exchange(order[place], place);
+    std::vector<std::size_t>& order = outlook.order;
+    if (config.search.algorithm == Algorithm::Guided) {
+        Guide guide(std::move(outlook.candidates), std::move(outlook.estimates),
+                    guideSettingsOf(config, *outlook.model));
+        order = guide.rank();
+        if (!config.space.prior.empty()) {
+            const auto first = std::ranges::find(order, firstChoiceOf(guide, config));
+            std::rotate(order.begin(), first, first + 1);
         }
-        order[place] = place;
+        std::tie(outlook.candidates, outlook.estimates) = std::move(guide).release();
+    } else {
+        order.resize(outlook.candidates.size());
+        std::iota(order.begin(), order.end(), 0);
     }
+    outlook.places.resize(order.size());
+    for (std::size_t place = 0; place < order.size(); ++place) {
+        outlook.places[order[place]] = place;
+    }
+}
+
+std::optional<std::size_t> favouriteOf(const Outlook& outlook)
+{
+    // Of two that promise the same, the one that is tried first.
+    const auto standingOf = [&](std::size_t index) {
+        const Estimate& estimate = outlook.estimates[index];
+        return std::pair(-estimate.fitChance / estimate.stepSeconds, outlook.places[index]);
+    };
+    std::optional<std::size_t> favourite;
+    for (std::size_t index = 0; index < outlook.estimates.size(); ++index) {
+        if (outlook.estimates[index].fits() && (!favourite || standingOf(index) < standingOf(*favourite))) {
+            favourite = index;
+        }
+    }
+    return favourite;
 }
 
 } // namespace
@@ -90,29 +93,12 @@ std::size_t firstChoiceOf(const Guide& guide, const Config& config)
 
 Outlook outlookOf(const Config& config, const Survey& survey, std::vector<Strategy> candidates, const Outlook* earlier)
 {
-    const auto model = std::make_shared<CostModel>(settingOf(config, survey));
+    const auto model =
+        std::make_shared<CostModel>(settingOf(config, survey), earlier != nullptr ? earlier->model.get() : nullptr);
     Outlook outlook{.candidates = std::move(candidates), .model = model};
-    outlook.estimates = estimatesOf(model->setting(), outlook.candidates, earlier);
-    if (config.search.algorithm == Algorithm::Guided) {
-        Guide guide(std::move(outlook.candidates), std::move(outlook.estimates), guideSettingsOf(config, *model));
-        std::vector<std::size_t> order = guide.rank();
-        if (!config.space.prior.empty()) {
-            const auto first = std::ranges::find(order, firstChoiceOf(guide, config));
-            std::rotate(order.begin(), first, first + 1);
-        }
-        std::tie(outlook.candidates, outlook.estimates) = std::move(guide).release();
-        reorder(outlook.candidates, order);
-        reorder(outlook.estimates, order);
-    }
-
-    const auto promiseOf = [](const Estimate& estimate) { return estimate.fitChance / estimate.stepSeconds; };
-    for (std::size_t index = 0; index < outlook.estimates.size(); ++index) {
-        const Estimate& estimate = outlook.estimates[index];
-        if (estimate.fits() &&
-            (!outlook.favourite || promiseOf(estimate) > promiseOf(outlook.estimates[*outlook.favourite]))) {
-            outlook.favourite = index;
-        }
-    }
+    outlook.estimates = estimatesOf(*model, outlook.candidates, earlier);
+    putInOrder(outlook, config);
+    outlook.favourite = favouriteOf(outlook);
     if (!outlook.favourite) {
         outlook.advice = adviseOnMemory(config, survey, outlook.candidates,
                                         [](const Estimate& estimate) { return estimate.fitChance >= kSafeFitChance; });

@@ -17,15 +17,22 @@ std::size_t firstChoiceOf(const Guide& guide, const Config& config);
 
 /// A config's candidates with their predictions, before any trial.
 struct Outlook {
-    /// In the order of the search, as far as that does not depend on results.
+    /// In the order of the space. Sorting a large one would take as long as predicting it.
     std::vector<Strategy> candidates;
     /// One for each.
     std::vector<Estimate> estimates;
+    /// Their indices in the order of the search, as far as that does not depend on results.
+    std::vector<std::size_t> order;
+    /// The inverse: each candidate's place in that order.
+    std::vector<std::size_t> places;
     std::shared_ptr<const CostModel> model;
-    /// Of those predicted to fit, the fastest with its chance counted.
+    /// The index of the fastest with its chance counted, of those predicted to fit.
     std::optional<std::size_t> favourite;
     /// Set if none is.
     std::string advice;
+
+    const Strategy& candidateAt(std::size_t place) const { return candidates[order.at(place)]; }
+    const Estimate& estimateAt(std::size_t place) const { return estimates[order.at(place)]; }
 };
 
 /// There must be a candidate. An `earlier` outlook saves time: its predictions are kept where they still hold.

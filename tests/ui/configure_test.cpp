@@ -47,6 +47,23 @@ private slots:
                         "The smallest change that should help is using");
     }
 
+    void eachPointStandsForItsOwnRow()
+    {
+        const Workbench bench;
+        Dashboard dashboard(bench);
+        dashboard.open(sourceFolder() / "resources/examples/llama-70b/tune.json");
+        const QAbstractItemModel& rows = *dashboard.find<QTableView>("Candidate list").model();
+        int checked = 0;
+        for (const ui::Curve& curve : dashboard.find<ui::Chart>("Outlook").plot().curves) {
+            for (int point = 0; point < curve.picks.size(); ++point, ++checked) {
+                const int row = curve.picks[point].number;
+                QCOMPARE(curve.notes[point].section('\n', 0, 0), rows.index(row, 0).data().toString());
+                QCOMPARE(curve.points[point].y(), rows.index(row, 1).data(ui::kSortRole).toDouble());
+            }
+        }
+        QVERIFY(checked > 20);
+    }
+
     void newWritesAConfigAndOverwritesNone()
     {
         const Workbench bench;

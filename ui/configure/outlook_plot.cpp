@@ -17,47 +17,70 @@ constexpr double kShownBeyondLimit = 2.5;
 /// Of the candidates that fall on one spot of so fine a grid, only the first is drawn.
 constexpr int kGridSteps = 90;
 
+struct Point {
+    double bytes;
+    double tokensPerSecond;
+};
+
+/// The candidates to draw, in the order of the search.
+std::vector<std::size_t> thinOut(const Outlook& outlook, std::span<const Point> points, Point corner)
+{
+    constexpr std::size_t kFree = SIZE_MAX;
+    std::vector<std::size_t> places(std::size_t{kGridSteps + 1} * (kGridSteps + 1), kFree);
+    for (std::size_t index = 0; index < points.size(); ++index) {
+        if (const Point& point = points[index]; point.bytes <= corner.bytes) {
+            const auto column = static_cast<std::size_t>(kGridSteps * point.bytes / corner.bytes);
+            const auto row = static_cast<std::size_t>(kGridSteps * point.tokensPerSecond / corner.tokensPerSecond);
+            std::size_t& first = places.at(row * (kGridSteps + 1) + column);
+            first = std::min(first, outlook.places[index]);
+        }
+    }
+    std::erase(places, kFree);
+    if (outlook.favourite && std::ranges::count(places, outlook.places[*outlook.favourite]) == 0) {
+        places.push_back(outlook.places[*outlook.favourite]);
+    }
+    std::ranges::sort(places);
+    std::vector<std::size_t> indices;
+    for (const std::size_t place : places) {
+        indices.push_back(outlook.order[place]);
+    }
+    return indices;
+}
+
 } // namespace
 
 Plot outlookPlot(const Outlook& outlook)
 {
     const CostModel& model = *outlook.model;
-    const auto bytesAt = [](const Estimate& estimate) { return estimate.memory.total(); };
-    const auto [leanest, fullest] = std::ranges::minmax(outlook.estimates | std::views::transform(bytesAt));
+    std::vector<Point> points;
+    points.reserve(outlook.estimates.size());
+    for (const Estimate& estimate : outlook.estimates) {
+        points.push_back({estimate.memory.total(), model.tokensPerSecond(estimate.stepSeconds)});
+    }
+    const auto [leanest, fullest] = std::ranges::minmax(points | std::views::transform(&Point::bytes));
     const auto usable = model.usableBytes();
     const double widest = usable ? std::min(fullest, kShownBeyondLimit * std::max(*usable, leanest)) : fullest;
     const bool inGib = widest >= 2 * kBytesPerGib;
     const double unit = inGib ? kBytesPerGib : kBytesPerMib;
     double highest = 0;
-    for (const Estimate& estimate : outlook.estimates) {
-        highest = std::max(highest, bytesAt(estimate) <= widest ? model.tokensPerSecond(estimate.stepSeconds) : 0);
+    for (const Point& point : points) {
+        highest = std::max(highest, point.bytes <= widest ? point.tokensPerSecond : 0);
     }
+    const auto offChart = std::ranges::count_if(points, [&](const Point& point) { return point.bytes > widest; });
 
     Curve fitting{.name = "Fits", .colour = &Theme::accent, .look = Curve::Look::Dots};
     Curve doubtful{.name = "May fit", .colour = &Theme::warning, .look = Curve::Look::Dots};
     Curve tooLarge{.name = "Too large", .colour = &Theme::faint, .look = Curve::Look::Dots};
     Curve favourite{.name = "Best", .colour = &Theme::good, .look = Curve::Look::Rings};
     const auto add = [&](Curve& curve, std::size_t index) {
-        const Estimate& estimate = outlook.estimates[index];
-        curve.points.append({bytesAt(estimate) / unit, model.tokensPerSecond(estimate.stepSeconds)});
-        curve.picks.append({0, static_cast<int>(index)});
+        curve.points.append({points[index].bytes / unit, points[index].tokensPerSecond});
+        curve.picks.append({0, static_cast<int>(outlook.places[index])});
         curve.notes.append(qt(concat(describe(outlook.candidates[index]), "\npredicted, ",
-                                     formatShare(estimate.fitChance), " likely to fit")));
+                                     formatShare(outlook.estimates[index].fitChance), " likely to fit")));
     };
-    std::vector<bool> isTaken(std::size_t{kGridSteps + 1} * (kGridSteps + 1));
-    int offChart = 0;
-    for (std::size_t index = 0; index < outlook.estimates.size(); ++index) {
+    for (const std::size_t index : thinOut(outlook, points, {widest, highest})) {
         const Estimate& estimate = outlook.estimates[index];
-        if (bytesAt(estimate) > widest) {
-            ++offChart;
-            continue;
-        }
-        const auto column = static_cast<std::size_t>(kGridSteps * bytesAt(estimate) / widest);
-        const auto row = static_cast<std::size_t>(kGridSteps * model.tokensPerSecond(estimate.stepSeconds) / highest);
-        if (const std::size_t spot = row * (kGridSteps + 1) + column; !isTaken.at(spot) || index == outlook.favourite) {
-            isTaken[spot] = true;
-            add(estimate.fitChance >= kSafeFitChance ? fitting : (estimate.fits() ? doubtful : tooLarge), index);
-        }
+        add(estimate.fitChance >= kSafeFitChance ? fitting : (estimate.fits() ? doubtful : tooLarge), index);
     }
     if (outlook.favourite) {
         add(favourite, *outlook.favourite);

@@ -33,10 +33,10 @@ struct Ranking {
     /// Fewer than the candidates where the command cannot tell some apart.
     std::int64_t launches = 0;
 
-    const std::vector<Strategy>& candidates() const
-    {
-        return outlook ? outlook->candidates : preview->space.candidates;
-    }
+    /// In the order of the space.
+    const std::vector<Strategy>& candidates() const { return preview->space.candidates; }
+    const Strategy& candidateAt(int row) const { return candidates()[outlook ? outlook->order[row] : row]; }
+    int rowOf(std::size_t index) const { return static_cast<int>(outlook ? outlook->places[index] : index); }
 };
 
 /// Works out previews off the UI thread, and drops each that a newer request has overtaken.

@@ -27,15 +27,16 @@ namespace {
 /// More would not fit on a command line, and are a search rather than a choice.
 constexpr std::size_t kMostRunDirectly = 200;
 
-std::vector<int> rowsOf(std::span<const Strategy> wanted, std::span<const Strategy> candidates)
+std::vector<int> rowsOf(std::span<const Strategy> wanted, const Ranking& ranking)
 {
     const std::unordered_set<Strategy, StrategyHash> set(wanted.begin(), wanted.end());
     std::vector<int> rows;
-    for (int row = 0; row < std::ssize(candidates) && rows.size() < set.size(); ++row) {
-        if (set.contains(candidates[row])) {
-            rows.push_back(row);
+    for (std::size_t index = 0; index < ranking.candidates().size() && rows.size() < set.size(); ++index) {
+        if (set.contains(ranking.candidates()[index])) {
+            rows.push_back(ranking.rowOf(index));
         }
     }
+    std::ranges::sort(rows);
     return rows;
 }
 
@@ -153,7 +154,7 @@ void PreviewPanel::showRanking(std::shared_ptr<const Ranking> ranking)
     std::vector<int> rows(candidates.size());
     std::iota(rows.begin(), rows.end(), 0);
     m_candidates.reset(candidateColumns(m_ranking), std::move(rows));
-    const std::vector<int> stillThere = rowsOf(selectedBefore, candidates);
+    const std::vector<int> stillThere = rowsOf(selectedBefore, *m_ranking);
     m_table->selectRows(stillThere.empty() && !candidates.empty() ? std::vector{0} : stillThere);
     showSelection();
 }
@@ -190,7 +191,7 @@ std::vector<Strategy> PreviewPanel::selectedStrategies() const
 {
     std::vector<Strategy> strategies;
     for (const int row : m_table->selectedRows()) {
-        strategies.push_back(m_ranking->candidates()[row]);
+        strategies.push_back(m_ranking->candidateAt(row));
     }
     return strategies;
 }
@@ -215,13 +216,13 @@ void PreviewPanel::showSelection()
     showLaunch();
     if (row) {
         emit selected(
-            {QString("Candidate %1").arg(*row + 1), m_ranking->candidates()[*row], *m_ranking->preview->config});
+            {QString("Candidate %1").arg(*row + 1), m_ranking->candidateAt(*row), *m_ranking->preview->config});
     }
 }
 
 void PreviewPanel::toggleBaseline()
 {
-    m_baseline = m_baseline ? std::nullopt : std::optional(m_ranking->candidates()[m_table->currentRow().value_or(0)]);
+    m_baseline = m_baseline ? std::nullopt : std::optional(m_ranking->candidateAt(m_table->currentRow().value_or(0)));
     showSelection();
 }
 
@@ -241,7 +242,7 @@ void PreviewPanel::showLaunch()
     }
     m_rendering.start(
         [ranking = m_ranking, row = m_table->currentRow().value_or(0)](const Background::IsOvertaken&) {
-            return launchTextOf(*ranking->preview->config, ranking->candidates()[row]);
+            return launchTextOf(*ranking->preview->config, ranking->candidateAt(row));
         },
         [this](const std::string& text) { m_launch->setPlainText(qt(text)); });
 }

@@ -21,10 +21,15 @@ ValueCounts countValues(const Config& config, std::span<const Strategy> candidat
         for (const int code : allowedCodes(config, dimension.id)) {
             byCode[code] = {code, true};
         }
-        for (const Strategy& candidate : candidates) {
-            if (const auto value = byCode.find(dimension.get(candidate)); value != byCode.end()) {
-                ++value->second.candidates;
+        // Neighbours mostly have the same value.
+        for (auto first = candidates.begin(); first != candidates.end();) {
+            const int code = dimension.get(*first);
+            const auto other =
+                std::find_if(first + 1, candidates.end(), [&](const Strategy& s) { return dimension.get(s) != code; });
+            if (const auto value = byCode.find(code); value != byCode.end()) {
+                value->second.candidates += other - first;
             }
+            first = other;
         }
         byCode.erase(kUnset);
         for (const auto& [code, value] : byCode) {

@@ -129,8 +129,9 @@ void editLargeSpace(MainWindow& window, Pulse& pulse, const std::filesystem::pat
     pulse.settle();
 
     timeEdits(window, pulse, "micro_batch_size", {"1-8", "1-9"});
-    // This one changes every prediction.
+    // This one changes every prediction, and the next one the summaries of the layers too.
     timeEdits(window, pulse, "model_cfg.global_batch_size", {"5760", "11520"});
+    timeEdits(window, pulse, "model_cfg.num_attention_heads", {"60", "120"});
 }
 
 void watchStream(MainWindow& window, Pulse& pulse)

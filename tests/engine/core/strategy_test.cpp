@@ -1,4 +1,5 @@
 #include "engine/core/pattern.h"
+#include "engine/core/strategy_index.h"
 #include "tests/support/helpers.h"
 
 namespace shardtune::test {
@@ -21,6 +22,26 @@ private slots:
             QCOMPARE(decodeStrategy(encodeStrategy(strategy)), strategy);
         }
         VERIFY_CONTAINS(errorOf([] { decodeStrategy("mp_degree=0"); }), "mp_degree=0");
+    }
+
+    void anIndexFindsTheFirstOfEachAndNoOther()
+    {
+        std::vector<Strategy> strategies;
+        for (int index = 0; index < 1024; ++index) {
+            strategies.push_back({.dp = 1 + index / 32, .mp = 1 + index % 32});
+        }
+        // These two have the hash of the first, and only one of them equals it.
+        strategies.push_back({.useRecompute = false});
+        strategies.emplace_back();
+
+        const StrategyIndex index(strategies);
+        for (std::size_t place = 0; place + 1 < strategies.size(); ++place) {
+            QCOMPARE(index.placeOf(strategies[place]), std::optional(place));
+        }
+        QCOMPARE(index.placeOf(strategies.back()), std::optional<std::size_t>(0));
+        QVERIFY(!index.placeOf({.dp = 33}));
+        QVERIFY(!index.placeOf({.leftToScript = 1}));
+        QVERIFY(!StrategyIndex({}).placeOf({}));
     }
 
     void describesOnlyWhatMatters()

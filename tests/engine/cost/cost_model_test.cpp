@@ -32,8 +32,31 @@ private slots:
         for (int index = 0; Strategy & strategy : strategies) {
             strategy.microBatch = 1 + index++ % 3;
         }
-        QVERIFY(std::ranges::equal(estimateInParallel(setting, strategies), CostModel(setting).estimate(strategies), {},
-                                   &Estimate::stepSeconds, &Estimate::stepSeconds));
+        QVERIFY(std::ranges::equal(estimateInParallel(CostModel(setting), strategies),
+                                   CostModel(setting).estimate(strategies), {}, &Estimate::stepSeconds,
+                                   &Estimate::stepSeconds));
+    }
+
+    void sharedLayerSummariesChangeNoEstimate()
+    {
+        std::mt19937 random(7);
+        for (int draw = 0; draw < 200; ++draw) {
+            const DrawnCase drawn = drawCase(random, draw % 2 == 0 ? "builtin" : "megatron-lm");
+            // The related model has priced the same layers, dealt out and synchronised in another way.
+            Setting other = drawn.setting;
+            other.job.model.layers *= 2;
+            other.job.globalBatch *= 2;
+            Strategy relative = drawn.strategy;
+            relative.stage = relative.stage % 3 + 1;
+            relative.gradientSync = static_cast<GradientSync>(draw % kGradientSyncNames.names.size());
+            CostModel related(other);
+            related.estimate(relative);
+
+            const Estimate shared = CostModel(drawn.setting, &related).estimate(drawn.strategy);
+            const Estimate alone = CostModel(drawn.setting).estimate(drawn.strategy);
+            QCOMPARE(shared.time.figures, alone.time.figures);
+            QCOMPARE(shared.memory.figures, alone.memory.figures);
+        }
     }
 
     void thePartsAddUpOnEveryStage()

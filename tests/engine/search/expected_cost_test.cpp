@@ -19,7 +19,7 @@ private slots:
 
     void aTrialThatWillNotFitCostsOnlyItsStart()
     {
-        Outlook outlook;
+        Outlook outlook{.order = {0, 1}};
         outlook.estimates.resize(2);
         outlook.estimates[0].stepSeconds = outlook.estimates[1].stepSeconds = 3;
         outlook.estimates[0].fitChance = 1;

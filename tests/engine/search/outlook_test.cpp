@@ -24,7 +24,7 @@ class OutlookTest : public QObject {
         const auto figuresOf = [](const Estimate& estimate) {
             return std::tuple(estimate.stepSeconds, estimate.memory.total(), estimate.fitChance);
         };
-        return one.candidates == other.candidates && one.favourite == other.favourite &&
+        return one.candidates == other.candidates && one.order == other.order && one.favourite == other.favourite &&
                std::ranges::equal(one.estimates, other.estimates, {}, figuresOf, figuresOf);
     }
 
@@ -41,8 +41,9 @@ private slots:
         const Outlook outlook = outlookOf(config, {}, candidates);
         QCOMPARE(outlook.candidates.size(), order.size());
         for (std::size_t place = 0; place < order.size(); ++place) {
-            QVERIFY(outlook.candidates[place] == candidates[order[place]]);
-            QCOMPARE(outlook.estimates[place].stepSeconds, guide.estimates()[order[place]].stepSeconds);
+            QVERIFY(outlook.candidateAt(place) == candidates[order[place]]);
+            QCOMPARE(outlook.places[order[place]], place);
+            QCOMPARE(outlook.estimateAt(place).stepSeconds, guide.estimates()[order[place]].stepSeconds);
         }
     }
 
@@ -51,6 +52,8 @@ private slots:
         QTest::addColumn<QString>("edit");
         QTest::newRow("other candidates") << "'micro_batch_size': [2, 4]";
         QTest::newRow("model") << "'micro_batch_size': [1, 2], 'model_cfg': {'seq_length': 1024}";
+        QTest::newRow("layers") << "'micro_batch_size': [1, 2], 'model_cfg': {'num_layers': 16}";
+        QTest::newRow("batch") << "'micro_batch_size': [1, 2], 'model_cfg': {'global_batch_size': 48}";
         QTest::newRow("gpu") << "'micro_batch_size': [1, 2], 'gpu': 'A100-80GB-SXM'";
         QTest::newRow("framework") << "'micro_batch_size': [1, 2], 'framework': 'torchtitan'";
     }
