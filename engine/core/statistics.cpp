@@ -9,12 +9,13 @@ namespace shardtune {
 
 double quantile(std::span<const double> values, double fraction)
 {
-    std::vector<double> sorted(values.begin(), values.end());
-    std::ranges::sort(sorted);
-    const double position = fraction * static_cast<double>(sorted.size() - 1);
-    const auto below = static_cast<std::size_t>(position);
-    const std::size_t above = std::min(below + 1, sorted.size() - 1);
-    return std::lerp(sorted[below], sorted[above], position - static_cast<double>(below));
+    // Selected and not sorted, since the dashboard asks this of a live trial's readings at every refresh.
+    std::vector<double> arranged(values.begin(), values.end());
+    const double position = fraction * static_cast<double>(arranged.size() - 1);
+    const auto below = arranged.begin() + static_cast<std::ptrdiff_t>(position);
+    std::ranges::nth_element(arranged, below);
+    const double above = below + 1 == arranged.end() ? *below : *std::min_element(below + 1, arranged.end());
+    return std::lerp(*below, above, position - std::floor(position));
 }
 
 double median(std::span<const double> values)
