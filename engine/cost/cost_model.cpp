@@ -143,12 +143,12 @@ private:
         const Strategy& s = m_job.strategy = strategy;
         const Layout& layout =
             m_layouts.at({s.dp, s.mp, s.pp, s.vpp, s.sharding, s.cp, s.ep}, [&] { return layoutOf(setting, s); });
-        const int recompute = static_cast<int>(s.recompute());
-        const int splitsSequence = m_job.splitsSequence() ? 1 : 0;
-        const Sketch& sketch = *m_sketches.at(SketchBook::keyOf(m_job), [&] { return &m_book->sketchFor(m_job); });
+        const SketchBook::Key sketchKey = SketchBook::keyOf(m_job);
+        const auto [mp, cp, ep, microBatch, recompute, splitsSequence] = sketchKey;
+        const Sketch& sketch = *m_sketches.at(sketchKey, [&] { return &m_book->sketchFor(m_job); });
         const auto perNode = [&](Group group) { return linkOf(layout.links, group).spread().perNode; };
-        const LayerTimes& times = m_times.at({s.mp, s.cp, s.ep, s.microBatch, recompute, splitsSequence,
-                                              perNode(Group::Tensor), perNode(Group::Context), perNode(Group::Expert),
+        const LayerTimes& times = m_times.at({mp, cp, ep, microBatch, recompute, splitsSequence, perNode(Group::Tensor),
+                                              perNode(Group::Context), perNode(Group::Expert),
                                               linkOf(layout.links, Group::Pipeline).crossesNodes() ? 1 : 0},
                                              [&] { return timeLayers(sketch, *m_prices, layout.links); });
         return {setting, *m_prices, m_job, sketch, times, layout, std::max(1, s.accumulationSteps(m_job.globalBatch))};

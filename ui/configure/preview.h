@@ -35,7 +35,7 @@ struct Ranking {
 
     /// In the order of the space.
     const std::vector<Strategy>& candidates() const { return preview->space.candidates; }
-    const Strategy& candidateAt(int row) const { return candidates()[outlook ? outlook->order[row] : row]; }
+    const Strategy& candidateAt(int row) const { return outlook ? outlook->candidateAt(row) : candidates()[row]; }
     int rowOf(std::size_t index) const { return static_cast<int>(outlook ? outlook->places[index] : index); }
 };
 
