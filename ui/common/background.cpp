@@ -1,17 +1,30 @@
 #include "ui/common/background.h"
 
 #include "ui/common/qt_text.h"
+#include "ui/common/vector_registers.h"
+
+#include <QTimer>
 
 #include <utility>
+
+#include <sys/resource.h>
+#include <unistd.h>
 
 namespace shardtune::ui {
 namespace {
 
 int busyBackgrounds = 0;
 
+/// For this thread and those that it starts. On Linux, Qt's own thread priorities have no effect.
+void giveWay()
+{
+    constexpr int kNiceness = 10;
+    setpriority(PRIO_PROCESS, gettid(), kNiceness);
+}
+
 } // namespace
 
-Background::Background()
+Background::Background(Priority priority) : m_priority(priority)
 {
     m_worker.setMaxThreadCount(1);
 }
@@ -20,6 +33,11 @@ Background::~Background()
 {
     cancel();
     m_worker.waitForDone();
+}
+
+void Background::defer(Step step)
+{
+    startStep([step = std::move(step)](const IsOvertaken&) { return step; });
 }
 
 void Background::cancel()
@@ -47,18 +65,24 @@ void Background::startStep(std::function<Step(const IsOvertaken&)> work)
     setBusy(true);
     m_worker.start([this, number = m_latest.load(), work = std::move(work)] {
         const IsOvertaken isOvertaken = [this, number] { return number != m_latest; };
+        if (m_priority == Priority::Low) {
+            giveWay();
+        }
+        clearVectorRegisters();
         Step finish;
         try {
             finish = work(isOvertaken);
         } catch (const std::exception& error) {
             finish = [this, message = qt(error.what())] { emit failed(message); };
         }
-        QMetaObject::invokeMethod(this, [this, isOvertaken, finish = std::move(finish)] {
+        const auto deliver = [this, isOvertaken, finish = std::move(finish)] {
             if (!isOvertaken()) {
                 setBusy(false);
                 finish();
             }
-        });
+        };
+        // By way of a timer, so that painting and input which wait come first, and do not add up to one stall with it.
+        QMetaObject::invokeMethod(this, [this, deliver] { QTimer::singleShot(1, Qt::PreciseTimer, this, deliver); });
     });
 }
 

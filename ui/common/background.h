@@ -18,7 +18,10 @@ public:
     /// Lets long work end early.
     using IsOvertaken = std::function<bool()>;
 
-    Background();
+    /// Work that fills every core must give way, or the UI thread would get only its share of one.
+    enum class Priority { Normal, Low };
+
+    explicit Background(Priority priority = Priority::Normal);
     ~Background() override;
 
     /// `work` runs on another thread, and `deliver` gets its result on this one. If it throws, failed() is emitted.
@@ -30,6 +33,8 @@ public:
             return [deliver, result = std::make_shared<Result>(work(isOvertaken))] { deliver(std::move(*result)); };
         });
     }
+    /// Calls `step` on this thread, once the painting and input that wait have had their turn.
+    void defer(std::function<void()> step);
     void cancel();
 
     bool isBusy() const { return m_isBusy; }
@@ -45,6 +50,7 @@ private:
     void startStep(std::function<Step(const IsOvertaken&)> work);
     void setBusy(bool busy);
 
+    Priority m_priority;
     QThreadPool m_worker;
     std::atomic<int> m_latest = 0;
     bool m_isBusy = false;

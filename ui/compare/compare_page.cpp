@@ -108,7 +108,9 @@ void ComparePage::makeRoom(bool isTight)
 void ComparePage::showEvent(QShowEvent* event)
 {
     PageWidget::showEvent(event);
-    listRuns();
+    setCurrentIndex(m_history.runs().empty() ? 0 : 1);
+    // Not at once, since to lay out the page and list a thousand runs would be one long stall.
+    m_listing.defer([this] { listRuns(); });
 }
 
 void ComparePage::listRuns()

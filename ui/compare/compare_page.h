@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ui/common/background.h"
 #include "ui/data/cli_call.h"
 #include "ui/page.h"
 
@@ -46,6 +47,7 @@ private:
     QPushButton* m_export = nullptr;
     /// What the view was last given, so that a change to some other run does not redraw it.
     std::string m_compared;
+    Background m_listing;
 };
 
 } // namespace shardtune::ui
