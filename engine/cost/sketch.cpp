@@ -172,6 +172,31 @@ Sketch sketchOf(const Job& job)
     return sketch;
 }
 
+Sketcher::Sketcher(Job job)
+{
+    job.strategy.microBatch = 1;
+    m_passes = parallelizeLayers(oneBlockOf(job));
+    sketchWeights(m_passes, m_withoutPasses);
+    sketchBytesPerWeight(m_passes, m_withoutPasses);
+
+    // What sketchPasses() does not read would only be kept and copied.
+    std::erase_if(m_passes.ops,
+                  [](const Op& op) { return op.site.phase != Phase::Forward && op.site.phase != Phase::Backward; });
+    m_passes.ops.shrink_to_fit();
+    for (Tensor& tensor : m_passes.tensors) {
+        tensor.name.clear();
+    }
+}
+
+Sketch Sketcher::sketchFor(int microBatch) const
+{
+    Program program = m_passes;
+    enlargeMicroBatch(program, microBatch);
+    Sketch sketch = m_withoutPasses;
+    sketchPasses(program, sketch);
+    return sketch;
+}
+
 double modelFlopsPerSample(const ModelShape& model)
 {
     double flops = 0;

@@ -85,6 +85,19 @@ struct Sketch {
 
 Sketch sketchOf(const Job& job);
 
+/// The same for any micro batch of a job, several times as fast: it runs the parallelizer only once.
+class Sketcher {
+public:
+    explicit Sketcher(Job job);
+
+    Sketch sketchFor(int microBatch) const;
+
+private:
+    /// The forward and backward pass of one sample.
+    Program m_passes;
+    Sketch m_withoutPasses;
+};
+
 /// The products of one sample's forward and backward pass, as MFU counts them: all of attention, and no recomputation.
 double modelFlopsPerSample(const ModelShape& model);
 

@@ -10,6 +10,23 @@ Job subjectOf(const Job& job)
     return subject;
 }
 
+/// A page is made outside the lock, so that threads do not wait for each other. If two make the same, the first is
+/// kept.
+template <typename Page, typename Maker>
+const Page& findOrMake(std::map<SketchBook::Key, Page>& pages, std::mutex& mutex, const SketchBook::Key& key,
+                       Maker make)
+{
+    {
+        const std::scoped_lock lock(mutex);
+        if (const auto found = pages.find(key); found != pages.end()) {
+            return found->second;
+        }
+    }
+    Page page = make();
+    const std::scoped_lock lock(mutex);
+    return pages.try_emplace(key, std::move(page)).first->second;
+}
+
 } // namespace
 
 SketchBook::Key SketchBook::keyOf(const Job& job)
@@ -27,17 +44,12 @@ bool SketchBook::serves(const Job& job) const
 
 const Sketch& SketchBook::sketchFor(const Job& job)
 {
-    const Key key = keyOf(job);
-    {
-        const std::scoped_lock lock(m_mutex);
-        if (const auto found = m_sketches.find(key); found != m_sketches.end()) {
-            return found->second;
-        }
-    }
-    // Made outside the lock, so that threads do not wait for each other. If two make the same, the first is kept.
-    Sketch sketch = sketchOf(job);
-    const std::scoped_lock lock(m_mutex);
-    return m_sketches.try_emplace(key, std::move(sketch)).first->second;
+    return findOrMake(m_sketches, m_mutex, keyOf(job), [&] {
+        Job ofOneSample = job;
+        ofOneSample.strategy.microBatch = 1;
+        const Sketcher& sketcher = findOrMake(m_sketchers, m_mutex, keyOf(ofOneSample), [&] { return Sketcher(job); });
+        return sketcher.sketchFor(job.strategy.microBatch);
+    });
 }
 
 } // namespace shardtune

@@ -25,6 +25,8 @@ public:
 private:
     Job m_subject;
     std::mutex m_mutex;
+    /// By the key of a micro batch of 1.
+    std::map<Key, Sketcher> m_sketchers;
     std::map<Key, Sketch> m_sketches;
 };
 

@@ -68,4 +68,14 @@ Program parallelizeLayers(const Job& job)
     return program;
 }
 
+void enlargeMicroBatch(Program& layers, int factor)
+{
+    layers.job.strategy.microBatch *= factor;
+    layers.job.globalBatch *= factor;
+    for (Tensor& tensor : layers.tensors) {
+        tensor.rows *= tensor.dataPlacement == Placement::Rows ? factor : 1;
+    }
+    passes::countWork(layers);
+}
+
 } // namespace shardtune

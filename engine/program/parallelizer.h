@@ -26,4 +26,7 @@ Program parallelize(const Job& job, int rank, const PassObserver& observe = {});
 /// Nothing is checked, and a size that the tensor ranks do not divide is padded.
 Program parallelizeLayers(const Job& job);
 
+/// Turns such a program into that of a micro batch `factor` times as large, which has the same operations.
+void enlargeMicroBatch(Program& layers, int factor);
+
 } // namespace shardtune
