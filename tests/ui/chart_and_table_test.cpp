@@ -58,6 +58,30 @@ private slots:
         QCOMPARE(chart.accessibleDescription(), "<b>Diagonal</b>\n1 y\nx: 1");
     }
 
+    void aLonePeakOfADenseLineIsPainted()
+    {
+        constexpr int kPeak = 54'321;
+        ui::Curve curve{.name = "Noise"};
+        for (int step = 0; step < 100'000; ++step) {
+            curve.points.append(QPointF(step, step == kPeak ? 100 : 10 + 30 * (step % 2)));
+        }
+        ui::Chart chart("Chart");
+        chart.setPlot({.xTitle = "x", .yTitle = "y", .curves = {curve}});
+        activate(chart);
+        QVERIFY(chart.drawnPositions(0).size() < chart.width());
+
+        const QImage picture = chart.viewport()->grab().toImage();
+        const auto hasInkNear = [&](QPointF value) {
+            const QPoint centre = chart.positionOf(value).toPoint();
+            return std::ranges::any_of(std::array{-2, -1, 0, 1, 2}, [&](int offset) {
+                return picture.pixelColor(centre + QPoint(offset, 0)) == ui::seriesColour(0);
+            });
+        };
+        QVERIFY(hasInkNear({kPeak, 98}));
+        QVERIFY(hasInkNear({20'000, 25}));
+        QVERIFY(!hasInkNear({20'000, 98}));
+    }
+
     void aChartIsCopiedAndSaved()
     {
         const Scratch scratch;

@@ -6,7 +6,6 @@
 #include <QAbstractProxyModel>
 #include <QApplication>
 #include <QFileDialog>
-#include <QLineSeries>
 #include <QMessageBox>
 #include <QTabBar>
 #include <QTimer>
@@ -152,12 +151,10 @@ QList<QPointF> Dashboard::pointsOf(const QString& chart, const QString& curve) c
 
 int Dashboard::drawnPoints(const QString& chart, const QString& curve) const
 {
-    for (const QAbstractSeries* series : find<ui::Chart>(chart).chart()->series()) {
-        if (series->name() == curve) {
-            return qobject_cast<const QLineSeries*>(series)->count();
-        }
-    }
-    return 0;
+    const auto& shown = find<ui::Chart>(chart);
+    const std::vector<ui::Curve>& curves = shown.plot().curves;
+    const auto found = std::ranges::find(curves, curve, &ui::Curve::name);
+    return found != curves.end() ? static_cast<int>(shown.drawnPositions(found - curves.begin()).size()) : 0;
 }
 
 } // namespace shardtune::test

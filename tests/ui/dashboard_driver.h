@@ -51,7 +51,7 @@ public:
     QString figure(const QString& tile) const { return find<ui::Tile>(tile).figure(); }
     int rowCount(const QString& table) const { return find<ui::Table>(table).model()->rowCount(); }
     QString cell(const QString& table, int row, int column) const;
-    /// All the points of a curve, and the number that Qt Charts holds of them.
+    /// All the points of a curve, and the number that are drawn.
     QList<QPointF> pointsOf(const QString& chart, const QString& curve) const;
     int drawnPoints(const QString& chart, const QString& curve) const;
 

@@ -1,5 +1,6 @@
 #include "ui/common/chart.h"
 
+#include "ui/common/chart_line.h"
 #include "ui/common/chart_mark.h"
 #include "ui/common/chart_scale.h"
 #include "ui/common/legend.h"
@@ -7,7 +8,6 @@
 
 #include <QAction>
 #include <QGraphicsLayout>
-#include <QLineSeries>
 #include <QLocale>
 #include <QValueAxis>
 
@@ -48,7 +48,8 @@ Chart::Chart(const QString& name, Scale xScale, Scale yScale) : m_x(xScale), m_y
     setObjectName(name);
     setAccessibleName(name);
     setRenderHint(QPainter::Antialiasing);
-    setViewportUpdateMode(FullViewportUpdate);
+    // Left to itself, the scene has each change painted three times.
+    setViewportUpdateMode(NoViewportUpdate);
     setMinimumSize(200, 120);
     QChart& canvas = *chart();
     canvas.addAxis(m_x.axis(), Qt::AlignBottom);
@@ -59,6 +60,7 @@ Chart::Chart(const QString& name, Scale xScale, Scale yScale) : m_x(xScale), m_y
     canvas.setLocalizeNumbers(true);
     canvas.legend()->hide();
     m_x.axis()->setGridLineVisible(false);
+    connect(&canvas, &QChart::plotAreaChanged, viewport(), qOverload<>(&QWidget::update));
     addActions();
 }
 
@@ -110,17 +112,6 @@ void Chart::redraw()
     const int legend = static_cast<int>(legendHeight(legendOf(m_plot), width()));
     chart()->setMargins({0, legend + m_y.overhang(smallFont()), kGap, 0});
 
-    while (m_series.size() > m_plot.curves.size()) {
-        chart()->removeSeries(m_series.back());
-        delete m_series.back();
-        m_series.pop_back();
-    }
-    while (m_series.size() < m_plot.curves.size()) {
-        QLineSeries* series = m_series.emplace_back(new QLineSeries);
-        chart()->addSeries(series);
-        series->attachAxis(m_x.axis());
-        series->attachAxis(m_y.axis());
-    }
     if (m_zoom) {
         updateAxes();
         choosePoints(m_x.valueAt(m_x.axis()->min()), m_x.valueAt(m_x.axis()->max()));
@@ -129,9 +120,8 @@ void Chart::redraw()
         m_extent = extentOf(m_plot, m_drawn);
         updateAxes();
     }
-    for (std::size_t index = 0; index < m_series.size(); ++index) {
-        updateSeries(index);
-    }
+    // Or it would be painted once before the axes have taken their room, and once after.
+    chart()->layout()->activate();
     viewport()->update();
 }
 
@@ -167,30 +157,13 @@ void Chart::updateAxes()
     m_wholeRange = shownRange();
 }
 
-void Chart::updateSeries(std::size_t index)
+QPolygonF Chart::drawnPositions(std::size_t curve) const
 {
-    const Curve& curve = m_plot.curves[index];
-    QLineSeries& series = *m_series[index];
-    QList<QPointF> positions;
-    for (std::size_t drawn = 0; curve.isLine() && drawn < m_drawn[index].size(); ++drawn) {
-        const QPointF point = curve.points[m_drawn[index][drawn]];
-        positions.append({m_x.positionOf(point.x()), m_y.positionOf(point.y())});
+    QPolygonF positions;
+    for (const qsizetype point : m_drawn[curve]) {
+        positions << positionOf(m_plot.curves[curve].points[point]);
     }
-
-    // Qt outlines a pen wider than a pixel, which takes a hundred times as long for a dense zigzag.
-    const bool isThin = curve.look == Curve::Look::FaintLine || positions.size() > width() / 4;
-    const bool isDashed = curve.look == Curve::Look::DashedLine;
-    QPen pen(colourOf(curve.colour), 2, isDashed ? Qt::DashLine : Qt::SolidLine, Qt::RoundCap, Qt::RoundJoin);
-    if (isThin || isDashed) {
-        pen.setWidth(1);
-        pen.setCosmetic(isThin);
-    }
-    series.setPen(pen);
-    series.setName(curve.name);
-    // replace() is a thousand times quicker than append(). Dots are painted directly, for the same reason.
-    if (positions != series.points()) {
-        series.replace(positions);
-    }
+    return positions;
 }
 
 QPointF Chart::positionOf(QPointF value) const
@@ -225,6 +198,11 @@ void Chart::drawForeground(QPainter* painter, const QRectF&)
     if (isEmpty()) {
         painter->drawText(sceneRect(), Qt::AlignCenter | Qt::TextWordWrap, m_plot.emptyText);
         return;
+    }
+    for (std::size_t index = 0; index < m_plot.curves.size(); ++index) {
+        if (m_plot.curves[index].isLine()) {
+            paintLine(*painter, m_plot.curves[index], drawnPositions(index), chart()->plotArea());
+        }
     }
     paintLegend(*painter, legendOf(m_plot), width());
     if (m_zoom) {

@@ -8,8 +8,6 @@
 #include <optional>
 #include <set>
 
-class QLineSeries;
-
 namespace shardtune::ui {
 
 /// A line and scatter chart with round ticks, tooltips, zoom, and points that can be picked.
@@ -33,6 +31,8 @@ public:
     void resetZoom();
     /// Where a value is drawn, in the viewport.
     QPointF positionOf(QPointF value) const;
+    /// The same for the points of a curve that are left after thinning.
+    QPolygonF drawnPositions(std::size_t curve) const;
 
 signals:
     void picked(shardtune::ui::Pick pick);
@@ -63,7 +63,6 @@ private:
     void redraw();
     void choosePoints(double low, double high);
     void updateAxes();
-    void updateSeries(std::size_t index);
     void drawDots(QPainter& painter, std::size_t index) const;
     bool isEmpty() const;
     std::optional<Pick> pickAt(Spot spot) const;
@@ -83,7 +82,6 @@ private:
     QRectF m_extent;
     ChartAxis m_x;
     ChartAxis m_y;
-    std::vector<QLineSeries*> m_series;
     /// For each curve, the points that are left after thinning.
     std::vector<std::vector<qsizetype>> m_drawn;
     /// In positions along the axes.

@@ -54,7 +54,7 @@ int warmUpOf(const TrialRecord& trial, const QList<QPointF>& readings)
     }
     std::vector<double> values;
     std::ranges::transform(readings, std::back_inserter(values), &QPointF::y);
-    return summariseReadings(values).value_or(MetricSummary()).warmUp;
+    return static_cast<int>(countWarmUp(values));
 }
 
 } // namespace

@@ -6,7 +6,6 @@
 #include <cmath>
 
 namespace shardtune {
-namespace {
 
 std::size_t countWarmUp(std::span<const double> readings)
 {
@@ -19,8 +18,6 @@ std::size_t countWarmUp(std::span<const double> readings)
     }
     return count;
 }
-
-} // namespace
 
 double MetricSummary::relativeError() const
 {

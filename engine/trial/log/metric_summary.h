@@ -18,7 +18,10 @@ struct MetricSummary {
 };
 
 /// Warm-up is the first fifth of the readings, at least one, and then whatever still differs clearly from the
-/// second half, up to half of them. Nothing for no readings.
+/// second half, up to half of them. There must be a reading.
+std::size_t countWarmUp(std::span<const double> readings);
+
+/// Of the readings after the warm-up. Nothing for no readings.
 std::optional<MetricSummary> summariseReadings(std::span<const double> readings);
 
 } // namespace shardtune
