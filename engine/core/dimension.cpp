@@ -220,6 +220,18 @@ bool takesEffect(DimensionId id, const Strategy& strategy)
     }
 }
 
+std::vector<const Dimension*> dimensionsVariedIn(std::span<const Strategy> strategies)
+{
+    std::vector<const Dimension*> varied;
+    for (const Dimension& dimension : dimensions()) {
+        const int first = strategies.empty() ? 0 : dimension.get(strategies.front());
+        if (std::ranges::any_of(strategies, [&](const Strategy& s) { return dimension.get(s) != first; })) {
+            varied.push_back(&dimension);
+        }
+    }
+    return varied;
+}
+
 bool changesMathematics(const Strategy& strategy)
 {
     return std::ranges::any_of(dimensions(), [&](const Dimension& dimension) {

@@ -77,6 +77,9 @@ const Dimension* findDimension(std::string_view key);
 /// False for a setting that another one makes meaningless, such as the stage of an unsharded strategy.
 bool takesEffect(DimensionId id, const Strategy& strategy);
 
+/// Those in which the strategies differ.
+std::vector<const Dimension*> dimensionsVariedIn(std::span<const Strategy> strategies);
+
 /// Whether training under this strategy computes something else than on one rank.
 bool changesMathematics(const Strategy& strategy);
 

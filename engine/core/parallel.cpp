@@ -1,25 +1,30 @@
 #include "engine/core/parallel.h"
 
-#include <algorithm>
-#include <future>
+#include <atomic>
 #include <thread>
-#include <vector>
 
 namespace shardtune {
 
 void inParallel(std::size_t count, const std::function<void(std::size_t, std::size_t)>& work)
 {
-    constexpr std::size_t kLeastForAThread = 10'000;
     constexpr std::size_t kMostThreads = 8;
+    constexpr std::size_t kStretchesForAThread = 16;
     // Asking for the number of cores reads a file.
     static const std::size_t cores = std::clamp<std::size_t>(std::thread::hardware_concurrency(), 1, kMostThreads);
-    const std::size_t stretches = std::clamp<std::size_t>(count / kLeastForAThread, 1, cores);
+    const std::size_t threads = std::clamp<std::size_t>(count / kLeastForAThread, 1, cores);
+    const std::size_t stretches = threads == 1 ? 1 : threads * kStretchesForAThread;
 
+    std::atomic<std::size_t> next = 0;
+    const auto workThrough = [&] {
+        for (std::size_t stretch = next++; stretch < stretches; stretch = next++) {
+            work(count * stretch / stretches, count * (stretch + 1) / stretches);
+        }
+    };
     std::vector<std::future<void>> others;
-    for (std::size_t stretch = 1; stretch < stretches; ++stretch) {
-        others.push_back(std::async(std::cref(work), count * stretch / stretches, count * (stretch + 1) / stretches));
+    for (std::size_t thread = 1; thread < threads; ++thread) {
+        others.push_back(std::async(workThrough));
     }
-    work(0, count / stretches);
+    workThrough();
     std::ranges::for_each(others, &std::future<void>::get);
 }
 

@@ -1,12 +1,29 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <functional>
+#include <future>
+#include <vector>
 
 namespace shardtune {
 
-/// Cuts the indices below `count` into stretches, and calls `work` for each on a core of its own. A few thousand are
-/// not worth a thread, and make one stretch. What `work` throws is passed on once all have ended.
+/// Fewer items than these are not worth a thread.
+inline constexpr std::size_t kLeastForAThread = 10'000;
+
+/// Cuts the indices below `count` into stretches, and calls `work` for each on whichever core is free, so that a core
+/// which has other work too holds nothing up. What `work` throws is passed on once all have ended.
 void inParallel(std::size_t count, const std::function<void(std::size_t begin, std::size_t end)>& work);
+
+template <typename Item>
+void sortOnTwoCores(std::vector<Item>& items)
+{
+    const auto middle = items.begin() + std::ssize(items) / 2;
+    std::ranges::nth_element(items, middle);
+    const std::launch policy = items.size() >= 2 * kLeastForAThread ? std::launch::async : std::launch::deferred;
+    std::future<void> upperHalf = std::async(policy, [&] { std::sort(middle, items.end()); });
+    std::sort(items.begin(), middle);
+    upperHalf.get();
+}
 
 } // namespace shardtune

@@ -68,7 +68,9 @@ class CostModel::Composer {
 public:
     Composer(Setting given, const Composer* related)
         : setting(std::move(given)),
-          flopsPerSample(modelFlopsPerSample(setting.job.model)),
+          flopsPerSample(related != nullptr && related->setting.job.model == setting.job.model
+                             ? related->flopsPerSample
+                             : modelFlopsPerSample(setting.job.model)),
           m_job(setting.job),
           m_prices(setting),
           m_book(related != nullptr && related->m_book->serves(m_job) ? related->m_book

@@ -131,6 +131,9 @@ private:
     /// An owner receives each of its parameters whole.
     double collected(int kind) const
     {
+        if (m_composition.shardingStage() < 2) {
+            return 0;
+        }
         const bool isWhole = m_composition.hasOwners() && kind != kNone;
         return (isWhole ? m_sketch.layers[kind].largestWeight : m_composition.pieceOf(weightsOf(kind))) *
                gradientBytes();
@@ -142,6 +145,9 @@ private:
 
     double inBackward(int before, int kind, int after) const
     {
+        if (m_composition.shardingStage() < 2) {
+            return 0;
+        }
         const auto regathered = [&](int layer) {
             return m_composition.shardingStage() == 3 && layer != kNone
                        ? m_sketch.layers[layer].readInBackward.total() * m_sketch.weightBytes

@@ -30,16 +30,6 @@ bool FailureBelief::Suspect::isPartOf(const Strategy& strategy) const
     return takesEffect(dimension->id, strategy) && (code ? own == *code : own > 1);
 }
 
-FailureBelief::FailureBelief(std::span<const Strategy> candidates)
-{
-    for (const Dimension& dimension : dimensions()) {
-        if (std::ranges::any_of(
-                candidates, [&](const Strategy& s) { return dimension.get(s) != dimension.get(candidates.front()); })) {
-            m_searched.push_back(&dimension);
-        }
-    }
-}
-
 void FailureBelief::accuse(const Suspect& suspect)
 {
     const auto isSame = [&](const Suspect& known) {
@@ -52,6 +42,9 @@ void FailureBelief::accuse(const Suspect& suspect)
 
 void FailureBelief::learn(const Strategy& strategy, bool failed)
 {
+    if (failed && m_failed.empty()) {
+        m_searched = dimensionsVariedIn(m_candidates);
+    }
     (failed ? m_failed : m_ran).push_back(strategy);
     if (failed) {
         accuse({});

@@ -14,7 +14,8 @@ namespace shardtune {
 /// how many failures each would explain, and a suspect that was part of a trial that ran is all but cleared.
 class FailureBelief {
 public:
-    explicit FailureBelief(std::span<const Strategy> candidates);
+    /// The candidates must outlive it.
+    explicit FailureBelief(std::span<const Strategy> candidates) : m_candidates(candidates) {}
 
     void learn(const Strategy& strategy, bool failed);
     double chanceToRun(const Strategy& strategy) const;
@@ -35,7 +36,8 @@ private:
     void accuse(const Suspect& suspect);
     void shareBlame();
 
-    /// The others cannot be told from the job itself.
+    std::span<const Strategy> m_candidates;
+    /// The others cannot be told from the job itself. Found at the first failure, since a plan has no use for them.
     std::vector<const Dimension*> m_searched;
     std::vector<Suspect> m_suspects;
     std::vector<Strategy> m_ran;

@@ -10,9 +10,7 @@
 namespace shardtune {
 namespace {
 
-/// A trial that runs out of memory costs as much as any and teaches less, so its chance counts this many times.
-constexpr double kCaution = 1.5;
-/// What a trial that runs out of memory is taken to cost beyond that, as a gain.
+/// What a trial that runs out of memory is taken to cost beyond cautionOf(), as a gain.
 constexpr double kCostOfRunningOut = 0.03;
 /// The expected gain below which another trial does not pay.
 constexpr double kLeastGain = 0.001;
@@ -23,15 +21,20 @@ constexpr double kLeastChance = 0.03;
 /// Only so many candidates get the exact treatment, which costs the square of the number of results.
 constexpr std::size_t kShortlist = 1000;
 
+/// A trial that runs out of memory costs as much as any and teaches less, so its chance counts one and a half times.
+double cautionOf(const Prospect& prospect)
+{
+    return std::sqrt(prospect.fitChance);
+}
+
 double weightOf(const Prospect& prospect)
 {
-    return std::pow(prospect.fitChance, kCaution) * prospect.runChance;
+    return prospect.fitChance * cautionOf(prospect) * prospect.runChance;
 }
 
 double meritOf(const Prospect& prospect)
 {
-    return prospect.expectedGain.value_or(0) * std::pow(prospect.fitChance, kCaution - 1) -
-           kCostOfRunningOut * (1 - prospect.fitChance);
+    return prospect.expectedGain.value_or(0) * cautionOf(prospect) - kCostOfRunningOut * (1 - prospect.fitChance);
 }
 
 /// The mean of a normal lead where it is positive, and of 0 where it is not.
@@ -146,8 +149,9 @@ std::vector<std::pair<double, std::size_t>> Guide::roughScores() const
 std::vector<std::size_t> Guide::rank() const
 {
     auto scores = roughScores();
-    std::ranges::sort(scores);
+    sortOnTwoCores(scores);
     std::vector<std::size_t> order;
+    order.reserve(scores.size());
     std::ranges::copy(scores | std::views::values, std::back_inserter(order));
     return order;
 }

@@ -45,29 +45,36 @@ struct SpeedBelief::Solution {
 };
 
 SpeedBelief::SpeedBelief(std::span<const Strategy> candidates, std::span<const Estimate> estimates, bool scaleIsKnown)
-    : m_strategies(candidates), m_learnedOwn(candidates.size()), m_solution(std::make_unique<Solution>())
+    : m_strategies(candidates),
+      m_estimates(estimates),
+      m_leastError(std::ranges::min(estimates, {}, &Estimate::timeError).timeError),
+      m_solution(std::make_unique<Solution>())
 {
     // Doubts about the model's size shift all candidates alike, so only a part of them tells candidates apart.
     // Where the model is usually very close, a kernel can still happen to suit one shape.
     constexpr double kLargestScale = 0.25;
     constexpr double kLeastScale = 0.1;
-    const double leastError = std::ranges::min(estimates, {}, &Estimate::timeError).timeError;
-    const double scale = m_scale = std::clamp(leastError, kLeastScale, kLargestScale);
-    m_commonVariance = scaleIsKnown ? squared(kCommon * leastError) : 1e4;
-    m_launchVariance = squared(kOfLaunch * scale);
+    m_scale = std::clamp(m_leastError, kLeastScale, kLargestScale);
+    m_commonVariance = scaleIsKnown ? squared(kCommon * m_leastError) : 1e4;
+    m_launchVariance = squared(kOfLaunch * m_scale);
+}
 
-    m_candidates.reserve(candidates.size());
-    for (std::size_t index = 0; index < candidates.size(); ++index) {
-        const Estimate& estimate = estimates[index];
-        const double rareChoices = squared(estimate.timeError) - squared(leastError);
-        Candidate candidate{std::log(estimate.stepSeconds), squared(kOfOwn * scale) + squared(kOfOwn) * rareChoices};
+void SpeedBelief::describeCandidates()
+{
+    m_learnedOwn.resize(m_strategies.size());
+    m_candidates.reserve(m_strategies.size());
+    for (std::size_t index = 0; index < m_strategies.size(); ++index) {
+        const Strategy& strategy = m_strategies[index];
+        const Estimate& estimate = m_estimates[index];
+        const double rareChoices = squared(estimate.timeError) - squared(m_leastError);
+        Candidate candidate{std::log(estimate.stepSeconds), squared(kOfOwn * m_scale) + squared(kOfOwn) * rareChoices};
         auto* slope = candidate.slopes.begin();
         for (const double seconds : estimate.time.figures) {
             const double deviation = slope == candidate.slopes.begin() ? kOfCompute : kOfOtherPart;
-            *slope++ = static_cast<float>(deviation * scale * seconds / estimate.stepSeconds);
+            *slope++ = static_cast<float>(deviation * m_scale * seconds / estimate.stepSeconds);
         }
-        for (const int degree : {candidates[index].mp, candidates[index].pp, candidates[index].microBatch}) {
-            *slope++ = static_cast<float>(kOfDoubling * scale * std::log2(degree));
+        for (const int degree : {strategy.mp, strategy.pp, strategy.microBatch}) {
+            *slope++ = static_cast<float>(kOfDoubling * m_scale * std::log2(degree));
         }
         m_candidates.push_back(candidate);
     }
@@ -131,6 +138,7 @@ void SpeedBelief::learn(std::size_t candidate, double seconds, double error, boo
 {
     // Not before, since a plan has no use for them.
     if (m_results.empty()) {
+        describeCandidates();
         formGroupings();
     }
     m_results.push_back({candidate, std::log(seconds) - m_candidates[candidate].predicted,
@@ -193,6 +201,9 @@ void SpeedBelief::solve()
 
 double SpeedBelief::meanOf(std::size_t candidate) const
 {
+    if (m_results.empty()) {
+        return std::log(m_estimates[candidate].stepSeconds);
+    }
     const Candidate& own = m_candidates[candidate];
     double mean = own.predicted + m_learnedCommon + m_learnedOwn[candidate];
     mean += std::inner_product(own.slopes.begin(), own.slopes.end(), m_learnedSlopes.begin(), 0.0);

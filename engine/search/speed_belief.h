@@ -23,7 +23,8 @@ public:
         double deviation = 0;
     };
 
-    /// The candidates must outlive it. `scaleIsKnown`: results come in seconds, and not in some multiple of them.
+    /// The candidates and estimates must outlive it. `scaleIsKnown`: results come in seconds, and not in some multiple
+    /// of them.
     SpeedBelief(std::span<const Strategy> candidates, std::span<const Estimate> estimates, bool scaleIsKnown);
     ~SpeedBelief();
 
@@ -45,6 +46,7 @@ private:
     };
     struct Solution;
 
+    void describeCandidates();
     void formGroupings();
     void classify(double deviation, const std::function<Strategy(const Strategy&)>& essenceOf);
     double covariance(std::size_t first, std::size_t second) const;
@@ -67,6 +69,8 @@ private:
     };
 
     std::span<const Strategy> m_strategies;
+    std::span<const Estimate> m_estimates;
+    double m_leastError;
     double m_scale;
     std::vector<Candidate> m_candidates;
     std::vector<Grouping> m_groupings;

@@ -26,31 +26,35 @@ constexpr std::size_t kMostListedRemovals = 5'000'000;
 /// Beyond this the candidates are only counted, until it is known that they are not too many to keep.
 constexpr std::size_t kKeptUncounted = 1 << 20;
 
+/// For each axis, how many combinations it makes with those inside it, or the largest integer. Ends with a further 1.
+std::vector<std::int64_t> combinationsFromEach(std::span<const Axis> axes)
+{
+    std::vector<std::int64_t> counts(axes.size() + 1, 1);
+    for (std::size_t depth = axes.size(); depth-- > 0;) {
+        if (__builtin_mul_overflow(counts[depth + 1], axes[depth].options.size(), &counts[depth])) {
+            counts[depth] = std::numeric_limits<std::int64_t>::max();
+        }
+    }
+    return counts;
+}
+
 /// Walks the nested axes, testing each rule at the depth where it can first be decided.
 class Enumeration {
 public:
-    explicit Enumeration(const Config& config)
-        : m_file(config.file.string()), m_axes(axesOf(config)), m_rulesAt(m_axes.size()), m_extras(config)
+    explicit Enumeration(const Config& config) : m_file(config.file.string()), m_extras(config)
     {
         const std::vector<Rule> rules = rulesOf(config);
-        for (std::size_t depth = 0; depth < m_axes.size(); ++depth) {
+        for (const Axis& axis : axesOf(config)) {
+            addAxis(axis);
             for (const Rule& rule : rules) {
-                if (std::ranges::count(m_axes[depth].dimensions, rule.decidedBy) == 0) {
-                    continue;
+                if (std::ranges::count(axis.dimensions, rule.decidedBy) > 0) {
+                    m_rulesAt.back().push_back({rule.removes, m_space.removals.size()});
+                    m_space.removals.push_back({rule.name, rule.reason});
                 }
-                m_rulesAt[depth].push_back({rule.removes, m_space.removals.size()});
-                m_space.removals.push_back({rule.name, rule.reason});
             }
         }
         m_space.removals.push_back(noEffectRule());
-        // Most axes have one option, which is taken once and for all.
-        for (const Axis& axis : m_axes) {
-            if (axis.options.size() == 1) {
-                choose(axis, axis.options.front());
-            } else {
-                std::ranges::copy(axis.dimensions, std::back_inserter(m_varied));
-            }
-        }
+        m_strategiesFrom = combinationsFromEach(m_axes);
     }
 
     /// The first walk finds out whether the space is within the limits. Most spaces need no second.
@@ -75,6 +79,20 @@ private:
         std::function<bool(const Strategy&)> removes;
         std::size_t tally;
     };
+
+    /// Most axes have one option. That is taken once and for all, and its rules are tested with the axis before.
+    void addAxis(const Axis& axis)
+    {
+        if (axis.options.size() == 1 && !m_axes.empty()) {
+            choose(axis, axis.options.front());
+            return;
+        }
+        m_axes.push_back(axis);
+        m_rulesAt.emplace_back();
+        if (m_axes.size() > 1) {
+            std::ranges::copy(axis.dimensions, std::back_inserter(m_varied));
+        }
+    }
 
     void walk()
     {
@@ -107,7 +125,7 @@ private:
             refuse(kMostSteps, "combinations and rules to test");
         }
         if (removedBy != nullptr && !m_visitRemoved) {
-            if (__builtin_add_overflow(removedBy->removed, strategiesFrom(depth), &removedBy->removed)) {
+            if (__builtin_add_overflow(removedBy->removed, m_strategiesFrom[depth], &removedBy->removed)) {
                 refuse(std::numeric_limits<std::int64_t>::max(), "combinations");
             }
             return;
@@ -118,9 +136,7 @@ private:
         }
         const Axis& axis = m_axes[depth];
         for (const std::vector<int>& codes : axis.options) {
-            if (axis.options.size() > 1) {
-                choose(axis, codes);
-            }
+            choose(axis, codes);
             if (depth == 0) {
                 m_survivors.clear();
             }
@@ -149,6 +165,10 @@ private:
 
     bool repeatsASurvivor()
     {
+        // The axes hold no option twice.
+        if (std::ranges::all_of(m_varied, [&](DimensionId id) { return takesEffect(id, m_strategy); })) {
+            return false;
+        }
         Strategy essence = m_strategy;
         for (const DimensionId id : m_varied) {
             if (!takesEffect(id, m_strategy)) {
@@ -177,17 +197,11 @@ private:
         }
     }
 
-    std::int64_t strategiesFrom(std::size_t depth) const
-    {
-        std::int64_t count = 1;
-        for (const Axis& axis : std::span(m_axes).subspan(depth)) {
-            count *= std::ssize(axis.options);
-        }
-        return count;
-    }
-
     std::string m_file;
     std::vector<Axis> m_axes;
+    /// By depth.
+    std::vector<std::int64_t> m_strategiesFrom;
+    /// Within a layout.
     std::vector<DimensionId> m_varied;
     std::vector<std::vector<Test>> m_rulesAt;
     RemovalVisitor m_visitRemoved;

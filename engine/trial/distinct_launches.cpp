@@ -69,13 +69,8 @@ std::vector<std::string> searchedExtrasNotPassed(std::span<const Strategy> candi
 
 Dimensions searchedButNotPassed(std::span<const Strategy> candidates, const std::set<std::string>& passed)
 {
-    Dimensions silent;
-    for (const Dimension& dimension : dimensions()) {
-        const auto differs = [&](const Strategy& s) { return dimension.get(s) != dimension.get(candidates.front()); };
-        if (!passed.contains(std::string(dimension.key)) && std::ranges::any_of(candidates, differs)) {
-            silent.push_back(&dimension);
-        }
-    }
+    Dimensions silent = dimensionsVariedIn(candidates);
+    std::erase_if(silent, [&](const Dimension* dimension) { return passed.contains(std::string(dimension->key)); });
     return silent;
 }
 

@@ -2,6 +2,8 @@
 #include "engine/core/parallel.h"
 #include "tests/support/helpers.h"
 
+#include <random>
+
 namespace shardtune::test {
 
 class ParallelTest : public QObject {
@@ -18,6 +20,19 @@ private slots:
                 }
             });
             QCOMPARE(visits, std::vector<int>(count, 1));
+        }
+    }
+
+    void theHalvesOfASortFitTogether()
+    {
+        std::mt19937 random(3);
+        for (const std::size_t count : {0, 1, 19'999, 20'001}) {
+            std::vector<unsigned> items(count);
+            std::ranges::generate(items, [&] { return random() % 5000; });
+            std::vector<unsigned> expected = items;
+            std::ranges::sort(expected);
+            sortOnTwoCores(items);
+            QCOMPARE(items, expected);
         }
     }
 
