@@ -72,8 +72,8 @@ void printCandidates(const Config& config, const Space& space, CommonOptions& co
     }
     printTable(table, common.format);
     warnOfGuesswork(outlook.model->setting(), config.file.string(), common.warnings);
-    if (!outlook.advice.empty()) {
-        common.warnings.push_back(concat(config.file.string(), ": no candidate is predicted to fit. ", outlook.advice));
+    if (const std::string advice = adviceOn(outlook, config, *survey); !advice.empty()) {
+        common.warnings.push_back(concat(config.file.string(), ": no candidate is predicted to fit. ", advice));
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include "engine/core/text.h"
 #include "engine/core/units.h"
+#include "engine/cost/parallel_estimates.h"
 #include "engine/search/finals.h"
 #include "engine/search/metric_scale.h"
 #include "engine/search/outlook.h"
@@ -33,7 +34,8 @@ std::string risksOf(const Prospect& prospect)
 }
 
 /// Earlier runs may have tried what this one's space leaves out, and that still teaches.
-Guide guideFor(const Config& config, CostModel& model, std::vector<Strategy> candidates, const Knowledge& knowledge)
+Guide guideFor(const Config& config, const CostModel& model, std::vector<Strategy> candidates,
+               const Knowledge& knowledge)
 {
     const std::size_t inSpace = candidates.size();
     for (const Observation& earlier : knowledge.earlier) {
@@ -41,7 +43,7 @@ Guide guideFor(const Config& config, CostModel& model, std::vector<Strategy> can
             candidates.push_back(earlier.strategy);
         }
     }
-    std::vector<Estimate> estimates = model.estimate(candidates);
+    std::vector<Estimate> estimates = estimateInParallel(model, candidates);
     return {std::move(candidates), std::move(estimates), guideSettingsOf(config, model), inSpace};
 }
 
@@ -223,7 +225,7 @@ private:
             const auto fits = [&](const Estimate& estimate) {
                 return m_guide.memory().fitChance(estimate) >= kSafeFitChance;
             };
-            reason += ". " + adviseOnMemory(m_config, m_survey, m_guide.candidates(), fits);
+            reason += ". " + adviseOnMemory(m_config, m_survey, m_guide.candidates(), m_guide.estimates(), fits);
         }
         return reason;
     }

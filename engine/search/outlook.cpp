@@ -99,11 +99,16 @@ Outlook outlookOf(const Config& config, const Survey& survey, std::vector<Strate
     outlook.estimates = estimatesOf(*model, outlook.candidates, earlier);
     putInOrder(outlook, config);
     outlook.favourite = favouriteOf(outlook);
-    if (!outlook.favourite) {
-        outlook.advice = adviseOnMemory(config, survey, outlook.candidates,
-                                        [](const Estimate& estimate) { return estimate.fitChance >= kSafeFitChance; });
-    }
     return outlook;
+}
+
+std::string adviceOn(const Outlook& outlook, const Config& config, const Survey& survey,
+                     const std::function<bool()>& isUnwanted)
+{
+    const auto fitsSafely = [](const Estimate& estimate) { return estimate.fitChance >= kSafeFitChance; };
+    return outlook.favourite
+               ? ""
+               : adviseOnMemory(config, survey, outlook.candidates, outlook.estimates, fitsSafely, isUnwanted);
 }
 
 } // namespace shardtune

@@ -3,6 +3,7 @@
 #include "engine/cost/cost_model.h"
 #include "engine/search/guide.h"
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -28,8 +29,6 @@ struct Outlook {
     std::shared_ptr<const CostModel> model;
     /// The index of the fastest with its chance counted, of those predicted to fit.
     std::optional<std::size_t> favourite;
-    /// Set if none is.
-    std::string advice;
 
     const Strategy& candidateAt(std::size_t place) const { return candidates[order.at(place)]; }
     const Estimate& estimateAt(std::size_t place) const { return estimates[order.at(place)]; }
@@ -38,5 +37,9 @@ struct Outlook {
 /// There must be a candidate. An `earlier` outlook saves time: its predictions are kept where they still hold.
 Outlook outlookOf(const Config& config, const Survey& survey, std::vector<Strategy> candidates,
                   const Outlook* earlier = nullptr);
+
+/// What adviseOnMemory() says where no candidate is predicted to fit, and otherwise nothing.
+std::string adviceOn(const Outlook& outlook, const Config& config, const Survey& survey,
+                     const std::function<bool()>& isUnwanted = {});
 
 } // namespace shardtune

@@ -104,19 +104,24 @@ std::optional<Remedy> fastestUnder(const Change& change, const Survey& survey,
 } // namespace
 
 std::string adviseOnMemory(const Config& config, const Survey& survey, std::span<const Strategy> candidates,
-                           const std::function<bool(const Estimate&)>& fits)
+                           std::span<const Estimate> estimates, const std::function<bool(const Estimate&)>& fits,
+                           const std::function<bool()>& isUnwanted)
 {
-    CostModel model(settingOf(config, survey));
-    const auto bytesOfStrategy = [&](const Strategy& strategy) { return model.estimate(strategy).memory.total(); };
-    const Strategy leanest = std::ranges::min(candidates, {}, bytesOfStrategy);
-    std::string advice = fmt::format("The leanest candidate, {}, is predicted to need {}", describe(leanest),
-                                     formatMemory(bytesOfStrategy(leanest) / kBytesPerMib));
+    const CostModel model(settingOf(config, survey));
+    const auto leanest =
+        std::ranges::min_element(estimates, {}, [](const Estimate& each) { return each.memory.total(); });
+    std::string advice = fmt::format("The leanest candidate, {}, is predicted to need {}",
+                                     describe(candidates[leanest - estimates.begin()]),
+                                     formatMemory(leanest->memory.total() / kBytesPerMib));
     if (const auto usable = model.usableBytes()) {
         advice += fmt::format(" of the usable {}", formatMemory(*usable / kBytesPerMib));
     }
     for (const std::vector<Change>& rung : ladderOf(config)) {
         std::optional<Remedy> best;
         for (const Change& change : rung) {
+            if (isUnwanted && isUnwanted()) {
+                return {};
+            }
             if (const auto remedy = fastestUnder(change, survey, fits);
                 remedy && (!best || remedy->stepSeconds < best->stepSeconds)) {
                 best = remedy;

@@ -27,6 +27,17 @@ private slots:
         QCOMPARE(dashboard.rowCount("Candidate list"), 16);
     }
 
+    void candidatesThatTheCommandCannotTellApartCostOneTrial()
+    {
+        const Workbench bench;
+        Dashboard dashboard(bench);
+        dashboard.open(bench.writeFakeJob({"100"}));
+        dashboard.type("use_recompute", "on, off");
+        QCOMPARE(dashboard.figure("Candidates"), "4");
+        QCOMPARE(dashboard.find<ui::Tile>("Candidates").detail(), "1 different command");
+        QVERIFY(dashboard.find<ui::Tile>("Expected cost").detail().startsWith("1 trial,"));
+    }
+
     void thePredictionsFollowTheForm()
     {
         const Workbench bench;
@@ -54,10 +65,11 @@ private slots:
         dashboard.open(sourceFolder() / "resources/examples/llama-70b/tune.json");
         const QAbstractItemModel& rows = *dashboard.find<QTableView>("Candidate list").model();
         int checked = 0;
-        for (const ui::Curve& curve : dashboard.find<ui::Chart>("Outlook").plot().curves) {
+        const ui::Plot& plot = dashboard.find<ui::Chart>("Outlook").plot();
+        for (const ui::Curve& curve : plot.curves) {
             for (int point = 0; point < curve.picks.size(); ++point, ++checked) {
                 const int row = curve.picks[point].number;
-                QCOMPARE(curve.notes[point].section('\n', 0, 0), rows.index(row, 0).data().toString());
+                QCOMPARE(plot.noteOn(curve.picks[point]).section('\n', 0, 0), rows.index(row, 0).data().toString());
                 QCOMPARE(curve.points[point].y(), rows.index(row, 1).data(ui::kSortRole).toDouble());
             }
         }

@@ -94,9 +94,10 @@ QString Chart::textAt(Spot spot) const
 {
     const Curve& curve = m_plot.curves[spot.curve];
     const QPointF value = curve.points[spot.point];
+    const std::optional<Pick> pick = pickAt(spot);
+    const QString note = m_plot.noteOn && pick ? m_plot.noteOn(*pick) : curve.notes.value(spot.point, curve.name);
     return QString("%1\n%2 %3\n%4: %5")
-        .arg(curve.notes.value(spot.point, curve.name), m_y.textOf(value.y()), m_plot.yTitle, m_plot.xTitle,
-             m_x.textOf(value.x()));
+        .arg(note, m_y.textOf(value.y()), m_plot.yTitle, m_plot.xTitle, m_x.textOf(value.x()));
 }
 
 void Chart::mousePressEvent(QMouseEvent* event)

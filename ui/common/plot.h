@@ -6,6 +6,7 @@
 #include <QPointF>
 #include <QStringList>
 
+#include <functional>
 #include <variant>
 #include <vector>
 
@@ -60,6 +61,8 @@ struct Plot {
     std::vector<Band> bands;
     /// Shown while no curve has a point.
     QString emptyText;
+    /// In place of the curves' notes, where to write thousands ahead would take too long.
+    std::function<QString(Pick)> noteOn;
 };
 
 } // namespace shardtune::ui

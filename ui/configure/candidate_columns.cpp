@@ -12,8 +12,7 @@ namespace {
 
 std::vector<Column<int>> predictionColumns(const std::shared_ptr<const Ranking>& ranking)
 {
-    // Each column holds on to the ranking through this.
-    const std::shared_ptr<const Outlook> outlook(ranking, &*ranking->outlook);
+    const std::shared_ptr<const Outlook>& outlook = ranking->outlook;
     const auto speedOf = [outlook](int row) {
         return outlook->model->tokensPerSecond(outlook->estimateAt(row).stepSeconds);
     };

@@ -24,10 +24,12 @@ class Chip final : public QAbstractButton {
 public:
     void setCount(std::optional<std::int64_t> count)
     {
-        m_count = count ? qt(formatCount(*count)) : QString();
+        const QString text = count ? qt(formatCount(*count)) : QString();
         m_keepsNone = count == 0;
-        updateGeometry();
-        update();
+        if (std::exchange(m_count, text) != text) {
+            updateGeometry();
+            update();
+        }
     }
 
     QSize sizeHint() const override

@@ -59,6 +59,11 @@ ConfigurePage::ConfigurePage(const History& history)
             m_preview->showRanking(ranking);
         }
     });
+    connect(&m_previewer, &Previewer::remarked, this, [this](const Remarks& remarks) {
+        if (m_text->syntaxError().isEmpty()) {
+            m_preview->showRemarks(remarks);
+        }
+    });
     connect(m_form, &ConfigForm::modelImportRequested, this, &ConfigurePage::chooseModel);
     connect(m_preview, &PreviewPanel::runRequested, this, &ConfigurePage::start);
     connect(m_preview, &PreviewPanel::selected, this, &ConfigurePage::select);

@@ -47,10 +47,17 @@ std::vector<std::size_t> thinOut(const Outlook& outlook, std::span<const Point> 
     return indices;
 }
 
+QString noteOn(const Outlook& outlook, int place)
+{
+    return qt(concat(describe(outlook.candidateAt(place)), "\npredicted, ",
+                     formatShare(outlook.estimateAt(place).fitChance), " likely to fit"));
+}
+
 } // namespace
 
-Plot outlookPlot(const Outlook& outlook)
+Plot outlookPlot(const std::shared_ptr<const Outlook>& shared)
 {
+    const Outlook& outlook = *shared;
     const CostModel& model = *outlook.model;
     std::vector<Point> points;
     points.reserve(outlook.estimates.size());
@@ -75,8 +82,6 @@ Plot outlookPlot(const Outlook& outlook)
     const auto add = [&](Curve& curve, std::size_t index) {
         curve.points.append({points[index].bytes / unit, points[index].tokensPerSecond});
         curve.picks.append({0, static_cast<int>(outlook.places[index])});
-        curve.notes.append(qt(concat(describe(outlook.candidates[index]), "\npredicted, ",
-                                     formatShare(outlook.estimates[index].fitChance), " likely to fit")));
     };
     for (const std::size_t index : thinOut(outlook, points, {widest, highest})) {
         const Estimate& estimate = outlook.estimates[index];
@@ -89,7 +94,8 @@ Plot outlookPlot(const Outlook& outlook)
     Plot plot{.xTitle =
                   qt(concat(inGib ? "GiB" : "MiB", " on the fullest rank",
                             offChart > 0 ? concat(" (", formatCount(offChart), " more lie far to the right)") : "")),
-              .yTitle = "tokens/s"};
+              .yTitle = "tokens/s",
+              .noteOn = [shared](Pick pick) { return noteOn(*shared, pick.number); }};
     for (Curve* curve : {&tooLarge, &doubtful, &fitting, &favourite}) {
         if (!curve->points.isEmpty()) {
             plot.curves.push_back(std::move(*curve));

@@ -5,7 +5,7 @@
 
 namespace shardtune::ui {
 
-/// Predicted speed against memory, with the limit.
-Plot outlookPlot(const Outlook& outlook);
+/// Predicted speed against memory, with the limit. The plot holds on to the outlook.
+Plot outlookPlot(const std::shared_ptr<const Outlook>& shared);
 
 } // namespace shardtune::ui

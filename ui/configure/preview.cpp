@@ -64,16 +64,15 @@ Preview previewOf(const Json& document, const std::filesystem::path& file, const
 Ranking rankingOf(const std::shared_ptr<const Preview>& preview, const std::filesystem::path& database,
                   const Outlook* earlier)
 {
-    Ranking ranking{.preview = preview, .launches = std::ssize(preview->space.candidates)};
+    Ranking ranking{.preview = preview};
     try {
-        if (Warnings shownByTheRun; preview->error.empty()) {
-            ranking.launches = std::ssize(distinctLaunches(*preview->config, preview->space.candidates, shownByTheRun));
+        if (!preview->space.candidates.empty()) {
+            ranking.survey = surveyForPlan(*preview->config, database);
         }
-        const auto survey =
-            preview->space.candidates.empty() ? std::nullopt : surveyForPlan(*preview->config, database);
-        if (survey) {
-            ranking.outlook = outlookOf(*preview->config, *survey, preview->space.candidates, earlier);
-            ranking.plot = outlookPlot(*ranking.outlook);
+        if (ranking.survey) {
+            ranking.outlook = std::make_shared<const Outlook>(
+                outlookOf(*preview->config, *ranking.survey, preview->space.candidates, earlier));
+            ranking.plot = outlookPlot(ranking.outlook);
             ranking.fitting = std::ranges::count_if(ranking.outlook->estimates, &Estimate::fits);
         } else {
             ranking.plot.emptyText = preview->space.candidates.empty()
@@ -84,6 +83,24 @@ Ranking rankingOf(const std::shared_ptr<const Preview>& preview, const std::file
         ranking.plot.emptyText = "No predictions: " + qt(error.what());
     }
     return ranking;
+}
+
+Remarks remarksOn(const std::shared_ptr<const Ranking>& ranking, const Background::IsOvertaken& isOvertaken)
+{
+    const Preview& preview = *ranking->preview;
+    Remarks remarks{ranking, std::ssize(ranking->candidates())};
+    try {
+        if (Warnings shownByTheRun; preview.error.empty()) {
+            remarks.launches = std::ssize(distinctLaunches(*preview.config, ranking->candidates(), shownByTheRun));
+        }
+        if (ranking->outlook && !ranking->outlook->favourite) {
+            remarks.warning = "No candidate is predicted to fit. " +
+                              adviceOn(*ranking->outlook, *preview.config, *ranking->survey, isOvertaken);
+        }
+    } catch (const std::exception& error) {
+        remarks.warning = error.what();
+    }
+    return remarks;
 }
 
 } // namespace
@@ -101,6 +118,7 @@ void Previewer::request(const Json& document, const std::filesystem::path& file,
                         const std::filesystem::path& workingFolder)
 {
     m_ranking.cancel();
+    m_remarking.cancel();
     m_counting.start(
         [=, this](const Background::IsOvertaken&) { return previewOf(document, file, workingFolder, m_runsElsewhere); },
         [this](Preview result) {
@@ -117,11 +135,23 @@ void Previewer::rank(const std::shared_ptr<const Preview>& preview)
     };
     m_ranking.start(work, [this](Ranking result) {
         const auto ranking = std::make_shared<const Ranking>(std::move(result));
-        if (ranking->outlook) {
-            m_latestOutlook = {ranking, &*ranking->outlook};
-        }
+        auto outdated = ranking->outlook ? std::exchange(m_latestOutlook, ranking->outlook) : nullptr;
+        remarkOn(ranking);
         emit ranked(ranking);
+        // To free a large one takes milliseconds.
+        QThreadPool::globalInstance()->start([outdated = std::move(outdated)] {});
     });
+}
+
+void Previewer::remarkOn(const std::shared_ptr<const Ranking>& ranking)
+{
+    m_remarking.start([ranking](const Background::IsOvertaken& isOvertaken) { return remarksOn(ranking, isOvertaken); },
+                      [this](const Remarks& remarks) {
+                          if (remarks.launches < std::ssize(remarks.ranking->candidates()) ||
+                              !remarks.warning.empty()) {
+                              emit remarked(remarks);
+                          }
+                      });
 }
 
 } // namespace shardtune::ui

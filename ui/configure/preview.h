@@ -27,11 +27,11 @@ struct Preview {
 /// A preview's candidates in the order of the search, with their predictions where the GPU is known.
 struct Ranking {
     std::shared_ptr<const Preview> preview;
-    std::optional<Outlook> outlook;
+    /// Both or neither.
+    std::optional<Survey> survey;
+    std::shared_ptr<const Outlook> outlook;
     Plot plot;
     std::int64_t fitting = 0;
-    /// Fewer than the candidates where the command cannot tell some apart.
-    std::int64_t launches = 0;
 
     /// In the order of the space.
     const std::vector<Strategy>& candidates() const { return preview->space.candidates; }
@@ -39,8 +39,17 @@ struct Ranking {
     int rowOf(std::size_t index) const { return static_cast<int>(outlook ? outlook->places[index] : index); }
 };
 
+/// What is amiss with a ranking's candidates. To spell that out can take seconds in a large space.
+struct Remarks {
+    std::shared_ptr<const Ranking> ranking;
+    /// Fewer than the candidates where the command cannot tell some apart.
+    std::int64_t launches = 0;
+    /// Such as what to change if none is predicted to fit.
+    std::string warning;
+};
+
 /// Works out previews off the UI thread, and drops each that a newer request has overtaken.
-/// The counts come first, since the predictions take several times as long.
+/// It gives the counts, the ranking and the remarks in turn, so that the quicker do not wait for the slower.
 class Previewer : public QObject {
     Q_OBJECT
 
@@ -53,16 +62,20 @@ public:
 signals:
     void counted(const shardtune::ui::Preview& preview);
     void ranked(const std::shared_ptr<const shardtune::ui::Ranking>& ranking);
+    /// Only if there is anything to say.
+    void remarked(const shardtune::ui::Remarks& remarks);
 
 private:
     void rank(const std::shared_ptr<const Preview>& preview);
+    void remarkOn(const std::shared_ptr<const Ranking>& ranking);
 
     std::filesystem::path m_database;
     bool m_runsElsewhere;
     /// Most edits leave most predictions as they were. It outlasts the mistakes of a half-typed value.
     std::shared_ptr<const Outlook> m_latestOutlook;
     Background m_counting;
-    Background m_ranking;
+    Background m_ranking{Background::Priority::Low};
+    Background m_remarking{Background::Priority::Low};
 };
 
 /// Whether a config's ranks would be CPU processes on this machine.

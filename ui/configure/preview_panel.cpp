@@ -32,7 +32,9 @@ std::vector<int> rowsOf(std::span<const Strategy> wanted, const Ranking& ranking
     const std::unordered_set<Strategy, StrategyHash> set(wanted.begin(), wanted.end());
     std::vector<int> rows;
     for (std::size_t index = 0; index < ranking.candidates().size() && rows.size() < set.size(); ++index) {
-        if (set.contains(ranking.candidates()[index])) {
+        // To compare is quicker than to hash.
+        const Strategy& candidate = ranking.candidates()[index];
+        if (wanted.size() == 1 ? candidate == wanted.front() : set.contains(candidate)) {
             rows.push_back(ranking.rowOf(index));
         }
     }
@@ -99,11 +101,11 @@ void PreviewPanel::showSyntaxError(const QString& error)
     m_run->setEnabled(false);
 }
 
-void PreviewPanel::showNotice(const Preview& preview, const std::string& advice)
+void PreviewPanel::showNotice(const Preview& preview, const std::string& remark)
 {
     Warnings lines = preview.warnings;
-    if (!advice.empty()) {
-        lines.push_back("No candidate is predicted to fit. " + advice);
+    if (!remark.empty()) {
+        lines.push_back(remark);
     }
     const QString warnings = qt(join(lines, "\n"));
     if (preview.error.empty() || (preview.isPlanOnly && !lines.empty())) {
@@ -134,21 +136,21 @@ void PreviewPanel::showRanking(std::shared_ptr<const Ranking> ranking)
     const std::vector<Strategy> selectedBefore = selectedStrategies();
     const bool hadPredictions = !m_ranking || m_ranking->outlook;
     m_ranking = std::move(ranking);
-    const std::optional<Outlook>& outlook = m_ranking->outlook;
+    const Outlook* outlook = m_ranking->outlook.get();
     const std::vector<Strategy>& candidates = m_ranking->candidates();
     m_canStart = m_ranking->preview->error.empty();
     if (m_baseline && !candidates.empty() && std::ranges::count(candidates, *m_baseline) == 0) {
         m_baseline.reset();
     }
 
-    showNotice(*m_ranking->preview, outlook ? outlook->advice : "");
-    showTiles();
+    showNotice(*m_ranking->preview, "");
+    showTiles(std::ssize(candidates));
     m_chart->setPlot(m_ranking->plot);
     m_funnel->setBars(funnelOf(*m_ranking));
-    if (hadPredictions && !outlook && !candidates.empty()) {
+    if (hadPredictions && outlook == nullptr && !candidates.empty()) {
         m_pictures->setCurrentIndex(1);
     }
-    m_basis->setLine(outlook ? qt(guessworkOf(outlook->model->setting())) : QString());
+    m_basis->setLine(outlook != nullptr ? qt(guessworkOf(outlook->model->setting())) : QString());
     m_basis->setVisible(!m_basis->line().isEmpty());
 
     std::vector<int> rows(candidates.size());
@@ -159,29 +161,38 @@ void PreviewPanel::showRanking(std::shared_ptr<const Ranking> ranking)
     showSelection();
 }
 
-void PreviewPanel::showTiles()
+void PreviewPanel::showRemarks(const Remarks& remarks)
+{
+    if (remarks.ranking == m_ranking) {
+        showNotice(*m_ranking->preview, remarks.warning);
+        showTiles(remarks.launches);
+    }
+}
+
+void PreviewPanel::showTiles(std::int64_t launches)
 {
     const Preview& preview = *m_ranking->preview;
-    const std::optional<Outlook>& outlook = m_ranking->outlook;
+    const Outlook* outlook = m_ranking->outlook.get();
     if (preview.space.candidates.empty()) {
         m_favouriteTile->setFigure(kUnknown, {});
         m_costTile->setFigure(kUnknown, {});
         return;
     }
-    if (m_ranking->launches < std::ssize(preview.space.candidates)) {
-        m_candidateTile->setFigure(m_candidateTile->figure(), qt(counted(m_ranking->launches, "different command")));
-    } else if (outlook) {
+    if (launches < std::ssize(preview.space.candidates)) {
+        m_candidateTile->setFigure(m_candidateTile->figure(), qt(counted(launches, "different command")));
+    } else if (outlook != nullptr) {
         m_candidateTile->setFigure(m_candidateTile->figure(),
                                    qt(formatCount(m_ranking->fitting) + " predicted to fit"));
     }
-    if (outlook && outlook->favourite) {
+    if (outlook != nullptr && outlook->favourite) {
         const double seconds = outlook->estimates[*outlook->favourite].stepSeconds;
         m_favouriteTile->setFigure(qt(formatFigure(outlook->model->tokensPerSecond(seconds)) + " tokens/s"),
                                    qt(describe(outlook->candidates[*outlook->favourite])));
     } else {
-        m_favouriteTile->setFigure(kUnknown, outlook ? "none is likely to fit" : "needs a GPU and the model's sizes");
+        m_favouriteTile->setFigure(kUnknown,
+                                   outlook != nullptr ? "none is likely to fit" : "needs a GPU and the model's sizes");
     }
-    const ExpectedCost cost = expectedCostOf(*preview.config, m_ranking->launches, outlook ? &*outlook : nullptr);
+    const ExpectedCost cost = expectedCostOf(*preview.config, launches, outlook);
     m_costTile->setFigure((cost.isUpperBound ? "≤ " : "≈ ") + qt(formatDuration(cost.seconds)),
                           qt(concat(counted(cost.trials, "trial"), ", ", formatGpuHours(cost.gpuHours))));
     m_costTile->setToolTip(plainToolTip(qt(cost.basis)));

@@ -23,6 +23,7 @@ public:
 
     void showCounts(const Preview& preview);
     void showRanking(std::shared_ptr<const Ranking> ranking);
+    void showRemarks(const Remarks& remarks);
     /// Of the text view, which the counts and the ranking then do not reflect.
     void showSyntaxError(const QString& error);
     /// The candidate that is to be launched first, and that gains are stated against.
@@ -35,8 +36,8 @@ signals:
 
 private:
     QWidget* makeCandidateTab();
-    void showNotice(const Preview& preview, const std::string& advice);
-    void showTiles();
+    void showNotice(const Preview& preview, const std::string& remark);
+    void showTiles(std::int64_t launches);
     void showSelection();
     void showLaunch();
     void pick(Pick pick);

@@ -1,10 +1,47 @@
 #include "ui/configure/value_counts.h"
 
+#include "engine/core/parallel.h"
 #include "engine/space/axes.h"
 
 #include <algorithm>
+#include <mutex>
 
 namespace shardtune::ui {
+namespace {
+
+/// The values that a dimension may have, in order of their codes, with nothing counted yet.
+std::vector<ValueCount> valuesOf(DimensionId id, const Config& config, const Config& everything)
+{
+    std::map<int, bool> isAllowed;
+    for (const int code : allowedCodes(everything, id)) {
+        isAllowed[code] = false;
+    }
+    for (const int code : allowedCodes(config, id)) {
+        isAllowed[code] = true;
+    }
+    isAllowed.erase(kUnset);
+    std::vector<ValueCount> values;
+    for (const auto& [code, allowed] : isAllowed) {
+        values.push_back({code, allowed});
+    }
+    return values;
+}
+
+std::map<int, std::int64_t> countCodes(const Dimension& dimension, std::span<const Strategy> candidates)
+{
+    std::map<int, std::int64_t> counts;
+    // Neighbours mostly have the same value.
+    for (auto first = candidates.begin(); first != candidates.end();) {
+        const int code = dimension.get(*first);
+        const auto other =
+            std::find_if(first + 1, candidates.end(), [&](const Strategy& s) { return dimension.get(s) != code; });
+        counts[code] += other - first;
+        first = other;
+    }
+    return counts;
+}
+
+} // namespace
 
 ValueCounts countValues(const Config& config, std::span<const Strategy> candidates)
 {
@@ -14,28 +51,18 @@ ValueCounts countValues(const Config& config, std::span<const Strategy> candidat
     }
     ValueCounts counts;
     for (const Dimension& dimension : dimensions()) {
-        std::map<int, ValueCount> byCode;
-        for (const int code : allowedCodes(everything, dimension.id)) {
-            byCode[code] = {code, false};
-        }
-        for (const int code : allowedCodes(config, dimension.id)) {
-            byCode[code] = {code, true};
-        }
-        // Neighbours mostly have the same value.
-        for (auto first = candidates.begin(); first != candidates.end();) {
-            const int code = dimension.get(*first);
-            const auto other =
-                std::find_if(first + 1, candidates.end(), [&](const Strategy& s) { return dimension.get(s) != code; });
-            if (const auto value = byCode.find(code); value != byCode.end()) {
-                value->second.candidates += other - first;
-            }
-            first = other;
-        }
-        byCode.erase(kUnset);
-        for (const auto& [code, value] : byCode) {
-            counts[dimension.id].push_back(value);
-        }
+        counts[dimension.id] = valuesOf(dimension.id, config, everything);
     }
+    std::mutex mutex;
+    inParallel(candidates.size(), [&](std::size_t begin, std::size_t end) {
+        for (const Dimension& dimension : dimensions()) {
+            auto byCode = countCodes(dimension, candidates.subspan(begin, end - begin));
+            const std::scoped_lock lock(mutex);
+            for (ValueCount& value : counts.at(dimension.id)) {
+                value.candidates += byCode[value.code];
+            }
+        }
+    });
     return counts;
 }
 

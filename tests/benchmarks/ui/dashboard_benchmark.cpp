@@ -118,15 +118,20 @@ void timeEdits(MainWindow& window, Pulse& pulse, const char* key, std::array<con
 void editLargeSpace(MainWindow& window, Pulse& pulse, const std::filesystem::path& folder)
 {
     Json config = test::patched(R"({'gpu': 'H100-80GB-SXM', 'nodes': 120, 'gpus_per_node': 8,
+        'command': ['true'], 'metric_cfg': {'name': 'step time', 'OptimizationDirection': 'Minimize'},
         'search_algo': {'name': 'guided'}, 'model_cfg': {'num_layers': 120, 'hidden_size': 7680,
         'num_attention_heads': 120, 'vocab_size': 122880, 'seq_length': 4096, 'global_batch_size': 11520}})",
                                 "");
-    for (const Dimension& dimension : dimensions().first(static_cast<std::size_t>(DimensionId::Granularity))) {
+    for (const Dimension& dimension : dimensions().first(static_cast<std::size_t>(DimensionId::Granularity) + 1)) {
         config[std::string(dimension.key)] = "auto";
+        config["command"].push_back(fmt::format("{{{}}}", dimension.key));
     }
     saveDocument(config, folder / "large.json");
     window.configurePage().open(folder / "large.json", folder);
     pulse.settle();
+    if (!widgetOf<QWidget>(window, "Start").isEnabled()) {
+        throw Error("the large config has a mistake");
+    }
 
     timeEdits(window, pulse, "micro_batch_size", {"1-8", "1-9"});
     // This one changes every prediction, and the next one the summaries of the layers too.

@@ -79,6 +79,14 @@ private slots:
         QVERIFY(areAlike(outlookWith(space, &earlier, surveyWith(1e6)), fresh));
     }
 
+    void adviceIsGivenUpOnceItIsUnwanted()
+    {
+        const Config config = guidedConfig("'micro_batch_size': [1], 'gpu': {'preset': 'H100', 'memory_gib': 8}");
+        const Outlook outlook = outlookOf(config, {}, buildSpace(config).candidates);
+        VERIFY_CONTAINS(adviceOn(outlook, config, {}, [] { return false; }), "The leanest candidate");
+        QCOMPARE(adviceOn(outlook, config, {}, [] { return true; }), "");
+    }
+
     void onlyNewCandidatesArePredicted()
     {
         constexpr double kMark = 12345;
