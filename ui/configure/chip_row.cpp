@@ -73,6 +73,11 @@ ChipRow::ChipRow(const Dimension& dimension, ConfigDraft& draft, QWidget* field)
 void ChipRow::showCounts(const ValueCounts& counts)
 {
     m_values = counts.contains(m_dimension.id) ? counts.at(m_dimension.id) : std::vector<ValueCount>();
+    // Qt lays out the whole form again for each chip that it adds to a row which is in sight.
+    const bool grows = m_values.size() > m_chips.size();
+    if (grows) {
+        hide();
+    }
     std::size_t shown = 0;
     for (std::size_t index = 0; index < std::max(m_values.size(), m_chips.size()); ++index) {
         const bool isShown = index < m_values.size() && shown < (m_values[index].isAllowed ? 2 : 1) * kMostChips;
@@ -98,6 +103,9 @@ void ChipRow::showCounts(const ValueCounts& counts)
         chip.setObjectName(qt(m_dimension.key) + '=' + chip.text());
         chip.setAccessibleName(qt(m_dimension.label) + ' ' + chip.text());
         chip.setToolTip(value.isAllowed ? qt("Keeps " + counted(value.candidates, "candidate")) : "Not searched");
+    }
+    if (grows) {
+        show();
     }
 }
 
