@@ -223,12 +223,19 @@ bool takesEffect(DimensionId id, const Strategy& strategy)
 std::vector<const Dimension*> dimensionsVariedIn(std::span<const Strategy> strategies)
 {
     std::vector<const Dimension*> varied;
-    for (const Dimension& dimension : dimensions()) {
-        const int first = strategies.empty() ? 0 : dimension.get(strategies.front());
-        if (std::ranges::any_of(strategies, [&](const Strategy& s) { return dimension.get(s) != first; })) {
-            varied.push_back(&dimension);
+    // Block by block, since a large space does not stay in the processor's cache from one dimension to the next.
+    constexpr std::size_t kBlock = 256;
+    for (std::size_t begin = 0; begin < strategies.size(); begin += kBlock) {
+        const auto block = strategies.subspan(begin, std::min(kBlock, strategies.size() - begin));
+        for (const Dimension& dimension : dimensions()) {
+            const int first = dimension.get(strategies.front());
+            const auto differs = [&](const Strategy& strategy) { return dimension.get(strategy) != first; };
+            if (std::ranges::count(varied, &dimension) == 0 && std::ranges::any_of(block, differs)) {
+                varied.push_back(&dimension);
+            }
         }
     }
+    std::ranges::sort(varied, {}, &Dimension::id);
     return varied;
 }
 

@@ -43,11 +43,19 @@ public:
     template <typename Maker>
     const Cached& at(const Key& key, Maker make)
     {
-        const auto found = m_values.find(key);
-        return found != m_values.end() ? found->second : m_values.emplace(key, make()).first->second;
+        // Neighbours in a space mostly ask for the same.
+        if (m_latest == nullptr || !AreEqual()(m_latest->first, key)) {
+            const auto found = m_values.find(key);
+            m_latest = &*(found != m_values.end() ? found : m_values.emplace(key, make()).first);
+        }
+        return m_latest->second;
     }
 
-    void clear() { m_values.clear(); }
+    void clear()
+    {
+        m_values.clear();
+        m_latest = nullptr;
+    }
 
 private:
     struct Hash {
@@ -58,7 +66,16 @@ private:
         }
     };
 
-    std::unordered_map<Key, Cached, Hash> m_values;
+    /// Arrays compare by memcmp(), which has to wait for a key that was just written.
+    struct AreEqual {
+        bool operator()(const Key& one, const Key& other) const
+        {
+            return std::ranges::mismatch(one, other).in1 == one.end();
+        }
+    };
+
+    std::unordered_map<Key, Cached, Hash, AreEqual> m_values;
+    const std::pair<const Key, Cached>* m_latest = nullptr;
 };
 
 } // namespace
@@ -83,6 +100,7 @@ public:
         m_prices.emplace(setting);
         m_layouts.clear();
         m_times.clear();
+        m_messages.clear();
     }
 
     Estimate estimate(const Strategy& strategy)
@@ -166,10 +184,20 @@ private:
                                  [&] { return mostOwnedWeights(composition, stage); });
     }
 
+    const LayerMessages& messagesOf(const Composition& composition)
+    {
+        const Strategy& s = m_job.strategy;
+        // Recompute decides which weights the backward pass reads, and only stage 3 gathers those again.
+        const int recompute = composition.shardingStage() == 3 ? static_cast<int>(s.recompute()) : 0;
+        return m_messages.at({s.dp, s.mp, s.pp, s.sharding, s.cp, s.ep, composition.shardingStage(),
+                              static_cast<int>(s.gradientSync), recompute, m_job.splitsSequence() ? 1 : 0},
+                             [&] { return timeLayerMessages(composition); });
+    }
+
     /// Leaves the figures of each kind of stage in the members, and gives the step's length.
     double timeKinds(const Composition& composition)
     {
-        const DataTraffic traffic(composition);
+        const DataTraffic traffic(composition, messagesOf(composition));
         m_updatedWeights.clear();
         m_stageTimes.clear();
         for (const StageKind& kind : composition.layout.kinds) {
@@ -211,6 +239,7 @@ private:
     /// Spares the book's lock.
     Cache<6, const Sketch*> m_sketches;
     Cache<10, LayerTimes> m_times;
+    Cache<10, LayerMessages> m_messages;
     Cache<6, double> m_ownedWeights;
     // By kind of stage, for the strategy at hand. As members they need no allocation.
     std::vector<double> m_updatedWeights;

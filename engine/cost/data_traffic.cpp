@@ -39,71 +39,82 @@ double exposedBeside(double traffic, double work, double hiddenShare)
     return traffic - std::min(work, traffic * hiddenShare);
 }
 
+/// For each weight, frozen ones included.
+double gradientBytesOf(const Composition& c)
+{
+    return c.sketch.gradientBytes * c.setting.trainedShare;
+}
+
+double secondsOf(const Composition& c, Collective collective, Group group, const WeightCount& weights, double bytesEach,
+                 double Bundle::* messages)
+{
+    const Link& ofExperts = c.link(group == Group::Shard ? Group::ExpertShard : Group::ExpertData);
+    return c.link(group).seconds(collective, weights.common.weights * bytesEach, weights.common.*messages) +
+           ofExperts.seconds(collective, weights.ofExperts.weights * bytesEach, weights.ofExperts.*messages);
+}
+
+double gatherSeconds(const Composition& c, const WeightCount& weights)
+{
+    const double bytesEach = c.sketch.weightBytes;
+    return c.hasOwners() ? secondsOf(c, Collective::Broadcast, Group::Shard, weights, bytesEach, &Bundle::tensors)
+                         : secondsOf(c, Collective::AllGather, Group::Shard, weights, bytesEach, &Bundle::units);
+}
+
+double sumSeconds(const Composition& c, const WeightCount& weights)
+{
+    const double gradientBytes = gradientBytesOf(c);
+    if (c.shardingStage() > 0 && !c.hasOwners()) {
+        return secondsOf(c, Collective::ReduceScatter, Group::Shard, weights, gradientBytes, &Bundle::units);
+    }
+    if (c.shardingStage() > 1) {
+        return secondsOf(c, Collective::Reduce, Group::Shard, weights, gradientBytes, &Bundle::tensors);
+    }
+    switch (c.gradientSync().value_or(GradientSync::PerGradient)) {
+    case GradientSync::Bucketed:
+        return secondsOf(c, Collective::AllReduce, Group::Data, weights, gradientBytes, &Bundle::buckets);
+    case GradientSync::Fused:
+        // That many tensors' worth of messages, each that many times the size.
+        return secondsOf(c, Collective::AllReduce, Group::Data, weights, gradientBytes * kSegmentTensors,
+                         &Bundle::tensors) /
+               kSegmentTensors;
+    case GradientSync::AllGather:
+        return secondsOf(c, Collective::AllGather, Group::Data, weights, gradientBytes * c.job.strategy.dp,
+                         &Bundle::tensors);
+    case GradientSync::PerGradient:
+    case GradientSync::LocalSgd:
+        break;
+    }
+    return secondsOf(c, Collective::AllReduce, Group::Data, weights, gradientBytes, &Bundle::tensors);
+}
+
 } // namespace
 
-DataTraffic::DataTraffic(const Composition& composition)
-    : m_composition(composition), m_gradientBytes(composition.sketch.gradientBytes * composition.setting.trainedShare)
+LayerMessages timeLayerMessages(const Composition& composition)
 {
     const Composition& c = composition;
+    LayerMessages messages;
     if (c.job.strategy.tokenRanks() == 1) {
-        return;
+        return messages;
     }
     for (int kind = 0; kind < LayerKindCount; ++kind) {
         // A tied table is gathered and summed for each use only if it does not last between them.
         const bool headHasTable = c.job.strategy.pp > 1;
         const WeightCount& own = c.sketch.layers[kind].weights;
-        m_sum[kind] = sumSeconds(headHasTable || c.shardingStage() >= 2 ? c.weightsUsedBy(kind) : own);
+        messages.sum[kind] = sumSeconds(c, headHasTable || c.shardingStage() >= 2 ? c.weightsUsedBy(kind) : own);
         if (c.shardingStage() == 3) {
-            m_gather[kind] = gatherSeconds(c.weightsUsedBy(kind));
-            m_regather[kind] = gatherSeconds(c.sketch.layers[kind].readInBackward);
+            messages.gather[kind] = gatherSeconds(c, c.weightsUsedBy(kind));
+            messages.regather[kind] = gatherSeconds(c, c.sketch.layers[kind].readInBackward);
         } else if (c.shardingStage() > 0) {
-            m_gather[kind] = gatherSeconds(headHasTable ? c.weightsUsedBy(kind) : own) * c.setting.trainedShare;
+            messages.gather[kind] =
+                gatherSeconds(c, headHasTable ? c.weightsUsedBy(kind) : own) * c.setting.trainedShare;
         }
     }
+    return messages;
 }
 
-double DataTraffic::seconds(Collective collective, Group group, const WeightCount& weights, double bytesEach,
-                            double Bundle::* messages) const
-{
-    const Link& ofExperts = m_composition.link(group == Group::Shard ? Group::ExpertShard : Group::ExpertData);
-    return m_composition.link(group).seconds(collective, weights.common.weights * bytesEach, weights.common.*messages) +
-           ofExperts.seconds(collective, weights.ofExperts.weights * bytesEach, weights.ofExperts.*messages);
-}
-
-double DataTraffic::gatherSeconds(const WeightCount& weights) const
-{
-    const double bytesEach = m_composition.sketch.weightBytes;
-    return m_composition.hasOwners()
-               ? seconds(Collective::Broadcast, Group::Shard, weights, bytesEach, &Bundle::tensors)
-               : seconds(Collective::AllGather, Group::Shard, weights, bytesEach, &Bundle::units);
-}
-
-double DataTraffic::sumSeconds(const WeightCount& weights) const
-{
-    const Composition& c = m_composition;
-    if (c.shardingStage() > 0 && !c.hasOwners()) {
-        return seconds(Collective::ReduceScatter, Group::Shard, weights, m_gradientBytes, &Bundle::units);
-    }
-    if (c.shardingStage() > 1) {
-        return seconds(Collective::Reduce, Group::Shard, weights, m_gradientBytes, &Bundle::tensors);
-    }
-    switch (c.gradientSync().value_or(GradientSync::PerGradient)) {
-    case GradientSync::Bucketed:
-        return seconds(Collective::AllReduce, Group::Data, weights, m_gradientBytes, &Bundle::buckets);
-    case GradientSync::Fused:
-        // That many tensors' worth of messages, each that many times the size.
-        return seconds(Collective::AllReduce, Group::Data, weights, m_gradientBytes * kSegmentTensors,
-                       &Bundle::tensors) /
-               kSegmentTensors;
-    case GradientSync::AllGather:
-        return seconds(Collective::AllGather, Group::Data, weights, m_gradientBytes * c.job.strategy.dp,
-                       &Bundle::tensors);
-    case GradientSync::PerGradient:
-    case GradientSync::LocalSgd:
-        break;
-    }
-    return seconds(Collective::AllReduce, Group::Data, weights, m_gradientBytes, &Bundle::tensors);
-}
+DataTraffic::DataTraffic(const Composition& composition, const LayerMessages& messages)
+    : m_composition(composition), m_messages(messages)
+{}
 
 double DataTraffic::inForward(const StageKind& stage, const ByLayerKind<double>& passes) const
 {
@@ -114,8 +125,8 @@ double DataTraffic::inForward(const StageKind& stage, const ByLayerKind<double>&
     const double share = c.overlapsSharding() ? c.setting.constants.dataOverlap : 0;
     double exposed = 0;
     visitWithNeighbours(stage, [&](int before, int kind, int after, int count) {
-        exposed += count * exposedBeside(figureOf(m_gather, after), passes[kind], share);
-        exposed += before == kNoLayer ? m_gather[kind] : 0;
+        exposed += count * exposedBeside(figureOf(m_messages.gather, after), passes[kind], share);
+        exposed += before == kNoLayer ? m_messages.gather[kind] : 0;
     });
     return exposed;
 }
@@ -134,9 +145,10 @@ double DataTraffic::inBackward(const StageKind& stage, const ByLayerKind<double>
         const double zeroing = c.prices.optimizerSeconds(weights.total() * c.sketch.gradientBytes);
         const double adding = c.prices.optimizerSeconds(3 * c.pieceOf(weights) * c.sketch.gradientBytes);
         exposed += count * (zeroing + adding +
-                            exposedBeside(figureOf(m_regather, before) + figureOf(m_sum, after),
+                            exposedBeside(figureOf(m_messages.regather, before) + figureOf(m_messages.sum, after),
                                           passes[kind] + zeroing + adding, share));
-        exposed += (after == kNoLayer ? m_regather[kind] : 0) + (before == kNoLayer ? m_sum[kind] : 0);
+        exposed +=
+            (after == kNoLayer ? m_messages.regather[kind] : 0) + (before == kNoLayer ? m_messages.sum[kind] : 0);
     });
     return exposed;
 }
@@ -160,10 +172,10 @@ double DataTraffic::exposedSync(const StageKind& stage, const ByLayerKind<double
             continue;
         }
         const double work = passes[kind] * (kind == Block ? stretch : 1);
-        const double added = m_sum[kind] * share;
+        const double added = m_messages.sum[kind] * share;
         queued = std::max(queued - work, 0.0) + added;
         queued = std::max(queued + (layers[kind] - 1) * (added - work), added);
-        total += layers[kind] * m_sum[kind];
+        total += layers[kind] * m_messages.sum[kind];
     }
     return queued + total * (1 - share);
 }
@@ -177,12 +189,12 @@ double DataTraffic::beforeUpdate(const StageKind& stage, const ByLayerKind<doubl
         const WeightCount weights = weightsOn(stage, c.sketch);
         const double messages = c.hasOwners() ? c.pieceOf({{weights.common.tensors}, {weights.ofExperts.tensors}})
                                               : weights.common.units + weights.ofExperts.units;
-        exposed += c.link(Group::Replica).seconds(Collective::AllReduce, updatedWeights * m_gradientBytes, messages);
+        exposed += c.link(Group::Replica).seconds(Collective::AllReduce, updatedWeights * gradientBytesOf(c), messages);
     }
     if (const int partial = c.sketch.layers[Block].partialGradients; partial > 0 && stage.blocks > 0) {
         const double messages = stage.blocks * (c.shardingStage() > 0 && !c.hasOwners() ? 1 : partial);
         exposed += c.link(Group::Tensor)
-                       .seconds(Collective::AllReduce, messages * c.job.model.hidden * m_gradientBytes, messages);
+                       .seconds(Collective::AllReduce, messages * c.job.model.hidden * gradientBytesOf(c), messages);
     }
     return exposed;
 }
@@ -191,14 +203,15 @@ double DataTraffic::betweenEnds() const
 {
     const Composition& c = m_composition;
     const double elements = c.hasOwners() ? c.sketch.tiedTable.total() : c.pieceOf(c.sketch.tiedTable);
-    return c.link(Group::Ends).seconds(Collective::AllReduce, elements * m_gradientBytes);
+    return c.link(Group::Ends).seconds(Collective::AllReduce, elements * gradientBytesOf(c));
 }
 
 double DataTraffic::afterUpdate(const StageKind& stage) const
 {
     const ByLayerKind<int> layers = stage.layers();
-    return m_composition.shardingStage() == 3 ? 0
-                                              : std::inner_product(layers.begin(), layers.end(), m_gather.begin(), 0.0);
+    return m_composition.shardingStage() == 3
+               ? 0
+               : std::inner_product(layers.begin(), layers.end(), m_messages.gather.begin(), 0.0);
 }
 
 } // namespace shardtune

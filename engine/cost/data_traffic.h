@@ -4,11 +4,22 @@
 
 namespace shardtune {
 
+/// In seconds, by kind of layer: to gather its weights, to do so again for the backward pass, and to sum its gradients.
+/// They do not depend on the micro batch or the virtual stages.
+struct LayerMessages {
+    ByLayerKind<double> gather{};
+    ByLayerKind<double> regather{};
+    ByLayerKind<double> sum{};
+};
+
+LayerMessages timeLayerMessages(const Composition& composition);
+
 /// What moving gradients and weights among the data ranks costs a stage, as far as it is exposed.
 /// This is the closed form of what the gradient sync and sharding passes add to a program.
 class DataTraffic {
 public:
-    explicit DataTraffic(const Composition& composition);
+    /// Both must outlive it.
+    DataTraffic(const Composition& composition, const LayerMessages& messages);
 
     // `passes` are the lengths of the stage's layers' passes, behind which messages can hide.
 
@@ -23,18 +34,10 @@ public:
     double afterUpdate(const StageKind& stage) const;
 
 private:
-    double seconds(Collective collective, Group group, const WeightCount& weights, double bytesEach,
-                   double Bundle::* messages) const;
-    double gatherSeconds(const WeightCount& weights) const;
-    double sumSeconds(const WeightCount& weights) const;
     double exposedSync(const StageKind& stage, const ByLayerKind<double>& passes) const;
 
     const Composition& m_composition;
-    double m_gradientBytes;
-    /// By kind of layer: to gather its weights, to do so again for the backward pass, and to sum its gradients.
-    ByLayerKind<double> m_gather{};
-    ByLayerKind<double> m_regather{};
-    ByLayerKind<double> m_sum{};
+    const LayerMessages& m_messages;
 };
 
 } // namespace shardtune

@@ -74,7 +74,9 @@ public:
         LiveBytes fullest;
         const auto consider = [&](double activations, double logits, double buffers) {
             const LiveBytes moment{activations, logits + m_otherHeads, buffers};
-            fullest = moment.total() > fullest.total() ? moment : fullest;
+            if (moment.total() > fullest.total()) {
+                fullest = moment;
+            }
         };
         const int beforeHead = m_stage.blocks > 0 ? Block : kNone;
         const int afterBlock = m_stage.isLast ? Head : kNone;

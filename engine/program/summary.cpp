@@ -51,15 +51,19 @@ void addToPass(const Program& program, const Op& op, PassSummary& pass)
 
 std::vector<TensorId> persistentTensors(const Program& program)
 {
-    std::set<TensorId> used;
+    std::vector<bool> isUsed(program.tensors.size());
     for (const Op& op : program.ops) {
         for (const TensorId operand : op.operands()) {
-            if (program[program.storageOf(operand)].persistent) {
-                used.insert(program.storageOf(operand));
-            }
+            isUsed[program.storageOf(operand)] = true;
         }
     }
-    return {used.begin(), used.end()};
+    std::vector<TensorId> persistent;
+    for (TensorId tensor = 0; tensor < std::ssize(isUsed); ++tensor) {
+        if (isUsed[tensor] && program[tensor].persistent) {
+            persistent.push_back(tensor);
+        }
+    }
+    return persistent;
 }
 
 MemorySummary summariseMemory(const Program& program)

@@ -96,7 +96,7 @@ Prospect Guide::roughProspectOf(std::size_t candidate) const
 {
     const Estimate& estimate = m_estimates[candidate];
     Prospect prospect{.candidate = candidate,
-                      .seconds = std::exp(m_speed.meanOf(candidate)),
+                      .seconds = m_speed.secondsOf(candidate),
                       .fitChance = m_memory.fitChance(estimate),
                       .runChance = m_failures.chanceToRun(m_candidates[candidate])};
     if (m_allowedBytes) {

@@ -49,20 +49,23 @@ void putInOrder(Outlook& outlook, const Config& config)
     }
 }
 
-std::optional<std::size_t> favouriteOf(const Outlook& outlook)
+void judgeFit(Outlook& outlook)
 {
     // Of two that promise the same, the one that is tried first.
     const auto standingOf = [&](std::size_t index) {
         const Estimate& estimate = outlook.estimates[index];
         return std::pair(-estimate.fitChance / estimate.stepSeconds, outlook.places[index]);
     };
-    std::optional<std::size_t> favourite;
+    std::optional<std::size_t>& favourite = outlook.favourite;
     for (std::size_t index = 0; index < outlook.estimates.size(); ++index) {
-        if (outlook.estimates[index].fits() && (!favourite || standingOf(index) < standingOf(*favourite))) {
+        if (!outlook.estimates[index].fits()) {
+            continue;
+        }
+        ++outlook.fitting;
+        if (!favourite || standingOf(index) < standingOf(*favourite)) {
             favourite = index;
         }
     }
-    return favourite;
 }
 
 } // namespace
@@ -98,7 +101,7 @@ Outlook outlookOf(const Config& config, const Survey& survey, std::vector<Strate
     Outlook outlook{.candidates = std::move(candidates), .model = model};
     outlook.estimates = estimatesOf(*model, outlook.candidates, earlier);
     putInOrder(outlook, config);
-    outlook.favourite = favouriteOf(outlook);
+    judgeFit(outlook);
     return outlook;
 }
 

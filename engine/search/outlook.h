@@ -29,6 +29,7 @@ struct Outlook {
     std::shared_ptr<const CostModel> model;
     /// The index of the fastest with its chance counted, of those predicted to fit.
     std::optional<std::size_t> favourite;
+    std::int64_t fitting = 0;
 
     const Strategy& candidateAt(std::size_t place) const { return candidates[order.at(place)]; }
     const Estimate& estimateAt(std::size_t place) const { return estimates[order.at(place)]; }

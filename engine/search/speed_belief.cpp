@@ -199,11 +199,13 @@ void SpeedBelief::solve()
     }
 }
 
+double SpeedBelief::secondsOf(std::size_t candidate) const
+{
+    return m_results.empty() ? m_estimates[candidate].stepSeconds : std::exp(meanOf(candidate));
+}
+
 double SpeedBelief::meanOf(std::size_t candidate) const
 {
-    if (m_results.empty()) {
-        return std::log(m_estimates[candidate].stepSeconds);
-    }
     const Candidate& own = m_candidates[candidate];
     double mean = own.predicted + m_learnedCommon + m_learnedOwn[candidate];
     mean += std::inner_product(own.slopes.begin(), own.slopes.end(), m_learnedSlopes.begin(), 0.0);

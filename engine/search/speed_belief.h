@@ -31,8 +31,8 @@ public:
     /// `error` is the result's own relative standard error. An earlier run may have differed as a whole.
     void learn(std::size_t candidate, double seconds, double error, bool isOfEarlierRun);
 
-    /// Quick enough for every candidate.
-    double meanOf(std::size_t candidate) const;
+    /// The likeliest step time. Quick enough for every candidate.
+    double secondsOf(std::size_t candidate) const;
     /// As if nothing were known of it, apart from the error that all candidates share. Both need a result.
     double ownDeviationOf(std::size_t candidate) const;
     Guess guess(std::size_t candidate) const;
@@ -51,6 +51,7 @@ private:
     void classify(double deviation, const std::function<Strategy(const Strategy&)>& essenceOf);
     double covariance(std::size_t first, std::size_t second) const;
     void solve();
+    double meanOf(std::size_t candidate) const;
 
     static constexpr std::size_t kSlopes = kTimePartNames.names.size() + 3;
 

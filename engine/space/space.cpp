@@ -60,6 +60,9 @@ public:
     /// The first walk finds out whether the space is within the limits. Most spaces need no second.
     Space run(const RemovalVisitor& visitRemoved)
     {
+        // What stays unused is never touched, and growing would copy the rest twice over.
+        constexpr std::int64_t kMostReserved = 1 << 17;
+        m_space.candidates.reserve(std::min(m_strategiesFrom.front(), kMostReserved));
         walk();
         if (visitRemoved && removedInAll() > kMostListedRemovals) {
             refuse(kMostListedRemovals, "removed strategies to list");
@@ -89,8 +92,9 @@ private:
         }
         m_axes.push_back(axis);
         m_rulesAt.emplace_back();
-        if (m_axes.size() > 1) {
-            std::ranges::copy(axis.dimensions, std::back_inserter(m_varied));
+        // Each degree of a layout takes effect, and the recompute axis has "off" only once.
+        if (m_axes.size() > 1 && axis.dimensions.front() != DimensionId::UseRecompute) {
+            std::ranges::copy(axis.dimensions, std::back_inserter(m_mayBeIdle));
         }
     }
 
@@ -166,11 +170,11 @@ private:
     bool repeatsASurvivor()
     {
         // The axes hold no option twice.
-        if (std::ranges::all_of(m_varied, [&](DimensionId id) { return takesEffect(id, m_strategy); })) {
+        if (std::ranges::all_of(m_mayBeIdle, [&](DimensionId id) { return takesEffect(id, m_strategy); })) {
             return false;
         }
         Strategy essence = m_strategy;
-        for (const DimensionId id : m_varied) {
+        for (const DimensionId id : m_mayBeIdle) {
             if (!takesEffect(id, m_strategy)) {
                 dimensionOf(id).set(essence, 0);
             }
@@ -201,8 +205,8 @@ private:
     std::vector<Axis> m_axes;
     /// By depth.
     std::vector<std::int64_t> m_strategiesFrom;
-    /// Within a layout.
-    std::vector<DimensionId> m_varied;
+    /// The dimensions by which strategies of one layout may differ to no effect.
+    std::vector<DimensionId> m_mayBeIdle;
     std::vector<std::vector<Test>> m_rulesAt;
     RemovalVisitor m_visitRemoved;
     ExtrasAxis m_extras;

@@ -45,7 +45,7 @@ Bars funnelOf(const Ranking& ranking)
     }
     if (ranking.outlook) {
         funnel.bars.push_back(stepOf("predicted memory", "These stay candidates, but are unlikely to fit",
-                                     ranking.fitting, left - ranking.fitting));
+                                     ranking.outlook->fitting, left - ranking.outlook->fitting));
     }
     return funnel;
 }

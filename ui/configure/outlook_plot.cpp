@@ -1,6 +1,7 @@
 #include "ui/configure/outlook_plot.h"
 
 #include "engine/core/dimension.h"
+#include "engine/core/parallel.h"
 #include "engine/core/text.h"
 #include "engine/core/units.h"
 #include "ui/common/qt_text.h"
@@ -21,6 +22,18 @@ struct Point {
     double bytes;
     double tokensPerSecond;
 };
+
+std::vector<Point> pointsOf(const Outlook& outlook)
+{
+    std::vector<Point> points(outlook.estimates.size());
+    inParallel(points.size(), [&](std::size_t begin, std::size_t end) {
+        for (std::size_t index = begin; index < end; ++index) {
+            const Estimate& estimate = outlook.estimates[index];
+            points[index] = {estimate.memory.total(), outlook.model->tokensPerSecond(estimate.stepSeconds)};
+        }
+    });
+    return points;
+}
 
 /// The candidates to draw, in the order of the search.
 std::vector<std::size_t> thinOut(const Outlook& outlook, std::span<const Point> points, Point corner)
@@ -59,11 +72,7 @@ Plot outlookPlot(const std::shared_ptr<const Outlook>& shared)
 {
     const Outlook& outlook = *shared;
     const CostModel& model = *outlook.model;
-    std::vector<Point> points;
-    points.reserve(outlook.estimates.size());
-    for (const Estimate& estimate : outlook.estimates) {
-        points.push_back({estimate.memory.total(), model.tokensPerSecond(estimate.stepSeconds)});
-    }
+    const std::vector<Point> points = pointsOf(outlook);
     const auto [leanest, fullest] = std::ranges::minmax(points | std::views::transform(&Point::bytes));
     const auto usable = model.usableBytes();
     const double widest = usable ? std::min(fullest, kShownBeyondLimit * std::max(*usable, leanest)) : fullest;

@@ -73,7 +73,6 @@ Ranking rankingOf(const std::shared_ptr<const Preview>& preview, const std::file
             ranking.outlook = std::make_shared<const Outlook>(
                 outlookOf(*preview->config, *ranking.survey, preview->space.candidates, earlier));
             ranking.plot = outlookPlot(ranking.outlook);
-            ranking.fitting = std::ranges::count_if(ranking.outlook->estimates, &Estimate::fits);
         } else {
             ranking.plot.emptyText = preview->space.candidates.empty()
                                          ? "Shown once the config is valid"

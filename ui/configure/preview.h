@@ -31,7 +31,6 @@ struct Ranking {
     std::optional<Survey> survey;
     std::shared_ptr<const Outlook> outlook;
     Plot plot;
-    std::int64_t fitting = 0;
 
     /// In the order of the space.
     const std::vector<Strategy>& candidates() const { return preview->space.candidates; }

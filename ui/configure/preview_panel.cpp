@@ -181,8 +181,7 @@ void PreviewPanel::showTiles(std::int64_t launches)
     if (launches < std::ssize(preview.space.candidates)) {
         m_candidateTile->setFigure(m_candidateTile->figure(), qt(counted(launches, "different command")));
     } else if (outlook != nullptr) {
-        m_candidateTile->setFigure(m_candidateTile->figure(),
-                                   qt(formatCount(m_ranking->fitting) + " predicted to fit"));
+        m_candidateTile->setFigure(m_candidateTile->figure(), qt(formatCount(outlook->fitting) + " predicted to fit"));
     }
     if (outlook != nullptr && outlook->favourite) {
         const double seconds = outlook->estimates[*outlook->favourite].stepSeconds;

@@ -57,7 +57,7 @@ void addTransfers(Program& program)
                  .peer = source % pp,
                  .overlaps = true});
         }
-        ops.insert(ops.end(), begin, end);
+        ops.insert(ops.end(), std::make_move_iterator(begin), std::make_move_iterator(end));
         if ((forward || site.phase == Phase::Backward) && onward >= 0 && onward < pieces) {
             ops.push_back(
                 {.kind = OpKind::Send,

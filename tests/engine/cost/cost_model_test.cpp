@@ -4,6 +4,7 @@
 #include "engine/cost/cost_model.h"
 #include "engine/cost/link.h"
 #include "engine/cost/parallel_estimates.h"
+#include "engine/space/space.h"
 #include "tests/support/helpers.h"
 #include "tests/support/settings.h"
 
@@ -35,6 +36,30 @@ private slots:
         QVERIFY(std::ranges::equal(estimateInParallel(CostModel(setting), strategies),
                                    CostModel(setting).estimate(strategies), {}, &Estimate::stepSeconds,
                                    &Estimate::stepSeconds));
+    }
+
+    void whatWasPricedBeforeChangesNoEstimate()
+    {
+        std::mt19937 random(5);
+        for (const char* job : {"'cp_degree': [1, 2], 'ep_degree': [1, 2], 'model_cfg': {'preset': 'mixtral-8x7b'}",
+                                "'gradient_sync': 'auto', 'model_cfg': {'preset': 'gpt3-1.3b'}"}) {
+            const Config config =
+                llamaConfig("'framework': {'settings': [], 'preset': 'megatron-lm'}, 'nodes': 2, 'vpp_degree': [1, 2], "
+                            "'sequence_parallel': 'auto', 'recompute_granularity': 'auto', 'micro_batch_size': [1, 2], "
+                            "'sharding_degree': 'auto', 'sharding_stage': 'auto', " +
+                            std::string(job));
+            const Setting setting = settingOf(config);
+            std::vector<Strategy> strategies = buildSpace(config).candidates;
+            QVERIFY(strategies.size() > 1000);
+            std::ranges::shuffle(strategies, random);
+            CostModel used(setting);
+            for (const Strategy& strategy : strategies) {
+                const Estimate alone = CostModel(setting, &used).estimate(strategy);
+                const Estimate after = used.estimate(strategy);
+                QCOMPARE(after.time.figures, alone.time.figures);
+                QCOMPARE(after.memory.figures, alone.memory.figures);
+            }
+        }
     }
 
     void sharedLayerSummariesChangeNoEstimate()
