@@ -1,6 +1,8 @@
 #include "engine/cost/cost_model.h"
 
+#include "engine/core/job_rules.h"
 #include "engine/core/statistics.h"
+#include "engine/cost/cache.h"
 #include "engine/cost/sketch_book.h"
 #include "engine/cost/stage_memory.h"
 #include "engine/cost/step_time.h"
@@ -9,8 +11,6 @@
 #include <array>
 #include <cmath>
 #include <memory>
-#include <numeric>
-#include <unordered_map>
 
 namespace shardtune {
 namespace {
@@ -32,50 +32,6 @@ constexpr std::array kRareChoices = {
     RareChoice{
         "gradient sync mode",
         [](const Strategy& s) { return s.gradientSync != GradientSync::Bucketed && s.dp > 1 && s.shards() == 1; }},
-};
-
-/// Makes each value when it is first asked for. References to them last until clear().
-template <std::size_t KeySize, typename Cached>
-class Cache {
-public:
-    using Key = std::array<int, KeySize>;
-
-    template <typename Maker>
-    const Cached& at(const Key& key, Maker make)
-    {
-        // Neighbours in a space mostly ask for the same.
-        if (m_latest == nullptr || !AreEqual()(m_latest->first, key)) {
-            const auto found = m_values.find(key);
-            m_latest = &*(found != m_values.end() ? found : m_values.emplace(key, make()).first);
-        }
-        return m_latest->second;
-    }
-
-    void clear()
-    {
-        m_values.clear();
-        m_latest = nullptr;
-    }
-
-private:
-    struct Hash {
-        std::size_t operator()(const Key& key) const
-        {
-            return std::accumulate(key.begin(), key.end(), std::size_t{0},
-                                   [](std::size_t hash, int part) { return (hash + part) * 0x9E3779B97F4A7C15; });
-        }
-    };
-
-    /// Arrays compare by memcmp(), which has to wait for a key that was just written.
-    struct AreEqual {
-        bool operator()(const Key& one, const Key& other) const
-        {
-            return std::ranges::mismatch(one, other).in1 == one.end();
-        }
-    };
-
-    std::unordered_map<Key, Cached, Hash, AreEqual> m_values;
-    const std::pair<const Key, Cached>* m_latest = nullptr;
 };
 
 } // namespace
@@ -148,6 +104,19 @@ public:
         return stages;
     }
 
+    void prepareFor(std::span<const Strategy> strategies, const std::function<bool()>& isUnwanted)
+    {
+        for (const Strategy& strategy : strategies) {
+            if (isUnwanted()) {
+                return;
+            }
+            m_job.strategy = strategy;
+            if (!m_sketches.contains(SketchBook::keyOf(m_job)) && !faultOfJob(withKeyValueCopies(m_job))) {
+                sketchFor(SketchBook::keyOf(m_job));
+            }
+        }
+    }
+
     std::optional<double> usableBytes() const
     {
         const auto& nominal = setting.machine.memoryBytes;
@@ -158,6 +127,11 @@ public:
     double flopsPerSample;
 
 private:
+    const Sketch& sketchFor(const SketchBook::Key& key)
+    {
+        return *m_sketches.at(key, [&] { return &m_book->sketchFor(m_job); });
+    }
+
     Composition compose(const Strategy& strategy)
     {
         const Strategy& s = m_job.strategy = strategy;
@@ -165,7 +139,7 @@ private:
             m_layouts.at({s.dp, s.mp, s.pp, s.vpp, s.sharding, s.cp, s.ep}, [&] { return layoutOf(setting, s); });
         const SketchBook::Key sketchKey = SketchBook::keyOf(m_job);
         const auto [mp, cp, ep, microBatch, recompute, splitsSequence] = sketchKey;
-        const Sketch& sketch = *m_sketches.at(sketchKey, [&] { return &m_book->sketchFor(m_job); });
+        const Sketch& sketch = sketchFor(sketchKey);
         const auto perNode = [&](Group group) { return linkOf(layout.links, group).spread().perNode; };
         const LayerTimes& times = m_times.at({mp, cp, ep, microBatch, recompute, splitsSequence, perNode(Group::Tensor),
                                               perNode(Group::Context), perNode(Group::Expert),
@@ -282,6 +256,11 @@ std::vector<Estimate> CostModel::estimate(std::span<const Strategy> strategies)
 std::vector<StageEstimate> CostModel::estimateStages(const Strategy& strategy)
 {
     return m_composer->estimateStages(strategy);
+}
+
+void CostModel::prepareFor(std::span<const Strategy> strategies, const std::function<bool()>& isUnwanted)
+{
+    m_composer->prepareFor(strategies, isUnwanted);
 }
 
 std::optional<double> CostModel::usableBytes() const

@@ -3,6 +3,7 @@
 #include "engine/cost/estimate.h"
 #include "engine/cost/setting.h"
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -28,6 +29,10 @@ public:
     Estimate estimate(const Strategy& strategy);
     std::vector<Estimate> estimate(std::span<const Strategy> strategies);
     std::vector<StageEstimate> estimateStages(const Strategy& strategy);
+
+    /// Summarises the layers of these strategies ahead, for itself and related models, until that `isUnwanted`.
+    /// It passes over those that do not suit the setting.
+    void prepareFor(std::span<const Strategy> strategies, const std::function<bool()>& isUnwanted);
 
     /// What a rank can fill before it runs out. Unknown for CPU ranks without a limit.
     std::optional<double> usableBytes() const;

@@ -94,10 +94,11 @@ std::size_t firstChoiceOf(const Guide& guide, const Config& config)
     return order.front();
 }
 
-Outlook outlookOf(const Config& config, const Survey& survey, std::vector<Strategy> candidates, const Outlook* earlier)
+Outlook outlookOf(const Config& config, const Survey& survey, std::vector<Strategy> candidates, const Outlook* earlier,
+                  const CostModel* prepared)
 {
-    const auto model =
-        std::make_shared<CostModel>(settingOf(config, survey), earlier != nullptr ? earlier->model.get() : nullptr);
+    const CostModel* related = prepared == nullptr && earlier != nullptr ? earlier->model.get() : prepared;
+    const auto model = std::make_shared<CostModel>(settingOf(config, survey), related);
     Outlook outlook{.candidates = std::move(candidates), .model = model};
     outlook.estimates = estimatesOf(*model, outlook.candidates, earlier);
     putInOrder(outlook, config);

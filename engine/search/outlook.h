@@ -36,8 +36,9 @@ struct Outlook {
 };
 
 /// There must be a candidate. An `earlier` outlook saves time: its predictions are kept where they still hold.
+/// So does a `prepared` model, whose summaries of layers then take the place of that outlook's.
 Outlook outlookOf(const Config& config, const Survey& survey, std::vector<Strategy> candidates,
-                  const Outlook* earlier = nullptr);
+                  const Outlook* earlier = nullptr, const CostModel* prepared = nullptr);
 
 /// What adviseOnMemory() says where no candidate is predicted to fit, and otherwise nothing.
 std::string adviceOn(const Outlook& outlook, const Config& config, const Survey& survey,

@@ -61,8 +61,23 @@ Preview previewOf(const Json& document, const std::filesystem::path& file, const
     return preview;
 }
 
+/// An edit of the model mostly leaves the candidates as they were, but their layers must be summarised anew.
+/// Null where there is nothing to prepare.
+std::unique_ptr<CostModel> modelPreparedFor(const Json& document, const std::filesystem::path& file,
+                                            const Outlook& earlier, const Background::IsOvertaken& isOvertaken)
+{
+    Warnings shownByThePreview;
+    Setting setting = settingOf(readConfig(document, file, shownByThePreview, countLocalGpusOnce));
+    if (setting.job.model == earlier.model->setting().job.model) {
+        return nullptr;
+    }
+    auto model = std::make_unique<CostModel>(std::move(setting), earlier.model.get());
+    model->prepareFor(earlier.candidates, isOvertaken);
+    return model;
+}
+
 Ranking rankingOf(const std::shared_ptr<const Preview>& preview, const std::filesystem::path& database,
-                  const Outlook* earlier)
+                  const Outlook* earlier, const CostModel* prepared)
 {
     Ranking ranking{.preview = preview};
     try {
@@ -71,7 +86,7 @@ Ranking rankingOf(const std::shared_ptr<const Preview>& preview, const std::file
         }
         if (ranking.survey) {
             ranking.outlook = std::make_shared<const Outlook>(
-                outlookOf(*preview->config, *ranking.survey, preview->space.candidates, earlier));
+                outlookOf(*preview->config, *ranking.survey, preview->space.candidates, earlier, prepared));
             ranking.plot = outlookPlot(ranking.outlook);
         } else {
             ranking.plot.emptyText = preview->space.candidates.empty()
@@ -118,6 +133,7 @@ void Previewer::request(const Json& document, const std::filesystem::path& file,
 {
     m_ranking.cancel();
     m_remarking.cancel();
+    prepare(document, file);
     m_counting.start(
         [=, this](const Background::IsOvertaken&) { return previewOf(document, file, workingFolder, m_runsElsewhere); },
         [this](Preview result) {
@@ -127,10 +143,23 @@ void Previewer::request(const Json& document, const std::filesystem::path& file,
         });
 }
 
+void Previewer::prepare(const Json& document, const std::filesystem::path& file)
+{
+    if (!m_latestOutlook) {
+        return;
+    }
+    // A mistake in the document fails this too, and is left for the preview to report.
+    const auto work = [=, this, earlier = m_latestOutlook](const Background::IsOvertaken& isOvertaken) {
+        m_prepared = modelPreparedFor(document, file, *earlier, isOvertaken);
+        return true;
+    };
+    m_ranking.start(work, [](bool) {});
+}
+
 void Previewer::rank(const std::shared_ptr<const Preview>& preview)
 {
     const auto work = [this, preview, earlier = m_latestOutlook](const Background::IsOvertaken&) {
-        return rankingOf(preview, m_database, earlier.get());
+        return rankingOf(preview, m_database, earlier.get(), std::exchange(m_prepared, nullptr).get());
     };
     m_ranking.start(work, [this](Ranking result) {
         const auto ranking = std::make_shared<const Ranking>(std::move(result));

@@ -65,6 +65,8 @@ signals:
     void remarked(const shardtune::ui::Remarks& remarks);
 
 private:
+    /// Uses the core that is idle while the space is listed.
+    void prepare(const Json& document, const std::filesystem::path& file);
     void rank(const std::shared_ptr<const Preview>& preview);
     void remarkOn(const std::shared_ptr<const Ranking>& ranking);
 
@@ -72,6 +74,8 @@ private:
     bool m_runsElsewhere;
     /// Most edits leave most predictions as they were. It outlasts the mistakes of a half-typed value.
     std::shared_ptr<const Outlook> m_latestOutlook;
+    /// Only the ranking's thread touches it.
+    std::unique_ptr<CostModel> m_prepared;
     Background m_counting;
     Background m_ranking{Background::Priority::Low};
     Background m_remarking{Background::Priority::Low};

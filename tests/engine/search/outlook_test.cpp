@@ -67,6 +67,20 @@ private slots:
         QVERIFY(areAlike(outlookWith(edit.toStdString(), &earlier), fresh));
     }
 
+    void aPreparedModelChangesNoResult_data() { anEarlierOutlookChangesNoResult_data(); }
+
+    void aPreparedModelChangesNoResult()
+    {
+        QFETCH(const QString, edit);
+        const Outlook earlier = outlookWith(
+            "'micro_batch_size': [1, 2], 'nodes': 4, 'ep_degree': 'auto', 'model_cfg': {'preset': 'mixtral-8x7b'}");
+        const Config config = guidedConfig(edit.toStdString());
+        CostModel prepared(settingOf(config));
+        prepared.prepareFor(earlier.candidates, [] { return false; });
+        QVERIFY(areAlike(outlookOf(config, {}, buildSpace(config).candidates, &earlier, &prepared),
+                         outlookWith(edit.toStdString())));
+    }
+
     void aLinkMeasuredSinceIsNotOverlooked()
     {
         const auto surveyWith = [](double microseconds) {
