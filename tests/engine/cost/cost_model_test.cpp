@@ -42,12 +42,11 @@ private slots:
     {
         std::mt19937 random(5);
         for (const char* job : {"'cp_degree': [1, 2], 'ep_degree': [1, 2], 'model_cfg': {'preset': 'mixtral-8x7b'}",
-                                "'gradient_sync': 'auto', 'model_cfg': {'preset': 'gpt3-1.3b'}"}) {
-            const Config config =
-                llamaConfig("'framework': {'settings': [], 'preset': 'megatron-lm'}, 'nodes': 2, 'vpp_degree': [1, 2], "
-                            "'sequence_parallel': 'auto', 'recompute_granularity': 'auto', 'micro_batch_size': [1, 2], "
-                            "'sharding_degree': 'auto', 'sharding_stage': 'auto', " +
-                            std::string(job));
+                                "'gradient_sync': 'auto', 'model_cfg': {'preset': 'gpt3-1.3b', 'vocab_size': 51200}"}) {
+            const Config config = llamaConfig(
+                "'framework': {'settings': [], 'preset': 'megatron-lm'}, 'vpp_degree': [1, 2], 'sequence_parallel': "
+                "'auto', 'recompute_granularity': 'auto', 'micro_batch_size': [1, 2], " +
+                std::string(job));
             const Setting setting = settingOf(config);
             std::vector<Strategy> strategies = buildSpace(config).candidates;
             QVERIFY(strategies.size() > 1000);
