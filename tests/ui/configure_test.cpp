@@ -58,6 +58,33 @@ private slots:
                         "The smallest change that should help is using");
     }
 
+    void theChartOutlastsAHalfTypedModel_data()
+    {
+        QTest::addColumn<QString>("algorithm");
+        QTest::addColumn<QString>("meanwhile");
+        QTest::newRow("guided") << "guided" << "does not divide hidden_size";
+        QTest::newRow("grid") << "grid" << "the model's sizes";
+    }
+
+    void theChartOutlastsAHalfTypedModel()
+    {
+        QFETCH(const QString, algorithm);
+        QFETCH(const QString, meanwhile);
+        const Workbench bench;
+        Dashboard dashboard(bench);
+        Json config = loadDocument(sourceFolder() / "resources/examples/llama-70b/tune.json");
+        config["search_algo"]["name"] = algorithm.toStdString();
+        dashboard.open(bench.write("tune.json", config.dump()));
+        const auto& chart = dashboard.find<ui::Chart>("Outlook");
+
+        dashboard.type("model_cfg.hidden_size", "8200");
+        VERIFY_CONTAINS(chart.plot().emptyText.toStdString(), meanwhile.toStdString());
+        QCOMPARE(chart.isVisible(), algorithm == "guided");
+        dashboard.type("model_cfg.hidden_size", "8192");
+        QVERIFY(chart.isVisible());
+        QVERIFY(!dashboard.pointsOf("Outlook", "Fits").isEmpty());
+    }
+
     void eachPointStandsForItsOwnRow()
     {
         const Workbench bench;

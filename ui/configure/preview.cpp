@@ -94,7 +94,8 @@ Ranking rankingOf(const std::shared_ptr<const Preview>& preview, const std::file
                                          : "Name a GPU and the model's sizes to see predictions";
         }
     } catch (const std::exception& error) {
-        ranking.plot.emptyText = "No predictions: " + qt(error.what());
+        ranking.problem = "No predictions: " + withoutFileName(error.what(), preview->config->file);
+        ranking.plot.emptyText = qt(ranking.problem);
     }
     return ranking;
 }

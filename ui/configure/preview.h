@@ -31,6 +31,8 @@ struct Ranking {
     std::optional<Survey> survey;
     std::shared_ptr<const Outlook> outlook;
     Plot plot;
+    /// Why predictions that were called for could not be made.
+    std::string problem;
 
     /// In the order of the space.
     const std::vector<Strategy>& candidates() const { return preview->space.candidates; }

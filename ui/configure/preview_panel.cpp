@@ -20,6 +20,7 @@
 #include <algorithm>
 #include <numeric>
 #include <unordered_set>
+#include <utility>
 
 namespace shardtune::ui {
 namespace {
@@ -147,9 +148,7 @@ void PreviewPanel::showRanking(std::shared_ptr<const Ranking> ranking)
     showTiles(std::ssize(candidates));
     m_chart->setPlot(m_ranking->plot);
     m_funnel->setBars(funnelOf(*m_ranking));
-    if (hadPredictions && outlook == nullptr && !candidates.empty()) {
-        m_pictures->setCurrentIndex(1);
-    }
+    choosePicture(hadPredictions);
     m_basis->setLine(outlook != nullptr ? qt(guessworkOf(outlook->model->setting())) : QString());
     m_basis->setVisible(!m_basis->line().isEmpty());
 
@@ -159,6 +158,19 @@ void PreviewPanel::showRanking(std::shared_ptr<const Ranking> ranking)
     const std::vector<int> stillThere = rowsOf(selectedBefore, *m_ranking);
     m_table->selectRows(stillThere.empty() && !candidates.empty() ? std::vector{0} : stillThere);
     showSelection();
+}
+
+void PreviewPanel::choosePicture(bool hadPredictions)
+{
+    if (m_ranking->outlook) {
+        if (std::exchange(m_funnelStandsIn, false)) {
+            m_pictures->setCurrentIndex(0);
+        }
+    } else if (hadPredictions && m_ranking->problem.empty() && !m_ranking->candidates().empty() &&
+               m_pictures->currentIndex() == 0) {
+        m_pictures->setCurrentIndex(1);
+        m_funnelStandsIn = true;
+    }
 }
 
 void PreviewPanel::showRemarks(const Remarks& remarks)
@@ -188,8 +200,8 @@ void PreviewPanel::showTiles(std::int64_t launches)
         m_favouriteTile->setFigure(qt(formatFigure(outlook->model->tokensPerSecond(seconds)) + " tokens/s"),
                                    qt(describe(outlook->candidates[*outlook->favourite])));
     } else {
-        m_favouriteTile->setFigure(kUnknown,
-                                   outlook != nullptr ? "none is likely to fit" : "needs a GPU and the model's sizes");
+        const char* lack = m_ranking->problem.empty() ? "needs a GPU and the model's sizes" : "the chart says why not";
+        m_favouriteTile->setFigure(kUnknown, outlook != nullptr ? "none is likely to fit" : lack);
     }
     const ExpectedCost cost = expectedCostOf(*preview.config, launches, outlook);
     m_costTile->setFigure((cost.isUpperBound ? "≤ " : "≈ ") + qt(formatDuration(cost.seconds)),

@@ -38,6 +38,7 @@ private:
     QWidget* makeCandidateTab();
     void showNotice(const Preview& preview, const std::string& remark);
     void showTiles(std::int64_t launches);
+    void choosePicture(bool hadPredictions);
     void showSelection();
     void showLaunch();
     void pick(Pick pick);
@@ -46,6 +47,8 @@ private:
 
     bool m_runsElsewhere;
     bool m_canStart = false;
+    /// The funnel was brought forward for want of predictions, and not by the user.
+    bool m_funnelStandsIn = false;
     std::shared_ptr<const Ranking> m_ranking;
     std::optional<Strategy> m_baseline;
     Tile* m_candidateTile = new Tile("Candidates");
