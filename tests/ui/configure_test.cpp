@@ -213,6 +213,23 @@ private slots:
         QCOMPARE(dashboard.figure("Candidates"), "4");
     }
 
+    void aChipKeepsTheFocusWhileItsRowGrows()
+    {
+        const Workbench bench;
+        Dashboard dashboard(bench);
+        dashboard.open(bench.writeFakeJob({"100", "100", "100"}));
+        dashboard.press("micro_batch_size=2", Qt::Key_Shift);
+        const QWidget& chip = dashboard.find<QWidget>("micro_batch_size=2");
+        const qsizetype chipsBefore = chip.parent()->children().size();
+
+        // As when the user has tabbed on before the counts of an edit arrive.
+        auto& batch = dashboard.find<QLineEdit>("model_cfg.global_batch_size");
+        batch.selectAll();
+        batch.insert("5040");
+        EVENTUALLY(chip.parent()->children().size() > chipsBefore);
+        QVERIFY(chip.hasFocus());
+    }
+
     void everyKeyOfTheSchemaHasAField()
     {
         const Workbench bench;

@@ -74,8 +74,9 @@ void ChipRow::showCounts(const ValueCounts& counts)
 {
     m_values = counts.contains(m_dimension.id) ? counts.at(m_dimension.id) : std::vector<ValueCount>();
     // Qt lays out the whole form again for each chip that it adds to a row which is in sight.
-    const bool grows = m_values.size() > m_chips.size();
-    if (grows) {
+    // But to hide the row would take the focus from its chip.
+    const bool hidesMeanwhile = m_values.size() > m_chips.size() && !isAncestorOf(window()->focusWidget());
+    if (hidesMeanwhile) {
         hide();
     }
     std::size_t shown = 0;
@@ -104,7 +105,7 @@ void ChipRow::showCounts(const ValueCounts& counts)
         chip.setAccessibleName(qt(m_dimension.label) + ' ' + chip.text());
         chip.setToolTip(value.isAllowed ? qt("Keeps " + counted(value.candidates, "candidate")) : "Not searched");
     }
-    if (grows) {
+    if (hidesMeanwhile) {
         show();
     }
 }
