@@ -224,7 +224,7 @@ void launchScenario(const QString& scenario)
 } // namespace shardtune
 
 int main(int argc, char** argv)
-{
+try {
     if (argc > 2) {
         shardtune::playScenario(argc, argv);
         return 0;
@@ -237,4 +237,6 @@ int main(int argc, char** argv)
          argc > 1 ? QStringList{argv[1]} : QStringList{"history", "preview", "stream", "long"}) {
         shardtune::launchScenario(scenario);
     }
+} catch (const std::exception& error) {
+    return shardtune::reportFailure(error);
 }
