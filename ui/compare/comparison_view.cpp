@@ -128,11 +128,6 @@ void ComparisonView::showComparison(Comparison comparison)
     const Comparison& shown = *m_comparison;
     m_headline->setText(headlineOf(shown));
     m_notice->showWarning(shown.notes.join('\n'));
-    m_byTrials->setPlot(bestSoFarPlot(shown, Effort::Trials));
-    m_byGpuHours->setPlot(bestSoFarPlot(shown, Effort::GpuHours));
-    m_front->setPlot(frontPlot(shown));
-    m_speedForecast->setPlot(speedForecastPlot(shown));
-    m_memoryForecast->setPlot(memoryForecastPlot(shown));
     m_parallel->setLines(trialLines(shown));
     m_effects->setBars(effectBars(shown));
     if (areOtherRuns) {
@@ -145,6 +140,17 @@ void ComparisonView::showComparison(Comparison comparison)
     m_tables->setTabText(1, QString("Same strategy (%1)").arg(m_pairs.rowCount()));
     m_tables->setTabText(2, QString("Differences (%1)").arg(shown.differences.size()));
     listTrials();
+    // Not at once, since to fill and paint both the tables and the charts would be one long stall.
+    m_drawing.defer([this] { drawCharts(*m_comparison); });
+}
+
+void ComparisonView::drawCharts(const Comparison& shown)
+{
+    m_byTrials->setPlot(bestSoFarPlot(shown, Effort::Trials));
+    m_byGpuHours->setPlot(bestSoFarPlot(shown, Effort::GpuHours));
+    m_front->setPlot(frontPlot(shown));
+    m_speedForecast->setPlot(speedForecastPlot(shown));
+    m_memoryForecast->setPlot(memoryForecastPlot(shown));
 }
 
 std::vector<Pick> ComparisonView::selectedTrials() const

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ui/common/background.h"
 #include "ui/compare/comparison_columns.h"
 #include "ui/data/reader.h"
 #include "ui/inspector/subject.h"
@@ -36,6 +37,7 @@ private:
     QWidget* makeTables();
     Chart* addChart(const QString& name);
     void showComparison(Comparison comparison);
+    void drawCharts(const Comparison& shown);
     void listTrials();
     void pick(Pick pick);
     void showSelection();
@@ -62,6 +64,7 @@ private:
     Table* m_pairTable;
     Reader m_reader;
     Reader m_curveReader;
+    Background m_drawing;
 };
 
 } // namespace shardtune::ui
