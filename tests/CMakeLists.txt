@@ -82,7 +82,8 @@ endforeach()
 
 if(SHARDTUNE_DASHBOARD)
     add_executable(dashboard_benchmark benchmarks/ui/dashboard_benchmark.cpp benchmarks/ui/stored_runs.cpp)
-    target_link_libraries(dashboard_benchmark PRIVATE shardtune_support shardtune_ui)
+    # In this order, or the dashboard would call the support's unoptimised copies of inline functions.
+    target_link_libraries(dashboard_benchmark PRIVATE shardtune_ui shardtune_support)
 endif()
 
 # Scripts that treat the build as a user would. 77 is their status for a skip.
