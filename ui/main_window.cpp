@@ -226,8 +226,8 @@ bool MainWindow::isFollowingLiveRun() const
 
 void MainWindow::followNewRun()
 {
-    const std::vector<RunSummary>& runs = m_history.runs();
-    const int newest = runs.empty() ? 0 : runs.back().run.id;
+    const std::vector<SharedRun>& runs = m_history.runs();
+    const int newest = runs.empty() ? 0 : idOf(runs.back());
     const bool hasNewRun = std::exchange(m_newestRunSeen, std::max(newest, m_newestRunSeen)) < newest;
     if (const RunSummary* awaited = m_history.find(m_awaitedRun.value_or(0))) {
         m_awaitedRun.reset();
@@ -239,10 +239,10 @@ void MainWindow::followNewRun()
     if (runs.empty() && isDeleted) {
         m_follower.follow(std::nullopt);
     } else if (isDeleted || (hasNewRun && !isFollowingLiveRun())) {
-        const auto running = std::find_if(runs.rbegin(), runs.rend(), [](const RunSummary& summary) {
-            return summary.run.state == RunState::Running;
+        const auto running = std::find_if(runs.rbegin(), runs.rend(), [](const SharedRun& summary) {
+            return summary->run.state == RunState::Running;
         });
-        m_follower.follow((running != runs.rend() ? *running : runs.back()).run);
+        m_follower.follow((running != runs.rend() ? *running : runs.back())->run);
     }
 }
 

@@ -27,34 +27,34 @@ Cell nameCell(const RunSummary& summary)
             .toolTip = (qt(run.name) + '\n' + state.text + '\n' + qt(run.note)).trimmed()};
 }
 
-std::vector<Column<RunSummary>> runColumns(const RunColours* colours)
+std::vector<Column<SharedRun>> runColumns(const RunColours* colours)
 {
-    const auto started = [](const RunSummary& s) { return figureCell(s.run.startedAt, formatLocalTime); };
-    const auto winner = [](const RunSummary& s) {
-        return s.best ? textCell(describe(s.best->strategy)) : Cell{kUnknown};
+    const auto started = [](const SharedRun& s) { return figureCell(s->run.startedAt, formatLocalTime); };
+    const auto winner = [](const SharedRun& s) {
+        return s->best ? textCell(describe(s->best->strategy)) : Cell{kUnknown};
     };
     return {
-        {{"Run", true}, [colours](const RunSummary& s) { return colours->cellOf(s.run.id); }},
-        {{.title = "Name", .widest = 164}, nameCell},
-        {{"Best", true}, bestCell},
-        {{"Tags"}, [](const RunSummary& s) { return textCell(join(s.run.tags, ", ")); }},
-        {{"Status"}, [](const RunSummary& s) { return Cell{stateCell(s.run, s.best.has_value()).text}; }},
+        {{"Run", true}, [colours](const SharedRun& s) { return colours->cellOf(s->run.id); }},
+        {{.title = "Name", .widest = 164}, [](const SharedRun& s) { return nameCell(*s); }},
+        {{"Best", true}, [](const SharedRun& s) { return bestCell(*s); }},
+        {{"Tags"}, [](const SharedRun& s) { return textCell(join(s->run.tags, ", ")); }},
+        {{"Status"}, [](const SharedRun& s) { return Cell{stateCell(s->run, s->best.has_value()).text}; }},
         {{"Started"}, started},
-        {{"Hardware"}, [](const RunSummary& s) { return Cell{hardwareOf(s.run)}; }},
-        {{"Trials", true}, [](const RunSummary& s) { return countCell(s.trials); }},
+        {{"Hardware"}, [](const SharedRun& s) { return Cell{hardwareOf(s->run)}; }},
+        {{"Trials", true}, [](const SharedRun& s) { return countCell(s->trials); }},
         {{"Winner"}, winner},
-        {{"Note"}, [](const RunSummary& s) { return textCell(s.run.note); }},
+        {{"Note"}, [](const SharedRun& s) { return textCell(s->run.note); }},
     };
 }
 
-std::vector<int> latestComparableRows(const std::vector<RunSummary>& runs)
+std::vector<int> latestComparableRows(const std::vector<SharedRun>& runs)
 {
     constexpr std::size_t kSelectedAtFirst = 2;
     constexpr int kMostLookedAt = 20;
     const int count = static_cast<int>(runs.size());
     std::vector<int> rows;
     for (int row = count - 1; row >= std::max(count - kMostLookedAt, 0) && rows.size() < kSelectedAtFirst; --row) {
-        if (rows.empty() || measureAlike(runs[row].run, runs.back().run)) {
+        if (rows.empty() || measureAlike(runs[row]->run, runs.back()->run)) {
             rows.insert(rows.begin(), row);
         }
     }
@@ -74,7 +74,7 @@ RunList::RunList(History& history, CliCall& cli)
     m_runs.reset(runColumns(&m_colours), {});
     // One run stays selected while another is looked for.
     m_table->setMatcher([this](int row, const QString& words) {
-        const RunSummary& summary = m_runs.rows()[row];
+        const RunSummary& summary = *m_runs.rows()[row];
         return (m_chosen && std::ranges::count(*m_chosen, summary.run.id) > 0) ||
                matchesSearch(summary, words.toStdString());
     });
@@ -103,7 +103,7 @@ RunList::RunList(History& history, CliCall& cli)
             selectRuns({});
         }
     });
-    connect(m_table, &Table::opened, this, [this](int row) { emit runOpened(m_runs.rows()[row].run.id); });
+    connect(m_table, &Table::opened, this, [this](int row) { emit runOpened(idOf(m_runs.rows()[row])); });
     connect(m_table, &Table::selectedByUser, this, [this] {
         m_chosen = selectedRuns();
         showSelection();
@@ -138,7 +138,7 @@ std::vector<int> RunList::selectedRuns() const
 {
     std::vector<int> runs;
     for (const int row : m_table->selectedRows()) {
-        runs.push_back(m_runs.rows()[row].run.id);
+        runs.push_back(idOf(m_runs.rows()[row]));
     }
     return runs;
 }
@@ -147,7 +147,7 @@ std::vector<int> RunList::rowsOf(const std::vector<int>& runs) const
 {
     std::vector<int> rows;
     for (int row = 0; row < m_runs.rowCount(); ++row) {
-        if (std::ranges::count(runs, m_runs.rows()[row].run.id) > 0) {
+        if (std::ranges::count(runs, idOf(m_runs.rows()[row])) > 0) {
             rows.push_back(row);
         }
     }
@@ -165,7 +165,7 @@ void RunList::selectRuns(const std::vector<int>& runs)
 const RunSummary* RunList::currentRun() const
 {
     const auto row = m_table->currentRow();
-    return row ? &m_runs.rows()[*row] : nullptr;
+    return row ? m_runs.rows()[*row].get() : nullptr;
 }
 
 void RunList::showSelection()

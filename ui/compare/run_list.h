@@ -3,6 +3,7 @@
 #include "ui/common/row_model.h"
 #include "ui/compare/run_colours.h"
 #include "ui/data/cli_call.h"
+#include "ui/data/history.h"
 
 #include <QWidget>
 
@@ -42,7 +43,7 @@ private:
     History& m_history;
     CliCall& m_cli;
     RunColours m_colours;
-    RowModel<RunSummary> m_runs;
+    RowModel<SharedRun> m_runs;
     Table* m_table;
     QLineEdit* m_name;
     QLineEdit* m_tags;

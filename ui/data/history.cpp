@@ -43,29 +43,30 @@ void History::take(RunChanges changes)
     if (std::exchange(m_lastChange, changes.last) == changes.last) {
         return;
     }
-    std::erase_if(m_runs, [&](const RunSummary& old) { return std::ranges::count(changes.deleted, old.run.id) > 0; });
-    std::vector<RunSummary> ended;
-    for (RunSummary& summary : changes.changed) {
-        const auto place = std::ranges::lower_bound(m_runs, summary.run.id, {}, idOf);
-        if (place == m_runs.end() || place->run.id != summary.run.id) {
+    std::erase_if(m_runs, [&](const SharedRun& old) { return std::ranges::count(changes.deleted, idOf(old)) > 0; });
+    std::vector<SharedRun> ended;
+    for (RunSummary& changed : changes.changed) {
+        SharedRun summary = std::make_shared<const RunSummary>(std::move(changed));
+        const auto place = std::ranges::lower_bound(m_runs, idOf(summary), {}, idOf);
+        if (place == m_runs.end() || idOf(*place) != idOf(summary)) {
             m_runs.insert(place, std::move(summary));
             continue;
         }
-        if (place->run.state == RunState::Running && summary.run.state != RunState::Running) {
+        if ((*place)->run.state == RunState::Running && summary->run.state != RunState::Running) {
             ended.push_back(summary);
         }
         *place = std::move(summary);
     }
     emit runsChanged();
-    for (const RunSummary& summary : ended) {
-        emit runEnded(summary);
+    for (const SharedRun& summary : ended) {
+        emit runEnded(*summary);
     }
 }
 
 const RunSummary* History::find(int run) const
 {
     const auto place = std::ranges::lower_bound(m_runs, run, {}, idOf);
-    return place != m_runs.end() && place->run.id == run ? &*place : nullptr;
+    return place != m_runs.end() && idOf(*place) == run ? place->get() : nullptr;
 }
 
 void History::use(const std::function<void(Database&)>& action)

@@ -5,11 +5,16 @@
 
 #include <QObject>
 
+#include <memory>
+
 namespace shardtune::ui {
 
-inline int idOf(const RunSummary& summary)
+/// Shared, since to copy a thousand for a table would stall the window. A change replaces it.
+using SharedRun = std::shared_ptr<const RunSummary>;
+
+inline int idOf(const SharedRun& summary)
 {
-    return summary.run.id;
+    return summary->run.id;
 }
 
 /// The dashboard's view of the database: the list of runs, kept up to date whoever writes to it.
@@ -25,7 +30,7 @@ public:
 
     const std::filesystem::path& file() const { return m_database.file(); }
     /// Oldest first.
-    const std::vector<RunSummary>& runs() const { return m_runs; }
+    const std::vector<SharedRun>& runs() const { return m_runs; }
     /// Null if there is no such run.
     const RunSummary* find(int run) const;
     void refresh();
@@ -46,7 +51,7 @@ private:
 
     std::optional<RemoteHost> m_host;
     Database m_database;
-    std::vector<RunSummary> m_runs;
+    std::vector<SharedRun> m_runs;
     std::int64_t m_revision = -1;
     std::int64_t m_lastChange = 0;
 };

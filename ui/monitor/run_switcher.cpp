@@ -51,8 +51,8 @@ void RunSwitcher::listRuns()
     const int followed = m_follower.view() ? m_follower.view()->run.id : 0;
     // Changed in place, since the list may be open.
     int index = 0;
-    for (const RunSummary& summary : m_history.runs() | std::views::reverse) {
-        const RunRecord& run = summary.run;
+    for (const SharedRun& summary : m_history.runs() | std::views::reverse) {
+        const RunRecord& run = summary->run;
         if (index >= kMostListedRuns && run.id != followed && run.state != RunState::Running) {
             continue;
         }
@@ -62,7 +62,7 @@ void RunSwitcher::listRuns()
         m_choice->setItemText(
             index, fontMetrics().elidedText(qt(concat("Run ", run.id, ": ", run.name)), Qt::ElideMiddle, kWidestName));
         m_choice->setItemData(index, run.id);
-        m_choice->setItemIcon(index++, stateCell(run, summary.best.has_value()).icon);
+        m_choice->setItemIcon(index++, stateCell(run, summary->best.has_value()).icon);
     }
     while (m_choice->count() > index) {
         m_choice->removeItem(index);
@@ -74,15 +74,15 @@ void RunSwitcher::listRuns()
 void RunSwitcher::showOtherLiveRuns()
 {
     std::size_t shown = 0;
-    for (const RunSummary& summary : m_history.runs() | std::views::reverse) {
-        const int run = summary.run.id;
-        if (summary.run.state != RunState::Running || run == m_choice->currentData() || shown == m_others.size()) {
+    for (const SharedRun& summary : m_history.runs() | std::views::reverse) {
+        const int run = summary->run.id;
+        if (summary->run.state != RunState::Running || run == m_choice->currentData() || shown == m_others.size()) {
             continue;
         }
         QPushButton& button = *m_others[shown++];
-        button.setText(qt(concat("Run ", run, ", trial ", summary.trials)));
-        button.setToolTip(plainToolTip(qt(summary.run.name) + "\nBest so far: " + bestCell(summary).text));
-        button.setIcon(stateCell(summary.run, summary.best.has_value()).icon);
+        button.setText(qt(concat("Run ", run, ", trial ", summary->trials)));
+        button.setToolTip(plainToolTip(qt(summary->run.name) + "\nBest so far: " + bestCell(*summary).text));
+        button.setIcon(stateCell(summary->run, summary->best.has_value()).icon);
         button.setProperty("run", run);
     }
     for (std::size_t index = 0; index < m_others.size(); ++index) {
