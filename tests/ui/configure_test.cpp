@@ -223,9 +223,9 @@ private slots:
         const qsizetype chipsBefore = chip.parent()->children().size();
 
         // As when the user has tabbed on before the counts of an edit arrive.
-        auto& batch = dashboard.find<QLineEdit>("model_cfg.global_batch_size");
-        batch.selectAll();
-        batch.insert("5040");
+        auto& field = dashboard.find<QLineEdit>("micro_batch_size");
+        field.selectAll();
+        field.insert("auto");
         EVENTUALLY(chip.parent()->children().size() > chipsBefore);
         QVERIFY(chip.hasFocus());
     }

@@ -62,6 +62,21 @@ private:
     bool m_keepsNone = false;
 };
 
+/// For each value, whether it has a chip in sight. It ends with the last that has.
+std::vector<bool> chooseShown(const std::vector<ValueCount>& values)
+{
+    std::vector<bool> isShown;
+    std::size_t shown = 0;
+    for (std::size_t index = 0; index < values.size(); ++index) {
+        if (shown < (values[index].isAllowed ? 2 : 1) * kMostChips) {
+            isShown.resize(index);
+            isShown.push_back(true);
+            ++shown;
+        }
+    }
+    return isShown;
+}
+
 } // namespace
 
 ChipRow::ChipRow(const Dimension& dimension, ConfigDraft& draft, QWidget* field)
@@ -73,15 +88,15 @@ ChipRow::ChipRow(const Dimension& dimension, ConfigDraft& draft, QWidget* field)
 void ChipRow::showCounts(const ValueCounts& counts)
 {
     m_values = counts.contains(m_dimension.id) ? counts.at(m_dimension.id) : std::vector<ValueCount>();
+    const std::vector<bool> shown = chooseShown(m_values);
     // Qt lays out the whole form again for each chip that it adds to a row which is in sight.
     // But to hide the row would take the focus from its chip.
-    const bool hidesMeanwhile = m_values.size() > m_chips.size() && !isAncestorOf(window()->focusWidget());
+    const bool hidesMeanwhile = shown.size() > m_chips.size() && !isAncestorOf(window()->focusWidget());
     if (hidesMeanwhile) {
         hide();
     }
-    std::size_t shown = 0;
-    for (std::size_t index = 0; index < std::max(m_values.size(), m_chips.size()); ++index) {
-        const bool isShown = index < m_values.size() && shown < (m_values[index].isAllowed ? 2 : 1) * kMostChips;
+    for (std::size_t index = 0; index < std::max(shown.size(), m_chips.size()); ++index) {
+        const bool isShown = index < shown.size() && shown[index];
         if (index == m_chips.size()) {
             QAbstractButton* chip = m_chips.emplace_back(new Chip);
             chip->setCheckable(true);
@@ -96,7 +111,6 @@ void ChipRow::showCounts(const ValueCounts& counts)
             chip.setObjectName({});
             continue;
         }
-        ++shown;
         const ValueCount& value = m_values[index];
         chip.setText(textOfField(toJson(m_dimension.valueOf(value.code)), FieldSyntax::Scalar));
         chip.setChecked(value.isAllowed);
