@@ -108,7 +108,7 @@ void ActiveTrial::receive(Node& node, const Message& message)
         break;
     case MessageKind::Ending:
         // A node whose ranks have all finished ends early, and that touches nobody else.
-        if (m_supervisors.wereStopped() || m_ending.firstFailure) {
+        if ((m_supervisors.wereStopped() && !exitedCleanly()) || m_ending.firstFailure) {
             m_signalled = true;
             m_logs.noteEnding(m_ending.firstFailure ? std::optional(SignWeight::Memory) : std::nullopt);
         }
@@ -176,6 +176,10 @@ void ActiveTrial::noteExit(const ProcessExit& exit)
         ++m_cleanExits;
     } else if (!m_ending.firstFailure) {
         m_ending.firstFailure = exit;
+    }
+    // Supervisors with a scratch folder wait for this.
+    if (exitedCleanly() && !m_supervisors.shareFolder()) {
+        m_supervisors.stop();
     }
 }
 

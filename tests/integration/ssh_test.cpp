@@ -46,6 +46,21 @@ private slots:
         QVERIFY(std::filesystem::is_empty(site.servers.folder()));
     }
 
+    void aNodeThatEndsFirstLeavesTheScratchFolderToTheOthers()
+    {
+        const Site site;
+        site.bench.write("train.json", "{}");
+        site.bench.writeModelledJob(
+            "'nodes': 2, 'gpus_per_node': 1, 'run_cmd': {'dp_degree': ['train.json', 'dp']}, 'launcher': {" +
+            site.launcher + "}");
+        const Outcome run =
+            site.bench.cli({"run", "tune.json", "--", "sh", "-ec",
+                            R"(sleep "$RANK"; cat "$1"; echo samples_per_second 1)", "-", "train.json"});
+        QVERIFY2(run.status == 0, run.errors.c_str());
+        QCOMPARE(site.bench.statuses(), Strings{"ok"});
+        QVERIFY(std::filesystem::is_empty(site.servers.folder()));
+    }
+
     void twoHostsRunTwoTrials()
     {
         const Site site;

@@ -126,7 +126,9 @@ private:
         m_family.forwardOutput();
         for (const ProcessExit& exit : m_family.collectExits()) {
             m_runner.send(MessageKind::Exited, 0, encodeBody(exit));
-            if (!m_family.anyStartedProcessRuns()) {
+            // Slower nodes may share the scratch folder, so it stays until the runner says to stop.
+            const bool awaitsStop = m_scratch && !exit.failed();
+            if (!m_family.anyStartedProcessRuns() && !awaitsStop) {
                 m_endAt = 0;
             } else if (exit.failed()) {
                 m_endAt = std::min(m_endAt, steadySeconds() + kLastWordsSeconds);
