@@ -6,7 +6,6 @@
 #include "engine/config/variables.h"
 #include "engine/core/text.h"
 
-#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 namespace shardtune {
@@ -21,18 +20,6 @@ std::string readWord(const Field& field)
         field.expected("text");
     }
     return *field.text();
-}
-
-/// A word that may hold placeholders. Unknown ones stay as they are, which is only suspicious if one is a near miss.
-std::string readTemplate(const Field& field, const std::vector<std::string>& known)
-{
-    const std::string text = readWord(field);
-    for (const std::string& name : placeholdersIn(text)) {
-        if (const auto nearest = nearestWord(name, known); nearest && *nearest != name) {
-            field.warn(fmt::format("passes {{{}}} on as it is; did you mean {{{}}}?", name, *nearest));
-        }
-    }
-    return text;
 }
 
 Injection readFileEdit(const Field& entry, std::size_t leastItems, std::string_view forms)
@@ -140,12 +127,12 @@ void requireVariableName(const Field& field, const std::string& name)
     }
 }
 
-Environment readEnvironment(const Field& root, const std::vector<std::string>& known)
+Environment readEnvironment(const Field& root)
 {
     Environment environment;
     for (const Field& variable : root["env"].members()) {
         requireVariableName(variable, variable.name());
-        environment[variable.name()] = readTemplate(variable, known);
+        environment[variable.name()] = readWord(variable);
     }
     for (const Field& dimension : root["custom_search_dim"].members()) {
         if (const Field variable = dimension["env"]; variable.isSet() && variable.json() != false) {
@@ -182,7 +169,6 @@ std::vector<Injection> readInjections(const Field& runCommand, std::vector<std::
 
 LaunchSettings readLaunchSettings(const Field& root, const Config& config)
 {
-    const std::vector<std::string> known = variableNames(config);
     LaunchSettings launch;
 
     launch.launcher = readLauncher(root["launcher"], config.file.parent_path());
@@ -192,11 +178,11 @@ LaunchSettings readLaunchSettings(const Field& root, const Config& config)
         command.expected(R"(a list of words, such as ["python3", "train.py"], since no shell is involved)");
     }
     for (const Field& word : command.items()) {
-        launch.command.push_back(readTemplate(word, known));
+        launch.command.push_back(readWord(word));
     }
 
-    launch.environment = readEnvironment(root, known);
-    launch.injections = readInjections(root["run_cmd"], known);
+    launch.environment = readEnvironment(root);
+    launch.injections = readInjections(root["run_cmd"], variableNames(config));
     const bool estimates = root["search_algo"]["name"].isText(kAlgorithmNames[Algorithm::DpEstimation]);
     addOverlapEntries(launch.injections, root["search_algo"]["sharding_overlap"], estimates);
     launch.checksLog = root["check_log"].boolean().value_or(launch.checksLog);

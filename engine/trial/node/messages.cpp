@@ -20,7 +20,7 @@ namespace shardtune {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GpuDescription, name, memoryMib, usedMib)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NodeDescription, host, cpuModel, cores, freeMemoryMib, gpus, driverVersion,
                                    ncclVersion, ncclSettings)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProcessPlan, number, arguments, environment)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProcessPlan, number, arguments, environment, withheldVariables)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NodePlan, workingFolder, processes, ranksOnNode, spawnsOwnRanks, onCpu, token,
                                    firstGpu, extendedPaths, scratchFolder, files, keepsOutput, silenceSeconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NodeNeeds, workingFolder, program, script, environment)

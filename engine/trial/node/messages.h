@@ -81,6 +81,8 @@ struct ProcessPlan {
     std::vector<std::string> arguments;
     /// Set on top of the node's own environment.
     Environment environment;
+    /// Variables of the node's own environment that the process does not inherit.
+    std::vector<std::string> withheldVariables;
 };
 
 /// One node's share of a trial.

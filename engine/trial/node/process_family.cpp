@@ -20,11 +20,6 @@ namespace {
 Environment inheritedEnvironment(const NodePlan& plan)
 {
     Environment environment = currentEnvironment();
-    // As Paddle does: a proxy would capture the ranks' traffic to each other. A config's `env` can set them again.
-    environment.erase("http_proxy");
-    environment.erase("https_proxy");
-    // Otherwise every rank starts a thread for every core.
-    environment.try_emplace("OMP_NUM_THREADS", std::to_string(std::max(1, usableCores() / plan.ranksOnNode)));
     environment[kTokenVariable] = plan.token;
     return environment;
 }
@@ -44,7 +39,11 @@ void ProcessFamily::start(const NodePlan& plan)
     const Environment inherited = inheritedEnvironment(plan);
     for (const ProcessPlan& process : plan.processes) {
         Environment environment = process.environment;
-        environment.insert(inherited.begin(), inherited.end());
+        for (const auto& [name, value] : inherited) {
+            if (std::ranges::count(process.withheldVariables, name) == 0) {
+                environment.try_emplace(name, value);
+            }
+        }
         Pipe output = makePipe();
         const pid_t id = spawn({.arguments = process.arguments,
                                 .environment = environment,
