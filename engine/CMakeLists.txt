@@ -33,6 +33,8 @@ target_compile_options(shardtune_cost PRIVATE $<$<CONFIG:Release>:-O3>)
 shardtune_embed(shardtune_cost kFittedConstantsJson ${PROJECT_SOURCE_DIR}/resources/presets/fitted.json)
 shardtune_library(search shardtune_cost)
 target_include_directories(shardtune_search SYSTEM PRIVATE ${EIGEN3_INCLUDE_DIRS})
+# fmt turns optimisation on in a debug build, and its precompiled header leaves Eigen's intrinsics believing that.
+set_source_files_properties(search/speed_belief.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
 shardtune_library(trial shardtune_search ${CMAKE_DL_LIBS})
 shardtune_library(store shardtune_trial SQLite::SQLite3)
 shardtune_library(paddle shardtune_store)
