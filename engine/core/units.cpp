@@ -103,7 +103,16 @@ std::string formatLocalTime(double unixSeconds)
 
 double unixSeconds()
 {
-    return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
+    // The wall clock is read once. After that, time passes by a clock that nobody can set and that counts a suspend,
+    // so the difference of two results is a true duration.
+    const auto secondsSinceBoot = [] {
+        timespec time{};
+        clock_gettime(CLOCK_BOOTTIME, &time);
+        return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) / 1e9;
+    };
+    static const double bootedAt =
+        std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count() - secondsSinceBoot();
+    return bootedAt + secondsSinceBoot();
 }
 
 double steadySeconds()
