@@ -15,6 +15,7 @@
 namespace shardtune {
 
 struct FrameworkPreset;
+struct FileGuard;
 
 /// `model_cfg`. What the config does not give stays empty.
 struct ModelSettings {
@@ -97,10 +98,12 @@ struct Estimation {
 };
 
 struct SearchSettings {
-    Algorithm algorithm = Algorithm::Grid;
+    Algorithm algorithm = Algorithm::Guided;
     /// The history rules: skip what an earlier trial suggests is slower, or out of memory.
-    bool skipSlower = true;
+    bool skipSlower = false;
     bool skipOom = true;
+    /// Whether a strategy whose loss is far from the others' is ruled out.
+    bool comparesLosses = true;
     int taskLimit = 100;
     /// The run ends if this many trials from the first on fail in one way. 0: never.
     int giveUpAfter = 3;
@@ -179,6 +182,10 @@ struct LaunchSettings {
     /// Whether a trial fails when its log states other degrees, another batch or another model.
     bool checksLog = true;
     bool allowsBusyGpus = false;
+    /// Whether trials are kept from writing to the user's checkpoints and outputs. False for the full training.
+    bool protectsFiles = true;
+    /// What the nodes need for that. Set by withFilesProtected().
+    std::shared_ptr<const FileGuard> guard;
     /// Whether the full training follows the search, and the folder for its logs if that is not the run's own.
     bool runsBest = false;
     std::string bestFolder;

@@ -88,6 +88,21 @@ Estimation readEstimation(const Field& section, Algorithm algorithm)
     return {*gpus.count(), !section["sharding_overlap"].members().empty(), readConversion(section["conversion"])};
 }
 
+/// Whoever sets one of these and names no search expects Paddle's default, the grid.
+void warnOfGridKeys(const Field& root, Algorithm algorithm)
+{
+    const Field section = root["search_algo"];
+    if (algorithm != Algorithm::Guided || section["name"].isSet()) {
+        return;
+    }
+    for (const Field& key :
+         {root["schedule_mode"], root["need_baseline"], section["skip_slower"], section["skip_oom"]}) {
+        if (key.isSet()) {
+            key.warn(R"(has no effect on the guided search, which is the default; set search_algo.name to "grid")");
+        }
+    }
+}
+
 } // namespace
 
 SearchSettings readSearch(const Field& root)
@@ -101,9 +116,10 @@ SearchSettings readSearch(const Field& root)
         search.algorithm = Algorithm::Gbs;
         search.precedesMainSearch = true;
     }
-    const bool prunes = search.algorithm != Algorithm::Customize;
-    search.skipSlower = algorithm["skip_slower"].boolean().value_or(prunes);
-    search.skipOom = algorithm["skip_oom"].boolean().value_or(prunes);
+    warnOfGridKeys(root, search.algorithm);
+    search.skipSlower = algorithm["skip_slower"].boolean().value_or(search.skipSlower);
+    search.skipOom = algorithm["skip_oom"].boolean().value_or(search.algorithm != Algorithm::Customize);
+    search.comparesLosses = algorithm["compare_losses"].boolean().value_or(search.comparesLosses);
     const Field patience = algorithm["give_up_after"];
     search.giveUpAfter = patience.asInteger() == 0 ? 0 : patience.count().value_or(search.giveUpAfter);
     search.taskLimit = root["task_limit"].count().value_or(search.taskLimit);

@@ -15,6 +15,12 @@ Json documentOfRun(const RunRecord& run)
     }
     Json document = parseJson(run.config, concat("the config of run ", run.id));
     applyOverrides(document, {.nodes = run.nodes, .gpusPerNode = run.gpusPerNode});
+    // The run keeps the search that it had, whatever the default is now.
+    const Json search = document.value("search_algo", Json());
+    const bool namesNone = search.is_null() || (search.is_object() && search.value("name", Json()).is_null());
+    if (namesNone && run.algorithm == Algorithm::Grid && run.orders.only.empty()) {
+        document["search_algo"]["name"] = kAlgorithmNames[run.algorithm];
+    }
     return document;
 }
 

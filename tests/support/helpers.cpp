@@ -33,7 +33,8 @@ Json patched(const std::string& base, const std::string& patch)
 
 Config configWith(const std::string& patch, Warnings& warnings)
 {
-    const std::string base = "{'gpus_per_node': 8, 'model_cfg': {'num_layers': 8, 'global_batch_size': 16}}";
+    const std::string base = "{'gpus_per_node': 8, 'model_cfg': {'num_layers': 8, 'global_batch_size': 16}, "
+                             "'search_algo': {'name': 'grid'}}";
     return readConfig(patched(base, patch), "tune.json", warnings, [] { return 0; });
 }
 

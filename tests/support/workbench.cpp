@@ -25,7 +25,7 @@ std::filesystem::path Workbench::writeFakeJob(const Strings& behaviours, const s
         'gpu': 'CPU', 'gpus_per_node': 2, 'dp_degree': 'auto',
         'model_cfg': {'num_layers': 2, 'global_batch_size': 1680, 'seq_length': 10},
         'metric_cfg': {'name': 'samples_per_second'},
-        'search_algo': {'skip_oom': false},
+        'search_algo': {'name': 'grid', 'skip_oom': false},
         'max_time_per_task': 60
     })",
                           "'micro_batch_size': {'min': 1, 'max': " + std::to_string(behaviours.size()) + '}');
@@ -40,7 +40,8 @@ std::filesystem::path Workbench::writeModelledJob(const std::string& patch) cons
     Json config = parseJson(R"({
         'gpu': 'CPU', 'gpus_per_node': 2, 'dp_degree': 'auto',
         'model_cfg': {'num_layers': 4, 'global_batch_size': 16, 'seq_length': 8},
-        'metric_cfg': {'name': 'samples_per_second'}
+        'metric_cfg': {'name': 'samples_per_second'},
+        'search_algo': {'name': 'grid'}
     })",
                             "base");
     config["command"] = {(sourceFolder() / "tests/fixtures/modelled_trainer.sh").string()};
