@@ -2,6 +2,7 @@
 
 #include "engine/core/error.h"
 #include "engine/core/text.h"
+#include "engine/store/sqlite_locks.h"
 
 #include <fmt/format.h>
 #include <sqlite3.h>
@@ -131,6 +132,7 @@ void Database::Close::operator()(sqlite3_stmt* statement) const
 Database::Database(const std::filesystem::path& file) : m_file(file)
 {
     constexpr int kLockPatienceMs = 30'000;
+    useOpenFileDescriptionLocks();
     sqlite3* connection = nullptr;
     const int status = sqlite3_open_v2(file.c_str(), &connection, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, nullptr);
     m_connection.reset(connection);
