@@ -1,5 +1,6 @@
 #include "ui/main_window.h"
 
+#include "ui/common/double_click_guard.h"
 #include "ui/common/qt_text.h"
 #include "ui/common/widgets.h"
 #include "ui/compare/compare_page.h"
@@ -61,6 +62,7 @@ MainWindow::MainWindow(const std::filesystem::path& database, const std::optiona
     setWindowTitle(host ? "shardtune on " + qt(host->name) : "shardtune");
     setWindowIcon(themedIcon("shardtune"));
     resize(1280, 720);
+    new DoubleClickGuard(this);
 
     for (PageWidget* page : std::initializer_list<PageWidget*>{m_configure, new MonitorPage(m_history, m_follower),
                                                                new ComparePage(m_history)}) {

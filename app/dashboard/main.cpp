@@ -1,6 +1,7 @@
 // shardtune: the dashboard.
 
 #include "engine/core/error.h"
+#include "engine/core/output_file.h"
 #include "engine/core/text.h"
 #include "engine/core/version.h"
 #include "engine/store/schema.h"
@@ -11,7 +12,9 @@
 #include "ui/remote/host_bar.h"
 
 #include <QApplication>
+#include <QBuffer>
 #include <QCommandLineParser>
+#include <QFileInfo>
 #include <QTimer>
 
 #include <algorithm>
@@ -39,6 +42,7 @@ void declareOptions(QCommandLineParser& parser)
         {"theme", "light or dark.", "NAME"},
         {"size", "The window's size, such as 1920x1080.", "SIZE"},
         {"screenshot", "Save the page as a picture once it has loaded, and exit.", "FILE.png"},
+        {"force", "Let --screenshot replace an existing file."},
     });
 }
 
@@ -69,9 +73,6 @@ void applyOptions(MainWindow& window, const QCommandLineParser& parser)
     if (!configs.isEmpty()) {
         window.configurePage().open(pathOf(configs.first()), std::filesystem::current_path());
     }
-    if (parser.isSet("start")) {
-        window.configurePage().start();
-    }
     if (parser.isSet("page")) {
         const auto page = kPageNames.find(parser.value("page").toLower().toStdString());
         if (!page) {
@@ -82,7 +83,7 @@ void applyOptions(MainWindow& window, const QCommandLineParser& parser)
     window.setInspecting(parser.isSet("inspect"));
 }
 
-void saveScreenshot(MainWindow& window, const QString& file)
+void saveScreenshot(MainWindow& window, const QString& file, bool force)
 {
     // Layouts and charts take a few turns of the event loop to settle after the data has arrived.
     constexpr int kSettledTurns = 5;
@@ -95,9 +96,11 @@ void saveScreenshot(MainWindow& window, const QString& file)
     for (QWidget* widget : window.findChildren<QWidget*>()) {
         widget->setAttribute(Qt::WA_UnderMouse, false);
     }
-    if (!window.grab().save(file)) {
-        throw Error("cannot write the picture " + file.toStdString());
+    QBuffer picture;
+    if (!window.grab().save(&picture, qPrintable(QFileInfo(file).suffix()))) {
+        throw InputError("--screenshot expects the name of a picture, such as page.png");
     }
+    writeOutputFile(pathOf(file), picture.data().toStdString(), force);
 }
 
 int runDashboard(int argc, char** argv)
@@ -131,6 +134,9 @@ int runDashboard(int argc, char** argv)
     if (parser.isSet("theme") && themeName != "light" && themeName != "dark") {
         throw InputError("--theme expects light or dark");
     }
+    if (parser.isSet("screenshot")) {
+        checkOutputFile(pathOf(parser.value("screenshot")), parser.isSet("force"));
+    }
 
     const QApplication application(argc, argv);
     QApplication::setOrganizationName("shardtune");
@@ -140,10 +146,13 @@ int runDashboard(int argc, char** argv)
     applyTheme(parser.isSet("theme") ? themeName == "dark" : prefersDarkTheme());
     applyOptions(window, parser);
     window.show();
+    if (parser.isSet("start")) {
+        window.configurePage().start();
+    }
     if (!parser.isSet("screenshot")) {
         return QApplication::exec();
     }
-    saveScreenshot(window, parser.value("screenshot"));
+    saveScreenshot(window, parser.value("screenshot"), parser.isSet("force"));
     return 0;
 }
 

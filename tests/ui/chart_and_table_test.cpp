@@ -92,10 +92,11 @@ private slots:
         QCOMPARE(QApplication::clipboard()->image().pixelColor((2 * onTheLine).toPoint()), ui::seriesColour(0));
 
         const QString stem = ui::qtPath(scratch.folder() / "chart");
-        QVERIFY(ui::savePicture(chart, stem + ".png") && ui::savePicture(chart, stem + ".svg"));
+        ui::savePicture(chart, {ui::pathOf(stem + ".png")});
+        ui::savePicture(chart, {ui::pathOf(stem + ".svg")});
         QCOMPARE(QImage(stem + ".png").size(), 2 * chart.size());
         QCOMPARE(QSvgRenderer(stem + ".svg").viewBox(), chart.rect());
-        QVERIFY(!ui::savePicture(chart, stem + "/absent/chart.png"));
+        VERIFY_CONTAINS(errorOf([&] { ui::savePicture(chart, {ui::pathOf(stem + ".png")}); }), "exists already");
     }
 
     void aTableSortsByValueFiltersCopiesAndKeepsItsSelection()

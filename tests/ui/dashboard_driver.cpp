@@ -71,6 +71,17 @@ void Dashboard::click(const QString& button) const
     settle();
 }
 
+void Dashboard::doubleClick(QPoint place, const std::function<void()>& between) const
+{
+    // Qt tells a double click by the events' timestamps, which QTest moves on after each click to prevent one.
+    QTest::mouseClick(window.windowHandle(), Qt::LeftButton, {}, place);
+    const int firstClickAt = QTest::lastMouseTimestamp - QTest::mouseDoubleClickInterval;
+    between();
+    QTest::lastMouseTimestamp = firstClickAt;
+    QTest::mouseClick(window.windowHandle(), Qt::LeftButton, {}, place);
+    settle();
+}
+
 void Dashboard::clickRow(const QString& name, int row, Qt::KeyboardModifiers modifiers) const
 {
     const auto& table = dynamic_cast<ui::Table&>(reach(name));
@@ -111,12 +122,13 @@ void Dashboard::press(const QString& widget, QKeyCombination keys) const
     settle();
 }
 
-void Dashboard::answerNextQuestion(const QString& button) const
+void Dashboard::answerNextQuestion(const QString& button, const std::function<void()>& then) const
 {
-    whenItOpens<QMessageBox>(&window, [button](QMessageBox& box) {
+    whenItOpens<QMessageBox>(&window, [button, then](QMessageBox& box) {
         for (QAbstractButton* each : box.buttons()) {
             if (each->text().remove('&') == button) {
-                return QTest::mouseClick(each, Qt::LeftButton);
+                QTest::mouseClick(each, Qt::LeftButton);
+                return then ? then() : void();
             }
         }
         qFatal("there is no answer called %s", qPrintable(button));

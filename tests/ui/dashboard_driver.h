@@ -37,13 +37,15 @@ public:
     // Each of these fails the test if a user could not do it, and settles.
     void open(const std::filesystem::path& config);
     void click(const QString& button) const;
+    /// At a place in the window. `between` runs after the first click, and none of its time counts.
+    void doubleClick(QPoint place, const std::function<void()>& between) const;
     void clickRow(const QString& name, int row, Qt::KeyboardModifiers modifiers = {}) const;
     void openTab(const QString& tabs, const QString& titleStart) const;
     void type(const QString& field, const QString& text) const;
     void press(const QString& widget, QKeyCombination keys) const;
 
     // For the next dialog that opens.
-    void answerNextQuestion(const QString& button) const;
+    void answerNextQuestion(const QString& button, const std::function<void()>& then = {}) const;
     void chooseNextFile(const std::filesystem::path& file) const;
 
     /// Of a label, a button or a field.

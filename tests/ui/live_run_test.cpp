@@ -56,8 +56,10 @@ private slots:
         dashboard.click("Monitor");
         const auto runner = bench.startCli({"run", bench.writeFakeJob({"sleep", "sleep", "100"})});
         QTRY_COMPARE_WITH_TIMEOUT(dashboard.rowCount("Trial list"), 1, kPatienceMs);
+        dashboard.answerNextQuestion("Skip");
         dashboard.click("Skip");
         QTRY_COMPARE_WITH_TIMEOUT(dashboard.rowCount("Trial list"), 2, kPatienceMs);
+        dashboard.answerNextQuestion("Stop");
         dashboard.click("Stop");
         QTRY_COMPARE_WITH_TIMEOUT(runner->state(), QProcess::NotRunning, kPatienceMs);
         QCOMPARE(bench.statuses(), (Strings{"cancelled", "cancelled"}));
@@ -117,6 +119,7 @@ private slots:
         EVENTUALLY(dashboard.rowCount("Trial list") == 1 && dashboard.rowCount("Queue") == 3);
         dashboard.click("Pause");
         EVENTUALLY(dashboard.text("Pause") == "Resume");
+        dashboard.answerNextQuestion("Skip");
         dashboard.click("Skip");
         EVENTUALLY(dashboard.cell("Trial list", 0, 1) == "Cancelled");
 
@@ -153,6 +156,7 @@ private slots:
 
         const Dashboard dashboard(bench);
         QCOMPARE(dashboard.cell("Trial list", 1, 1), "Running");
+        dashboard.answerNextQuestion("Stop");
         dashboard.click("Stop");
         EVENTUALLY(dashboard.text("Pause") == "Resume");
         const auto runner = bench.startCli({"resume", "1"});
@@ -163,6 +167,7 @@ private slots:
 
         dashboard.click("Pause");
         EVENTUALLY(dashboard.cell("Trial list", 3, 1) == "Running");
+        dashboard.answerNextQuestion("Skip");
         dashboard.click("Skip");
         EVENTUALLY(!dashboard.find<QWidget>("Stop").isEnabled());
         QCOMPARE(bench.column("micro_batch_size"), Json({1, 2, 2, 2}));
@@ -180,6 +185,7 @@ private slots:
         QCOMPARE(dashboard.figure("Best"), "100.0 samples/s");
         dashboard.click("Other live run");
         QCOMPARE(dashboard.figure("Best"), "200.0 samples/s");
+        dashboard.answerNextQuestion("Stop");
         dashboard.click("Stop");
         EVENTUALLY(second->state() == QProcess::NotRunning);
         QCOMPARE(first->state(), QProcess::Running);

@@ -55,6 +55,7 @@ private slots:
         QTRY_VERIFY_WITH_TIMEOUT(pointsOf(dashboard, "all_reduce") >= 3, kPatienceMs);
         QVERIFY(dashboard.drawnPoints("Latency", "all_reduce fit") > 3);
         QVERIFY(dashboard.find<QLabel>("Conclusion").text().startsWith("Measuring"));
+        dashboard.answerNextQuestion("Stop");
         dashboard.click("Stop benchmark");
         QTRY_VERIFY_WITH_TIMEOUT(dashboard.find<QLabel>("Conclusion").text().startsWith("The highest"), kPatienceMs);
         QCOMPARE(bench.rows({"comm", "list"}).at(0)["status"], "stopped");
@@ -70,6 +71,7 @@ private slots:
         dashboard.click("Start benchmark");
         QTRY_COMPARE_WITH_TIMEOUT(dashboard.find<ui::HeatMap>("Link bandwidth").links().links.size(), 3U, kPatienceMs);
         QVERIFY(dashboard.find<QWidget>("Link latency").isVisible());
+        EVENTUALLY(!dashboard.find<QWidget>("Stop benchmark").isEnabled());
 
         dashboard.find<QComboBox>("Measure").setCurrentText("A strategy's traffic");
         dashboard.click("Start benchmark");

@@ -121,6 +121,7 @@ private slots:
             QCOMPARE(cluster.statuses(), Strings{"ok"});
             dashboard.click("Pause");
             QTRY_COMPARE_WITH_TIMEOUT(dashboard.rowCount("Trial list"), 3, kPatienceMs);
+            dashboard.answerNextQuestion("Stop");
             dashboard.click("Stop");
             QTRY_COMPARE_WITH_TIMEOUT(dashboard.find<QAbstractButton>("Stop").text(), "Stop", kPatienceMs);
             QCOMPARE(cluster.statuses(), (Strings{"ok", "ok", "cancelled"}));

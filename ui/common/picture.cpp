@@ -1,15 +1,16 @@
 #include "ui/common/picture.h"
 
+#include "engine/core/output_file.h"
+#include "ui/common/dialogs.h"
+#include "ui/common/qt_text.h"
 #include "ui/common/theme.h"
 #include "ui/common/widgets.h"
 
 #include <QApplication>
 #include <QBuffer>
 #include <QClipboard>
-#include <QFileDialog>
 #include <QMimeData>
 #include <QPainter>
-#include <QSaveFile>
 #include <QSvgGenerator>
 
 namespace shardtune::ui {
@@ -45,22 +46,30 @@ QByteArray svgOf(QWidget& chart)
     return buffer.data();
 }
 
+QByteArray pngOf(QWidget& chart)
+{
+    QBuffer buffer;
+    imageOf(chart).save(&buffer, "PNG");
+    return buffer.data();
+}
+
 void askAndSave(QWidget* chart, const QString& extension)
 {
-    const QString file = askForNewFile(chart, "Save the chart", chart->accessibleName() + '.' + extension);
-    if (!file.isEmpty() && !savePicture(*chart, file)) {
-        showProblem(chart, "Cannot write " + file);
+    try {
+        if (const auto file = askForNewFile(chart, "Save the chart", chart->accessibleName() + '.' + extension)) {
+            savePicture(*chart, *file);
+        }
+    } catch (const std::exception& error) {
+        showProblem(chart, qt(error.what()));
     }
 }
 
 } // namespace
 
-bool savePicture(QWidget& chart, const QString& file)
+void savePicture(QWidget& chart, const ChosenFile& file)
 {
-    QSaveFile output(file);
-    const bool isSvg = file.endsWith(".svg", Qt::CaseInsensitive);
-    return output.open(QIODevice::WriteOnly) &&
-           (isSvg ? output.write(svgOf(chart)) > 0 : imageOf(chart).save(&output, "PNG")) && output.commit();
+    const bool isSvg = qtPath(file.path).endsWith(".svg", Qt::CaseInsensitive);
+    writeOutputFile(file.path, (isSvg ? svgOf(chart) : pngOf(chart)).toStdString(), file.mayReplace);
 }
 
 void addPictureActions(QWidget* chart)

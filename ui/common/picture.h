@@ -1,14 +1,13 @@
 #pragma once
 
-class QString;
-class QWidget;
+#include "ui/common/dialogs.h"
 
 namespace shardtune::ui {
 
 /// Gives a chart a menu that copies it, and saves it as PNG or SVG.
 void addPictureActions(QWidget* chart);
 
-/// As SVG if the name ends so, and otherwise as PNG. False if the file cannot be written.
-bool savePicture(QWidget& chart, const QString& file);
+/// As SVG if the name ends so, and otherwise as PNG. Throws Error.
+void savePicture(QWidget& chart, const ChosenFile& file);
 
 } // namespace shardtune::ui

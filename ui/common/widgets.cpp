@@ -5,10 +5,9 @@
 
 #include <QBoxLayout>
 #include <QComboBox>
-#include <QFileDialog>
+#include <QDialog>
 #include <QLineEdit>
 #include <QMenu>
-#include <QMessageBox>
 #include <QPainter>
 #include <QPlainTextEdit>
 #include <QPushButton>
@@ -150,33 +149,6 @@ QAction* addMenuAction(QWidget* widget, const QString& text, const QKeySequence&
     QObject::connect(entry, &QAction::triggered, widget, action);
     widget->setContextMenuPolicy(Qt::ActionsContextMenu);
     return entry;
-}
-
-QString askForNewFile(QWidget* parent, const QString& title, const QString& suggestion)
-{
-    const QString extension = QFileInfo(suggestion).suffix();
-    QFileDialog dialog(parent, title, suggestion,
-                       QString("%1 (*.%2);;All files (*)").arg(extension.toUpper(), extension));
-    dialog.setAcceptMode(QFileDialog::AcceptSave);
-    dialog.setDefaultSuffix(extension);
-    return dialog.exec() == QDialog::Accepted ? dialog.selectedFiles().value(0) : QString();
-}
-
-void showProblem(QWidget* parent, const QString& text)
-{
-    QMessageBox box(QMessageBox::Warning, "shardtune", text, QMessageBox::Ok, parent);
-    box.setTextFormat(Qt::PlainText);
-    box.exec();
-}
-
-bool confirm(QWidget* parent, const QString& question, const QString& action)
-{
-    QMessageBox box(QMessageBox::NoIcon, action, question, QMessageBox::Cancel, parent);
-    box.setTextFormat(Qt::PlainText);
-    const QPushButton* yes = box.addButton(action, QMessageBox::AcceptRole);
-    box.setDefaultButton(QMessageBox::Cancel);
-    box.exec();
-    return box.clickedButton() == yes;
 }
 
 QBoxLayout* makePageLayout(QWidget* page)

@@ -50,11 +50,6 @@ QWidget* makeEmptyState(const QString& title, const QString& advice, const QList
 /// An entry of the widget's context menu, whose keys work while it has the focus.
 QAction* addMenuAction(QWidget* widget, const QString& text, const QKeySequence& keys,
                        const std::function<void()>& action);
-/// Empty if the user cancels. The dialog offers files with the extension of `suggestion`.
-QString askForNewFile(QWidget* parent, const QString& title, const QString& suggestion);
-void showProblem(QWidget* parent, const QString& text);
-/// Whether the user chooses `action` rather than Cancel.
-bool confirm(QWidget* parent, const QString& question, const QString& action);
 
 /// Tints the cursor's whole line.
 QTextEdit::ExtraSelection lineMark(const QTextCursor& cursor, Tone tone);

@@ -1,6 +1,7 @@
 #include "ui/compare/compare_page.h"
 
 #include "engine/core/text.h"
+#include "ui/common/dialogs.h"
 #include "ui/common/qt_text.h"
 #include "ui/common/widgets.h"
 #include "ui/compare/comparison_view.h"
@@ -36,6 +37,7 @@ QString deletionQuestion(const History& history, const std::vector<int>& runs)
 ComparePage::ComparePage(History& history)
     : m_history(history),
       m_cli(history),
+      m_starter(history, this),
       m_list(new RunList(history, m_cli)),
       m_listCard(new Card(m_list)),
       m_view(new ComparisonView(history.file())),
@@ -53,6 +55,7 @@ ComparePage::ComparePage(History& history)
     connect(m_view, &ComparisonView::selected, this, &ComparePage::select);
     connect(m_view, &ComparisonView::inspectRequested, this, &ComparePage::inspectRequested);
     connect(&m_cli, &CliCall::failed, this, [this](const QString& message) { notice().showError(message); });
+    connect(&m_starter, &Starter::failed, m_notice, &Notice::showError);
 }
 
 QWidget* ComparePage::makeWelcome()
@@ -156,11 +159,16 @@ QStringList ComparePage::selectedArguments() const
 void ComparePage::exportSelection(const QString& form, const QString& extension)
 {
     const QStringList runs = selectedArguments();
-    const QString file = askForNewFile(this, "Export", QString("run-%1.%2").arg(runs.mid(0, 4).join('-'), extension));
-    if (!file.isEmpty()) {
-        m_cli.callHere(QStringList{"export"} + runs + QStringList{"--as", form, "--output", file},
-                       [this, file](const CliCall::Answer&) { m_notice->showNews("Wrote " + file); });
+    const auto file = askForNewFile(this, "Export", QString("run-%1.%2").arg(runs.mid(0, 4).join('-'), extension));
+    if (!file) {
+        return;
     }
+    const QString path = qtPath(file->path);
+    QStringList arguments = QStringList{"export"} + runs + QStringList{"--as", form, "--output", path};
+    if (file->mayReplace) {
+        arguments << "--force";
+    }
+    m_cli.callHere(arguments, [this, path](const CliCall::Answer&) { m_notice->showNews("Wrote " + path); });
 }
 
 void ComparePage::importRun()
@@ -203,11 +211,12 @@ void ComparePage::deleteSelection()
 void ComparePage::remeasure()
 {
     m_notice->hide();
-    const int old = m_list->currentRun()->run.id;
-    m_cli.startDetached({"remeasure", QString::number(old)}, {}, [this, old](int fresh) {
-        m_list->selectRuns({old, fresh});
-        emit runChosen(fresh);
-    });
+    const RunRecord& run = m_list->currentRun()->run;
+    m_starter.start({{"remeasure", QString::number(run.id)}, run.config, run.configFile},
+                    [this, old = run.id](int fresh) {
+                        m_list->selectRuns({old, fresh});
+                        emit runChosen(fresh);
+                    });
 }
 
 } // namespace shardtune::ui

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "ui/common/background.h"
-#include "ui/data/cli_call.h"
+#include "ui/data/starter.h"
 #include "ui/page.h"
 
 class QPushButton;
@@ -37,6 +37,7 @@ private:
 
     History& m_history;
     CliCall m_cli;
+    Starter m_starter;
     RunList* m_list;
     QWidget* m_listCard;
     ComparisonView* m_view;

@@ -1,8 +1,13 @@
 #include "ui/configure/config_draft.h"
 
 #include "engine/config/document.h"
+#include "engine/core/error.h"
 #include "engine/core/files.h"
+#include "engine/core/output_file.h"
 #include "engine/core/text.h"
+#include "ui/common/qt_text.h"
+
+#include <QRegularExpression>
 
 #include <utility>
 
@@ -11,7 +16,22 @@ namespace {
 
 bool mayHaveComments(std::string_view text)
 {
-    return contains(text, "#") || contains(text, "// ") || contains(text, "/*");
+    // The slashes of a URL start none.
+    static const QRegularExpression start(R"(#|(?<![:/])//|/\*)");
+    return start.match(qt(text)).hasMatch();
+}
+
+/// Copies the file, with its mode, to NAME.orig or else the first of NAME.orig2 and so on that is free.
+std::filesystem::path keepOriginal(const std::filesystem::path& file)
+{
+    for (int copy = 1;; ++copy) {
+        std::filesystem::path backup =
+            copy == 1 ? concat(file.string(), ".orig") : concat(file.string(), ".orig", copy);
+        if (!std::filesystem::exists(std::filesystem::symlink_status(backup))) {
+            std::filesystem::copy_file(file, backup);
+            return backup;
+        }
+    }
 }
 
 /// The GPU, the launcher and the framework may be given by name alone, and the built-in trainer as `true`.
@@ -32,47 +52,75 @@ Json withShorthandExpanded(Json document, std::string_view path)
 
 } // namespace
 
+void ConfigDraft::readFile(const std::filesystem::path& file)
+{
+    std::string text = readTextFile(file);
+    m_saved = parseDocument(text, file);
+    m_savedText = std::move(text);
+}
+
 void ConfigDraft::open(const std::filesystem::path& file, const std::filesystem::path& workingFolder)
 {
-    m_saved = loadDocument(file);
+    readFile(file);
     m_file = std::filesystem::absolute(file).lexically_normal();
     m_workingFolder = workingFolder;
-    m_document = m_saved;
+    m_now = {m_saved};
     m_earlier.clear();
     m_later.clear();
     m_lastEdit = {};
     emit changed(nullptr);
 }
 
+void ConfigDraft::reload()
+{
+    readFile(m_file);
+    change(m_saved, "", nullptr);
+}
+
+bool ConfigDraft::hasChangedOnDisk(const std::filesystem::path& file) const
+{
+    std::error_code absent;
+    return std::filesystem::equivalent(file, m_file, absent) && readTextFile(file) != m_savedText;
+}
+
 std::optional<std::filesystem::path> ConfigDraft::saveAs(const std::filesystem::path& file)
 {
-    std::optional<std::filesystem::path> backup;
-    if (const std::string old = std::filesystem::exists(file) ? readTextFile(file) : ""; mayHaveComments(old)) {
-        backup = concat(file.string(), ".orig");
-        for (int copy = 2; std::filesystem::exists(*backup); ++copy) {
-            backup = concat(file.string(), ".orig", copy);
-        }
-        writeFileAtomically(*backup, old);
+    checkOutputFile(file, true);
+    const bool exists = std::filesystem::exists(file);
+    const bool hasChanged = hasChangedOnDisk(file);
+    if (exists && file == m_file && !hasChanged && !isModified()) {
+        return std::nullopt;
     }
-    saveDocument(m_document, file);
-    m_saved = m_document;
+    std::string text = documentText(document(), file);
+    std::optional<std::filesystem::path> backup;
+    if (exists && (hasChanged || mayHaveComments(readTextFile(file)))) {
+        backup = keepOriginal(file);
+    }
+    exists ? writeFileAtomically(file, text) : writeOutputFile(file, text, false);
+    m_saved = document();
+    m_savedText = std::move(text);
     m_file = file;
     emit changed(nullptr);
     return backup;
 }
 
+std::string ConfigDraft::text() const
+{
+    return syntaxError().empty() ? indentedJson(document()) : m_now.unparsedText;
+}
+
 Json ConfigDraft::valueAt(std::string_view path) const
 {
     const std::string section(path.substr(0, path.find('.')));
-    const Json document =
-        m_document.contains(section) ? withShorthandExpanded(Json{{section, m_document[section]}}, path) : Json();
-    const Json* value = findValue(document, path);
+    const Json part =
+        document().contains(section) ? withShorthandExpanded(Json{{section, document()[section]}}, path) : Json();
+    const Json* value = findValue(part, path);
     return value != nullptr ? *value : Json();
 }
 
 void ConfigDraft::set(std::string_view path, const Json& value, const QObject* editor)
 {
-    Json document = withShorthandExpanded(m_document, path);
+    Json document = withShorthandExpanded(m_now.document, path);
     // A key of the saved file becomes null, which means absent too, and so keeps its place for the next value.
     if (value.is_null() && findValue(m_saved, path) == nullptr) {
         removeValue(document, path);
@@ -82,34 +130,56 @@ void ConfigDraft::set(std::string_view path, const Json& value, const QObject* e
     change(std::move(document), path, editor);
 }
 
-void ConfigDraft::replace(Json document, const QObject* editor)
+void ConfigDraft::setText(const std::string& text, const QObject* editor)
 {
-    change(std::move(document), "", editor);
+    try {
+        Json parsed = parseJson(text, "JSON");
+        // The user has mended the text, so there is nothing in it to keep.
+        m_now = {std::move(m_now.document)};
+        change(std::move(parsed), "", editor);
+    } catch (const InputError& error) {
+        m_now.unparsedText = text;
+        m_now.syntaxError = error.what();
+        emit changed(editor);
+    }
 }
 
 void ConfigDraft::change(Json document, std::string_view path, const QObject* editor)
 {
     constexpr std::size_t kMostSteps = 200;
-    if (document != m_document) {
+    const bool differs = document != m_now.document;
+    const bool setsTextAside = differs && !syntaxError().empty();
+    if (differs) {
         const std::pair edit(editor, std::string(path));
-        if (std::exchange(m_lastEdit, edit) != edit || editor == nullptr) {
-            m_earlier.push_back(m_document);
+        if (std::exchange(m_lastEdit, edit) != edit || editor == nullptr || setsTextAside) {
+            m_earlier.push_back(std::move(m_now));
         }
         if (m_earlier.size() > kMostSteps) {
             m_earlier.erase(m_earlier.begin());
         }
         m_later.clear();
-        m_document = std::move(document);
+        m_now = {std::move(document)};
     }
     emit changed(editor);
+    if (setsTextAside) {
+        emit textSetAside();
+    }
 }
 
-void ConfigDraft::travel(std::vector<Json>& from, std::vector<Json>& to)
+void ConfigDraft::undo()
+{
+    if (Version parsed{document()}; !syntaxError().empty() && (m_earlier.empty() || m_earlier.back() != parsed)) {
+        m_earlier.push_back(std::move(parsed));
+    }
+    travel(m_earlier, m_later);
+}
+
+void ConfigDraft::travel(std::vector<Version>& from, std::vector<Version>& to)
 {
     if (from.empty()) {
         return;
     }
-    to.push_back(std::exchange(m_document, std::move(from.back())));
+    to.push_back(std::exchange(m_now, std::move(from.back())));
     from.pop_back();
     m_lastEdit = {};
     emit changed(nullptr);

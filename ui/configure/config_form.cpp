@@ -37,6 +37,7 @@ ConfigForm::ConfigForm(ConfigDraft& draft) : m_draft(draft), m_workingFolder(new
         addSection(section);
     }
     m_grids.back()->addRow("Working folder", m_workingFolder);
+    m_workingFolder->setObjectName("Working folder");
     m_workingFolder->setToolTip("Trials run here, and the config's relative paths start from here.");
     m_sections->addStretch();
     setAccessibleName("Settings");

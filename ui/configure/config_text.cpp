@@ -1,6 +1,5 @@
 #include "ui/configure/config_text.h"
 
-#include "engine/core/error.h"
 #include "ui/common/qt_text.h"
 #include "ui/common/widgets.h"
 #include "ui/configure/config_draft.h"
@@ -19,7 +18,7 @@ ConfigText::ConfigText(ConfigDraft& draft) : m_draft(draft)
     setLineWrapMode(NoWrap);
     setTabChangesFocus(true);
     setUndoRedoEnabled(false);
-    connect(this, &QPlainTextEdit::textChanged, this, &ConfigText::store);
+    connect(this, &QPlainTextEdit::textChanged, this, [this] { m_draft.setText(toPlainText().toStdString(), this); });
     connect(&draft, &ConfigDraft::changed, this, &ConfigText::load);
 }
 
@@ -28,31 +27,20 @@ bool ConfigText::event(QEvent* event)
     return isUndoOverride(*event) || QPlainTextEdit::event(event);
 }
 
-void ConfigText::store()
-{
-    try {
-        Json document = parseJson(toPlainText().toStdString(), "JSON");
-        m_syntaxError.clear();
-        m_draft.replace(std::move(document), this);
-    } catch (const InputError& error) {
-        static const QRegularExpression lineNumber(R"((?:line |JSON:)(\d+))");
-        m_syntaxError = qt(error.what());
-        const QTextBlock line = document()->findBlockByNumber(lineNumber.match(m_syntaxError).captured(1).toInt() - 1);
-        markLine(line.isValid() ? QTextCursor(line) : QTextCursor());
-        emit syntaxBroken(m_syntaxError);
-    }
-}
-
 void ConfigText::load(const QObject* editor)
 {
-    if (editor == this) {
-        return;
+    if (editor != this) {
+        const QSignalBlocker notAnEdit(this);
+        const int scrolled = verticalScrollBar()->value();
+        setPlainText(qt(m_draft.text()));
+        verticalScrollBar()->setValue(scrolled);
     }
-    const QSignalBlocker notAnEdit(this);
-    const int scrolled = verticalScrollBar()->value();
-    m_syntaxError.clear();
-    setPlainText(qt(indentedJson(m_draft.document())));
-    verticalScrollBar()->setValue(scrolled);
+    if (!m_draft.syntaxError().empty()) {
+        static const QRegularExpression lineNumber(R"((?:line |JSON:)(\d+))");
+        const int number = lineNumber.match(qt(m_draft.syntaxError())).captured(1).toInt();
+        const QTextBlock line = document()->findBlockByNumber(number - 1);
+        markLine(line.isValid() ? QTextCursor(line) : QTextCursor());
+    }
 }
 
 void ConfigText::markKey(const std::string& key)

@@ -4,6 +4,8 @@
 #include "engine/core/files.h"
 #include "engine/core/text.h"
 #include "engine/tuner/strategy_argument.h"
+#include "ui/common/dialogs.h"
+#include "ui/common/double_click_guard.h"
 #include "ui/common/qt_text.h"
 #include "ui/common/table.h"
 #include "ui/configure/config_form.h"
@@ -32,10 +34,10 @@ std::filesystem::path exampleConfig()
 
 } // namespace
 
-ConfigurePage::ConfigurePage(const History& history)
+ConfigurePage::ConfigurePage(History& history)
     : m_runsElsewhere(history.host().has_value()),
       m_previewer(history.file(), m_runsElsewhere),
-      m_cli(history),
+      m_starter(history, this),
       m_form(new ConfigForm(m_draft)),
       m_text(new ConfigText(m_draft)),
       m_preview(new PreviewPanel(m_runsElsewhere)),
@@ -48,19 +50,17 @@ ConfigurePage::ConfigurePage(const History& history)
     addWidget(makeEditor());
 
     connect(&m_draft, &ConfigDraft::changed, this, &ConfigurePage::showDraft);
-    connect(m_text, &ConfigText::syntaxBroken, this, [this](const QString& error) {
-        m_preview->showSyntaxError(error);
-        m_start->setEnabled(false);
-        m_undo->setEnabled(true);
+    connect(&m_draft, &ConfigDraft::textSetAside, this, [this] {
+        m_fileNotice->showWarning("This edit replaced the JSON text that did not parse. Undo brings that text back.");
     });
     connect(&m_previewer, &Previewer::counted, this, &ConfigurePage::showCounts);
     connect(&m_previewer, &Previewer::ranked, this, [this](const std::shared_ptr<const Ranking>& ranking) {
-        if (m_text->syntaxError().isEmpty()) {
+        if (m_draft.syntaxError().empty()) {
             m_preview->showRanking(ranking);
         }
     });
     connect(&m_previewer, &Previewer::remarked, this, [this](const Remarks& remarks) {
-        if (m_text->syntaxError().isEmpty()) {
+        if (m_draft.syntaxError().empty()) {
             m_preview->showRemarks(remarks);
         }
     });
@@ -69,10 +69,8 @@ ConfigurePage::ConfigurePage(const History& history)
     connect(m_preview, &PreviewPanel::selected, this, &ConfigurePage::select);
     connect(m_preview, &PreviewPanel::inspectRequested, this, &ConfigurePage::inspectRequested);
     connect(m_start, &QPushButton::clicked, this, [this] { start(); });
-    connect(&m_cli, &CliCall::failed, this, [this](const QString& message) {
-        m_start->setEnabled(true);
-        m_fileNotice->showError("Not started: " + message);
-    });
+    connect(&m_starter, &Starter::busyChanged, this, &ConfigurePage::showStartButton);
+    connect(&m_starter, &Starter::failed, m_fileNotice, &Notice::showError);
 }
 
 QWidget* ConfigurePage::makeWelcome()
@@ -130,8 +128,10 @@ QLayout* ConfigurePage::makeHeader()
         header->addWidget(button);
         return button;
     };
-    m_undo = addButton("Undo", QKeySequence::Undo, [this] { undo(); });
+    m_undo = addButton("Undo", QKeySequence::Undo, [this] { m_draft.undo(); });
     m_redo = addButton("Redo", Qt::CTRL | Qt::SHIFT | Qt::Key_Z, [this] { m_draft.redo(); });
+    DoubleClickGuard::exempt(*m_undo);
+    DoubleClickGuard::exempt(*m_redo);
 
     auto* menu = new QMenu(this);
     menu->addAction("New…", QKeySequence::New, this, &ConfigurePage::createFile);
@@ -234,7 +234,7 @@ void ConfigurePage::createFile()
 
 bool ConfigurePage::save(bool underNewName)
 {
-    if (!m_text->syntaxError().isEmpty()) {
+    if (!m_draft.syntaxError().empty()) {
         m_fileNotice->showError("Not saved, because the text is not JSON.");
         return false;
     }
@@ -243,20 +243,38 @@ bool ConfigurePage::save(bool underNewName)
             ? pathOf(QFileDialog::getSaveFileName(this, "Save the config", qtPath(m_draft.file()), kConfigFilter))
             : m_draft.file();
     try {
-        if (const auto backup = file.empty() ? std::nullopt : m_draft.saveAs(file)) {
-            m_fileNotice->showWarning("Saved without its comments. The old text is kept as " + qtPath(*backup));
+        const bool hasChanged = m_draft.hasChangedOnDisk(file);
+        if (file.empty() || (hasChanged && !confirmOverwriting())) {
+            return false;
+        }
+        if (const auto backup = m_draft.saveAs(file)) {
+            m_fileNotice->showWarning(QString(hasChanged ? "Saved." : "Saved without its comments.") +
+                                      " The old text is kept as " + qtPath(*backup));
         }
         rememberFile({m_draft.file(), m_draft.workingFolder()});
-        return !file.empty();
+        return true;
     } catch (const std::exception& error) {
         m_fileNotice->showError(qt(error.what()));
         return false;
     }
 }
 
+bool ConfigurePage::confirmOverwriting()
+{
+    const QString question = qtPath(m_draft.file().filename()) +
+                             " was changed by another program after it was read here.\n\n"
+                             "Reload shows the file as it is now, and Undo then brings your version back. "
+                             "Overwrite saves your version, and keeps a copy of the other beside it.";
+    const QString answer = choose(this, question, {"Reload", "Overwrite"});
+    if (answer == "Reload") {
+        m_draft.reload();
+    }
+    return answer == "Overwrite";
+}
+
 bool ConfigurePage::confirmLeaving()
 {
-    if (!m_draft.isModified() && m_text->syntaxError().isEmpty()) {
+    if (!m_draft.isModified()) {
         return true;
     }
     const auto answer = QMessageBox::question(this, "Unsaved changes", "Save the changes to the config?",
@@ -266,10 +284,9 @@ bool ConfigurePage::confirmLeaving()
 
 void ConfigurePage::start(const std::vector<Strategy>& only)
 {
-    if (m_cli.isBusy() || m_draft.file().empty()) {
+    if (m_draft.file().empty()) {
         return;
     }
-    m_start->setEnabled(false);
     m_fileNotice->hide();
     // On another machine, the config counts as lying in the working folder there.
     const QString file = qtPath(m_runsElsewhere ? m_draft.file().filename() : m_draft.file());
@@ -281,20 +298,13 @@ void ConfigurePage::start(const std::vector<Strategy>& only)
     if (const auto& baseline = m_preview->baseline()) {
         arguments << "--baseline" << qt(strategyArgument(*baseline));
     }
-    m_cli.startDetached(arguments, compactJson(m_draft.document()), [this](int run) {
-        m_start->setEnabled(true);
-        emit runChosen(run);
-    });
+    m_starter.start({arguments, compactJson(m_draft.document()), m_draft.file()},
+                    [this](int run) { emit runChosen(run); });
 }
 
-void ConfigurePage::undo()
+void ConfigurePage::showStartButton()
 {
-    // Text that is not JSON has not reached the draft, so the first step back is to the draft itself.
-    if (m_text->syntaxError().isEmpty()) {
-        m_draft.undo();
-    } else {
-        m_draft.replace(m_draft.document(), nullptr);
-    }
+    m_start->setEnabled(m_isStartable && !m_starter.isBusy());
 }
 
 void ConfigurePage::showDraft()
@@ -304,19 +314,26 @@ void ConfigurePage::showDraft()
     m_redo->setEnabled(m_draft.canRedo());
     m_fileLabel->setLine(qtPath(m_draft.file().filename()) + (m_draft.isModified() ? " (edited)" : ""));
     m_fileLabel->setToolTip(plainToolTip(qtPath(m_draft.file())));
-    m_previewer.request(m_draft.document(), m_draft.file(), m_draft.workingFolder());
+    if (m_draft.syntaxError().empty()) {
+        m_previewer.request(m_draft.document(), m_draft.file(), m_draft.workingFolder());
+    } else {
+        m_preview->showSyntaxError(qt(m_draft.syntaxError()));
+        m_isStartable = false;
+        showStartButton();
+    }
 }
 
 void ConfigurePage::showCounts(const Preview& preview)
 {
-    if (!m_text->syntaxError().isEmpty()) {
+    if (!m_draft.syntaxError().empty()) {
         return;
     }
     m_preview->showCounts(preview);
     m_form->showPreview(preview);
     m_text->markKey(preview.isPlanOnly ? "" : preview.errorKey);
     m_start->setText(preview.config && preview.config->launch.runsBest ? "Start, then train" : "Start");
-    m_start->setEnabled(preview.error.empty() && !m_cli.isBusy());
+    m_isStartable = preview.error.empty();
+    showStartButton();
 }
 
 } // namespace shardtune::ui

@@ -2,7 +2,7 @@
 
 #include "ui/configure/config_draft.h"
 #include "ui/configure/preview.h"
-#include "ui/data/cli_call.h"
+#include "ui/data/starter.h"
 #include "ui/page.h"
 
 class QBoxLayout;
@@ -22,7 +22,7 @@ class ConfigurePage : public PageWidget {
     Q_OBJECT
 
 public:
-    explicit ConfigurePage(const History& history);
+    explicit ConfigurePage(History& history);
 
     /// A file that cannot be read is reported on the page.
     void open(const std::filesystem::path& file, const std::filesystem::path& workingFolder);
@@ -44,14 +44,16 @@ private:
     void chooseModel();
     void createFile();
     bool save(bool underNewName);
-    void undo();
+    /// Asks what to do about a file that has changed on disk. Whether to go on and save.
+    bool confirmOverwriting();
+    void showStartButton();
     void showDraft();
     void showCounts(const Preview& preview);
 
     bool m_runsElsewhere;
     ConfigDraft m_draft;
     Previewer m_previewer;
-    CliCall m_cli;
+    Starter m_starter;
     ConfigForm* m_form;
     ConfigText* m_text;
     QWidget* m_editorCard = nullptr;
@@ -62,6 +64,8 @@ private:
     QPushButton* m_undo = nullptr;
     QPushButton* m_redo = nullptr;
     QPushButton* m_start;
+    /// By the latest preview.
+    bool m_isStartable = true;
 };
 
 } // namespace shardtune::ui

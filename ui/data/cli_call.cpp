@@ -52,14 +52,6 @@ void CliCall::change(const QStringList& arguments, const Done& done, const std::
     }
 }
 
-void CliCall::startDetached(const QStringList& arguments, const std::string& input,
-                            const std::function<void(int)>& started)
-{
-    change(
-        arguments + QStringList{"--detach"},
-        [started](const Answer& answer) { started(answer.output.trimmed().toInt()); }, input);
-}
-
 void CliCall::callHere(const QStringList& arguments, const Done& done)
 {
     start(localCommand(arguments), {}, done);

@@ -25,8 +25,6 @@ public:
     /// For what changes the database. That is on the history's host, if it has one.
     /// `input` is for --stdin, by which a config need not be saved first.
     void change(const QStringList& arguments, const Done& done, const std::string& input = {});
-    /// Starts a run or a benchmark that does not depend on the dashboard, and gives its number.
-    void startDetached(const QStringList& arguments, const std::string& input, const std::function<void(int)>& started);
     /// On this machine, and so on the mirror if there is a host. Exports are made this way.
     void callHere(const QStringList& arguments, const Done& done);
 

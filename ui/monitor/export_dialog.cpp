@@ -1,7 +1,8 @@
 #include "ui/monitor/export_dialog.h"
 
 #include "engine/config/framework/preset_files.h"
-#include "engine/core/files.h"
+#include "engine/core/output_file.h"
+#include "ui/common/dialogs.h"
 #include "ui/common/qt_text.h"
 #include "ui/common/widgets.h"
 
@@ -63,10 +64,9 @@ void ExportDialog::exportWinner()
 
 void ExportDialog::save()
 {
-    const QString file = askForNewFile(this, "Save the winner", QString("run-%1-winner.txt").arg(m_run));
     try {
-        if (!file.isEmpty()) {
-            writeFileAtomically(pathOf(file), m_text->toPlainText().toStdString());
+        if (const auto file = askForNewFile(this, "Save the winner", QString("run-%1-winner.txt").arg(m_run))) {
+            writeOutputFile(file->path, m_text->toPlainText().toStdString(), file->mayReplace);
         }
     } catch (const std::exception& error) {
         m_notice->showError(qt(error.what()));

@@ -5,6 +5,7 @@
 #include "engine/tuner/strategy_argument.h"
 #include "ui/common/cells.h"
 #include "ui/common/chart.h"
+#include "ui/common/dialogs.h"
 #include "ui/monitor/export_dialog.h"
 #include "ui/monitor/log_view.h"
 #include "ui/monitor/run_lists.h"
@@ -41,7 +42,7 @@ std::optional<int> trialToSkip(const RunView& view)
 MonitorPage::MonitorPage(History& history, RunFollower& follower)
     : m_history(history),
       m_follower(follower),
-      m_cli(history),
+      m_starter(history, this),
       m_copy(makeButton("Copy winner", "Copy winner")),
       m_export(makeButton("Export…", "Export winner")),
       m_pause(makeButton("Pause", "Pause")),
@@ -71,8 +72,9 @@ MonitorPage::MonitorPage(History& history, RunFollower& follower)
     connect(m_lists, &RunLists::launchRequested, this, &MonitorPage::launch);
     connect(m_throughput, &Chart::picked, this, [this](Pick pick) { focusTrial(pick.number); });
     connect(m_throughput, &Chart::opened, this, &MonitorPage::inspectRequested);
-    connect(&m_cli, &CliCall::failed, this, [this](const QString& message) {
-        m_problem = "Not started: " + message;
+    connect(&m_starter, &Starter::busyChanged, this, &MonitorPage::showRun);
+    connect(&m_starter, &Starter::failed, this, [this](const QString& message) {
+        m_problem = message;
         showRun();
     });
 }
@@ -100,9 +102,8 @@ QLayout* MonitorPage::makeHeader()
     connect(m_export, &QPushButton::clicked, this,
             [this] { (new ExportDialog(m_history, m_follower.view()->run, this))->open(); });
     connect(m_pause, &QPushButton::clicked, this, &MonitorPage::pauseOrResume);
-    connect(m_skip, &QPushButton::clicked, this,
-            [this] { m_follower.request(RequestKind::Skip, trialToSkip(*m_follower.view())); });
-    connect(m_stop, &QPushButton::clicked, this, [this] { m_follower.request(RequestKind::Stop); });
+    connect(m_skip, &QPushButton::clicked, this, &MonitorPage::skipTrial);
+    connect(m_stop, &QPushButton::clicked, this, &MonitorPage::stop);
 
     auto* header = new QHBoxLayout;
     header->addWidget(makeLabel("Monitor", "title"));
@@ -163,7 +164,7 @@ void MonitorPage::showButtons()
     const bool canResume = !view.isRunning() && view.run.state != RunState::Finished && !view.run.isImported();
     m_copy->setEnabled(winner != nullptr);
     m_export->setEnabled(winner != nullptr && !view.run.isImported());
-    m_pause->setEnabled(isLive || (canResume && !m_cli.isBusy()));
+    m_pause->setEnabled(isLive || (canResume && !m_starter.isBusy()));
     m_pause->setText(view.isPaused() || canResume ? "Resume" : "Pause");
     m_pause->setToolTip(view.isPaused() || canResume ? "Go on, without repeating a finished trial"
                                                      : "Let the running trials finish, and start no other for now");
@@ -206,26 +207,59 @@ void MonitorPage::focusTrial(int trial)
 
 void MonitorPage::pauseOrResume()
 {
-    const RunView& view = *m_follower.view();
+    const RunRecord run = m_follower.view()->run;
     m_problem.clear();
-    if (view.isRunning()) {
-        m_follower.request(view.isPaused() ? RequestKind::GoOn : RequestKind::Pause);
-    } else {
-        m_cli.startDetached({"resume", QString::number(view.run.id)}, {},
-                            [this](int resumed) { emit runChosen(resumed); });
-        showRun();
+    if (run.state != RunState::Running) {
+        startFromRun({"resume", QString::number(run.id)});
+    } else if (!run.isPaused()) {
+        requestOf(run.id, RequestKind::Pause);
+    } else if (m_starter.confirmGoingOn(run)) {
+        requestOf(run.id, RequestKind::GoOn);
     }
+}
+
+void MonitorPage::skipTrial()
+{
+    const int run = m_follower.view()->run.id;
+    const std::optional<int> trial = trialToSkip(*m_follower.view());
+    if (trial &&
+        confirm(this, QString("End trial %1 without a result, and go on with the next?").arg(*trial), "Skip")) {
+        requestOf(run, RequestKind::Skip, trial);
+    }
+}
+
+void MonitorPage::stop()
+{
+    const int run = m_follower.view()->run.id;
+    const QString question = QString("Stop run %1? What is running now ends without a result. Finished trials are "
+                                     "kept, and the run can be resumed.")
+                                 .arg(run);
+    if (confirm(this, question, "Stop")) {
+        requestOf(run, RequestKind::Stop);
+    }
+}
+
+void MonitorPage::requestOf(int run, RequestKind kind, std::optional<int> trial)
+{
+    if (const auto& view = m_follower.view(); view && view->run.id == run && view->isRunning()) {
+        m_follower.request(kind, trial);
+    }
+}
+
+void MonitorPage::startFromRun(const QStringList& arguments)
+{
+    const RunRecord& run = m_follower.view()->run;
+    m_starter.start({arguments, run.config, run.configFile}, [this](int started) { emit runChosen(started); });
 }
 
 void MonitorPage::launch(const Strategy& strategy)
 {
-    const RunRecord run = m_follower.view()->run;
+    const RunView& view = *m_follower.view();
     m_problem.clear();
-    if (run.state == RunState::Running) {
+    if (view.isRunning()) {
         m_follower.request(RequestKind::RunNext, std::nullopt, strategy);
     } else {
-        m_cli.startDetached({"rerun", QString::number(run.id), "--strategy", qt(strategyArgument(strategy))}, {},
-                            [this](int fresh) { emit runChosen(fresh); });
+        startFromRun({"rerun", QString::number(view.run.id), "--strategy", qt(strategyArgument(strategy))});
     }
 }
 

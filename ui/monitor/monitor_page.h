@@ -1,8 +1,8 @@
 #pragma once
 
 #include "ui/common/plot.h"
-#include "ui/data/cli_call.h"
 #include "ui/data/run_follower.h"
+#include "ui/data/starter.h"
 #include "ui/page.h"
 
 class QPushButton;
@@ -35,12 +35,17 @@ private:
     void showNotice();
     void focusTrial(int trial);
     void pauseOrResume();
+    void skipTrial();
+    void stop();
+    /// Does nothing if the run has ended, or another is shown, as may happen while a question is open.
+    void requestOf(int run, RequestKind kind, std::optional<int> trial = std::nullopt);
+    void startFromRun(const QStringList& arguments);
     void launch(const Strategy& strategy);
     void copyWinner();
 
     History& m_history;
     RunFollower& m_follower;
-    CliCall m_cli;
+    Starter m_starter;
     QPushButton* m_copy;
     QPushButton* m_export;
     QPushButton* m_pause;

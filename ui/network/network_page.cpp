@@ -5,6 +5,7 @@
 #include "engine/core/text.h"
 #include "engine/core/units.h"
 #include "ui/common/cells.h"
+#include "ui/common/dialogs.h"
 #include "ui/common/table.h"
 #include "ui/common/widgets.h"
 #include "ui/configure/config_draft.h"
@@ -71,7 +72,7 @@ bool isUnderWay(const BenchmarkRecord& benchmark)
 NetworkPage::NetworkPage(History& history, const ConfigDraft& draft)
     : m_history(history),
       m_draft(draft),
-      m_cli(history),
+      m_starter(history, this),
       m_form(new BenchmarkForm),
       m_table(new Table(&m_benchmarks, "Benchmark list", "No benchmark yet")),
       m_results(new BenchmarkResults),
@@ -102,10 +103,8 @@ NetworkPage::NetworkPage(History& history, const ConfigDraft& draft)
     connect(&m_whileRunning, &QTimer::timeout, &history, &History::refresh);
     connect(&history, &History::changed, this, &NetworkPage::refresh);
     connect(m_table->selectionModel(), &QItemSelectionModel::selectionChanged, this, &NetworkPage::showSelection);
-    connect(&m_cli, &CliCall::failed, this, [this](const QString& message) {
-        m_notice->showError("Not started: " + message);
-        refresh();
-    });
+    connect(&m_starter, &Starter::failed, m_notice, &Notice::showError);
+    connect(&m_starter, &Starter::busyChanged, this, [this] { m_start->setEnabled(!m_starter.isBusy()); });
 }
 
 QLayout* NetworkPage::makeHeader()
@@ -128,25 +127,34 @@ QLayout* NetworkPage::makeHeader()
 void NetworkPage::start()
 {
     m_notice->hide();
-    QStringList arguments = QStringList{"comm", "bench"} + m_form->arguments();
-    const bool usesConfig = m_form->needsConfig() || namesNodes(m_draft.document());
-    if (usesConfig) {
+    StartOrder order{QStringList{"comm", "bench"} + m_form->arguments()};
+    if (m_form->needsConfig() || namesNodes(m_draft.document())) {
         if (m_draft.file().empty()) {
             m_notice->showError("This benchmark takes its messages from a model. Open a config under Configure first.");
             return;
         }
-        arguments << "--stdin" << qtPath(m_history.host() ? m_draft.file().filename() : m_draft.file());
+        order.arguments << "--stdin" << qtPath(m_history.host() ? m_draft.file().filename() : m_draft.file());
+        order.config = compactJson(m_draft.document());
+        order.configFile = m_draft.file();
     }
-    m_start->setEnabled(false);
-    m_cli.startDetached(arguments, usesConfig ? compactJson(m_draft.document()) : "", [this](int) { refresh(); });
+    m_starter.start(order, [this](int) { refresh(); });
 }
 
 void NetworkPage::stop()
 {
+    std::vector<int> running;
     for (const BenchmarkRecord& benchmark : m_benchmarks.rows()) {
         if (isUnderWay(benchmark)) {
-            m_history.use([&](Database& database) { requestBenchmarkStop(database, benchmark.id); });
+            running.push_back(benchmark.id);
         }
+    }
+    const std::string question = concat(running.size() == 1 ? "Stop benchmark " : "Stop benchmarks ",
+                                        join(running, ", "), "? What was measured so far is kept.");
+    if (!confirm(this, qt(question), "Stop")) {
+        return;
+    }
+    for (const int benchmark : running) {
+        m_history.use([&](Database& database) { requestBenchmarkStop(database, benchmark); });
     }
     refresh();
 }
@@ -230,7 +238,6 @@ void NetworkPage::refresh()
     m_history.use([&](Database& database) { m_benchmarks.update(listBenchmarks(database)); });
     const std::vector<BenchmarkRecord>& all = m_benchmarks.rows();
     const bool anyRunning = std::ranges::any_of(all, isUnderWay);
-    m_start->setEnabled(!m_cli.isBusy());
     m_stop->setEnabled(std::ranges::any_of(
         all, [](const BenchmarkRecord& benchmark) { return isUnderWay(benchmark) && !benchmark.stopRequested; }));
     if (anyRunning) {

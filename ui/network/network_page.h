@@ -2,8 +2,7 @@
 
 #include "engine/store/benchmarks.h"
 #include "ui/common/row_model.h"
-#include "ui/data/cli_call.h"
-#include "ui/data/history.h"
+#include "ui/data/starter.h"
 
 #include <QTimer>
 #include <QWidget>
@@ -41,7 +40,7 @@ private:
 
     History& m_history;
     const ConfigDraft& m_draft;
-    CliCall m_cli;
+    Starter m_starter;
     QTimer m_whileRunning;
     RowModel<BenchmarkRecord> m_benchmarks;
     BenchmarkForm* m_form;
