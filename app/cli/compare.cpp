@@ -1,7 +1,7 @@
 #include "app/cli/compare.h"
 
 #include "app/cli/history.h"
-#include "engine/core/files.h"
+#include "engine/core/output_file.h"
 #include "engine/core/text.h"
 #include "engine/history/comparison_tables.h"
 #include "engine/history/report.h"
@@ -89,19 +89,6 @@ Table trialsOfAll(std::span<const RunHistory> histories)
     return table;
 }
 
-void requireReplaceable(const std::filesystem::path& file, const Database& database)
-{
-    std::error_code absent;
-    for (const char* suffix : {"", "-wal", "-shm"}) {
-        if (std::filesystem::equivalent(file, database.file().string() + suffix, absent)) {
-            throw InputError(file.string() + " is the database itself; name another file");
-        }
-    }
-    if (std::filesystem::exists(file, absent) && !std::filesystem::is_regular_file(file, absent)) {
-        throw InputError(file.string() + " is not an ordinary file; name one, or leave --output out to print");
-    }
-}
-
 } // namespace
 
 void compareRuns(const std::vector<int>& runs, const CommonOptions& common)
@@ -124,11 +111,14 @@ void compareRuns(const std::vector<int>& runs, const CommonOptions& common)
     }
 }
 
-void exportRuns(const std::vector<int>& runs, ExportKind kind, const std::string& file, CommonOptions& common)
+void exportRuns(const std::vector<int>& runs, ExportKind kind, const std::string& file, bool force,
+                CommonOptions& common)
 {
     requireDistinct(runs);
+    if (!file.empty()) {
+        checkOutputFile(file, force);
+    }
     Database database = openHistory(common);
-    requireReplaceable(file, database);
     std::string text;
     switch (kind) {
     case ExportKind::Csv:
@@ -144,7 +134,7 @@ void exportRuns(const std::vector<int>& runs, ExportKind kind, const std::string
     if (file.empty()) {
         std::cout << text;
     } else {
-        writeFileAtomically(file, text);
+        writeOutputFile(file, text, force);
     }
 }
 

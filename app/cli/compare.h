@@ -10,7 +10,8 @@ inline constexpr auto kExportKindNames = enumNames<ExportKind>("csv", "report", 
 
 void compareRuns(const std::vector<int>& runs, const CommonOptions& common);
 /// An empty `file` is standard output.
-void exportRuns(const std::vector<int>& runs, ExportKind kind, const std::string& file, CommonOptions& common);
+void exportRuns(const std::vector<int>& runs, ExportKind kind, const std::string& file, bool force,
+                CommonOptions& common);
 void importRunFile(const std::string& file, CommonOptions& common);
 
 } // namespace shardtune::cli

@@ -3,6 +3,7 @@
 #include "app/cli/verbs.h"
 #include "engine/config/document.h"
 #include "engine/config/job_of.h"
+#include "engine/core/output_file.h"
 #include "engine/core/text.h"
 #include "engine/core/units.h"
 #include "engine/program/listing.h"
@@ -178,6 +179,9 @@ void printOverview(const Program& program, const Config& config)
 
 void explain(const ConfigOptions& options, const ExplainOptions& wanted, CommonOptions& common)
 {
+    if (!wanted.traceFile.empty()) {
+        checkOutputFile(wanted.traceFile, wanted.force);
+    }
     Json document = loadConfigDocument(options);
     for (const std::string& setting : wanted.settings) {
         const std::vector<std::string> sides = split(setting, '=');
@@ -219,7 +223,7 @@ void explain(const ConfigOptions& options, const ExplainOptions& wanted, CommonO
             throw ConfigError(config.file.string(), "gpu",
                               "is missing; expected a preset such as H100, without which a step cannot be timed");
         }
-        saveTrace(*model, strategy, wanted.traceFile);
+        saveTrace(*model, strategy, wanted.traceFile, wanted.force);
     }
     if (common.format == Format::Csv) {
         printTable(operationTable(program), common.format);

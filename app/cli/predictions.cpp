@@ -1,7 +1,7 @@
 #include "app/cli/predictions.h"
 
 #include "engine/core/dimension.h"
-#include "engine/core/files.h"
+#include "engine/core/output_file.h"
 #include "engine/core/text.h"
 #include "engine/core/units.h"
 #include "engine/cost/chrome_trace.h"
@@ -147,10 +147,10 @@ std::vector<Section> costSections(CostModel& model, const Strategy& strategy, st
              exposedTable(model.setting(), strategy, estimate)}};
 }
 
-void saveTrace(CostModel& model, const Strategy& strategy, const std::string& file)
+void saveTrace(CostModel& model, const Strategy& strategy, const std::string& file, bool force)
 {
     const Timeline timeline = simulateStep(model.setting(), strategy);
-    writeFileAtomically(file, chromeTraceOf(timeline, describe(strategy)));
+    writeOutputFile(file, chromeTraceOf(timeline, describe(strategy)), force);
     std::cerr << fmt::format("The simulated step takes {} s, and the estimate is {} s. Saved {}{}\n",
                              formatFigure(timeline.stepSeconds), formatFigure(model.estimate(strategy).stepSeconds),
                              file, timeline.isShortened ? ", with single operations only for the first passes" : "");

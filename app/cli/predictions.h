@@ -21,6 +21,6 @@ void warnOfGuesswork(const Setting& setting, const std::string& source, Warnings
 
 /// One strategy's totals, and the time, memory and links of its stages.
 std::vector<Section> costSections(CostModel& model, const Strategy& strategy, std::optional<double> tokenBudget);
-void saveTrace(CostModel& model, const Strategy& strategy, const std::string& file);
+void saveTrace(CostModel& model, const Strategy& strategy, const std::string& file, bool force);
 
 } // namespace shardtune::cli

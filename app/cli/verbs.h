@@ -56,6 +56,7 @@ struct ExplainOptions {
     bool everything = false;
     /// Where to save a simulated step. Empty: nowhere.
     std::string traceFile;
+    bool force = false;
 };
 
 void explain(const ConfigOptions& options, const ExplainOptions& wanted, CommonOptions& common);

@@ -1,4 +1,4 @@
-#include "engine/core/files.h"
+#include "engine/core/output_file.h"
 #include "engine/core/text.h"
 #include "engine/cost/accuracy.h"
 #include "engine/search/replay.h"
@@ -19,6 +19,7 @@ namespace {
 struct Options {
     std::vector<std::string> tables;
     std::string output;
+    bool force = false;
     std::string untimedSuffix;
     bool crossValidates = false;
     bool leavesSourcesOut = false;
@@ -122,6 +123,9 @@ void crossValidate(std::span<const Placed> placed)
 
 void run(const Options& options)
 {
+    if (!options.output.empty()) {
+        checkOutputFile(options.output, options.force);
+    }
     if (options.listsConstants) {
         for (const Constant& constant : allConstants()) {
             fmt::print("{:<24} {:>7g} in {:<14} {}\n", constant.name, constant.usual,
@@ -152,7 +156,7 @@ void run(const Options& options)
     if (!options.output.empty()) {
         std::vector<std::string> names;
         std::ranges::transform(sources, std::back_inserter(names), &Source::name);
-        writeFileAtomically(options.output, fittedFileOf(fit, names));
+        writeOutputFile(options.output, fittedFileOf(fit, names), options.force);
     }
 }
 
@@ -169,6 +173,7 @@ try {
     app.add_option("TABLE", options.tables, "As `shardtune-cli predict` reads them");
     CLI::Option* write =
         app.add_option("--write", options.output, "Save the constants, as resources/presets/fitted.json");
+    app.add_flag("--force", options.force, "Replace that file if it exists");
     app.add_option("--untimed", options.untimedSuffix, "Ignore the times of sweeps whose names end so");
     app.add_flag("--without-models", options.crossValidates, "Judge each model by a fit that has not seen it")
         ->excludes(write);

@@ -9,6 +9,7 @@ struct RunExportOptions {
     std::vector<int> runs;
     std::string kind;
     std::string file;
+    bool force = false;
     /// `export strategy` was called, after which the action of `export` runs too.
     bool isOfStrategy = false;
 };
@@ -21,14 +22,14 @@ void exportSelection(const RunExportOptions& wanted, CommonOptions& common)
     if (wanted.runs.empty() || wanted.kind.empty()) {
         throw InputError("expected `export RUN... --as csv|report|run`, or `export strategy SOURCE`");
     }
-    exportRuns(wanted.runs, kExportKindNames.find(wanted.kind).value(), wanted.file, common);
+    exportRuns(wanted.runs, kExportKindNames.find(wanted.kind).value(), wanted.file, wanted.force, common);
 }
 
 void addStrategyExportVerb(Verb exports, RunExportOptions& outer)
 {
     auto& wanted = exports.keep<StrategyExportOptions>();
     Verb verb = exports.addVerb("strategy", "Print a strategy as a framework's flags or config", [&, exports] {
-        if (!outer.runs.empty() || !outer.kind.empty() || !outer.file.empty()) {
+        if (!outer.runs.empty() || !outer.kind.empty() || !outer.file.empty() || outer.force) {
             throw InputError("the run and the options of `export strategy` come after the word strategy");
         }
         outer.isOfStrategy = true;
@@ -52,7 +53,8 @@ void addExportVerbs(Verb program)
     exports.addPositional("RUN", wanted.runs, "The runs' numbers");
     exports.addOption("--as", "csv|report|run", wanted.kind, "Their trials, an HTML page, or a file for `import`")
         .oneOf({kExportKindNames.names.begin(), kExportKindNames.names.end()});
-    exports.addOption("--output", "FILE", wanted.file, "Is replaced if it exists (default: standard output)");
+    exports.addOption("--output", "FILE", wanted.file, "A new file (default: standard output)");
+    exports.addFlag("--force", wanted.force, "Replace the file if it exists");
     addStrategyExportVerb(exports, wanted);
 
     auto& file = program.keep<std::string>();

@@ -28,6 +28,7 @@ void addExplainVerb(Verb program)
                    "Sets a key of the config's parallelizer section, such as preset=megatron");
     verb.addFlag("--all", wanted.everything, "List every layer, not only the first");
     verb.addOption("--trace", "FILE", wanted.traceFile, "Simulate a step, and save its timeline as a Chrome trace");
+    verb.addFlag("--force", wanted.force, "Replace the trace if it exists");
 }
 
 } // namespace
