@@ -2,6 +2,7 @@
 
 #include "app/cli/arguments/groups.h"
 #include "app/cli/paddle_arguments.h"
+#include "engine/trial/secrets.h"
 
 #include <algorithm>
 #include <cstdlib>
@@ -36,6 +37,17 @@ void adoptPaddleCall(std::vector<std::string>& words, Call& call)
     }
 }
 
+/// Every user of the machine can read a process's arguments, and a runner lives for hours.
+void blotOutSecrets(const std::vector<std::string>& words, char** arguments)
+{
+    const std::vector<std::string> hidden = withHiddenSecrets(words);
+    for (std::size_t index = 0; index < words.size(); ++index) {
+        const std::string& word = words[index];
+        const auto kept = std::ranges::mismatch(word, hidden[index]).in1 - word.begin();
+        std::fill(arguments[index] + kept, arguments[index] + word.size(), '*');
+    }
+}
+
 int answer(Call& call)
 {
     std::vector<std::string> words = call.words;
@@ -59,6 +71,7 @@ int main(int argc, char** argv)
     using namespace shardtune;
     cli::Call call{.words = {argv + 1, argv + argc}};
     try {
+        cli::blotOutSecrets(call.words, argv + 1);
         const int status = cli::answer(call);
         cli::printWarnings(call.common.warnings);
         return status;

@@ -2,6 +2,7 @@
 
 #include "app/cli/history.h"
 #include "engine/core/text.h"
+#include "engine/history/shareable.h"
 #include "engine/paddle/history_csv.h"
 #include "engine/paddle/trial_folders.h"
 #include "engine/store/queries.h"
@@ -14,11 +15,11 @@ namespace shardtune::cli {
 void exportPaddleHistory(int run, bool enhanced, const CommonOptions& common)
 {
     Database database = openHistory(common);
-    const RunRecord record = loadRun(database, run);
+    const auto [record, trials] = withoutSecrets(loadRunHistory(database, run));
     if (enhanced && record.algorithm != Algorithm::DpEstimation) {
         throw InputError(concat("--enhanced is for a run of dp_estimation, and run ", run, " is not one"));
     }
-    std::cout << historyCsvOf(record, loadTrials(database, run), enhanced);
+    std::cout << historyCsvOf(record, trials, enhanced);
 }
 
 void importPaddleHistory(const std::string& source, const ImportOptions& options, CommonOptions& common)

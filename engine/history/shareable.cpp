@@ -1,8 +1,11 @@
 #include "engine/history/shareable.h"
+#include "engine/trial/node/spawn.h"
 
 #include "engine/trial/secrets.h"
 
 #include <nlohmann/json.hpp>
+
+#include <algorithm>
 
 namespace shardtune {
 
@@ -13,15 +16,26 @@ RunHistory withoutSecrets(RunHistory history)
     if (!config.is_object()) {
         config = Json::object();
     }
-    const Secrets secrets(config, run.environment);
+    Environment environment = run.environment;
+    // An imported run has no folder, and its config does not get to name files or match variables of this machine.
+    const bool ranHere = !run.workingFolder.empty();
+    if (ranHere) {
+        environment.merge(currentEnvironment());
+    }
+    Secrets secrets(config, environment);
+    if (ranHere) {
+        secrets.learnFromFiles(config, run.workingFolder);
+    }
     run.config = compactJson(secrets.hiddenInConfig(config));
-    const auto hide = [&](std::string& text) { text = secrets.hiddenIn(std::move(text)); };
+    const auto hide = [&](std::string& text) { text = secrets.hiddenIn(text); };
+    hide(run.name);
     hide(run.endReason);
     hide(run.note);
-    for (auto& [name, value] : run.environment) {
-        hide(value);
-    }
+    hide(run.diagnosis);
+    std::ranges::for_each(run.tags, hide);
+    run.environment = secrets.hiddenInConfig({{"env", run.environment}})["env"].get<Environment>();
     for (TrialRecord& trial : history.trials) {
+        hide(trial.reason);
         hide(trial.commandLine);
         hide(trial.result.verdict.cause);
         hide(trial.result.verdict.evidence);

@@ -1,4 +1,6 @@
 #include "engine/paddle/imported_run.h"
+#include "engine/trial/node/spawn.h"
+#include "engine/trial/secrets.h"
 
 #include "engine/config/json.h"
 #include "engine/core/error.h"
@@ -70,6 +72,7 @@ int storeImportedRun(Database& database, const ImportedRun& imported, const Impo
 {
     requireOneJob(imported, options.nodes);
     RunRecord run = recordOf(imported, options);
+    const Secrets secrets({}, currentEnvironment());
     database.write([&] {
         run = createRun(database, run);
         RunWriter writer(database, run.id);
@@ -77,6 +80,8 @@ int storeImportedRun(Database& database, const ImportedRun& imported, const Impo
         for (const ImportedTrial& trial : imported.trials) {
             TrialRecord record = trial.record;
             record.number = ++number;
+            record.result.verdict.cause = secrets.hiddenIn(record.result.verdict.cause);
+            record.result.verdict.evidence = secrets.hiddenIn(record.result.verdict.evidence);
             record.folder = record.folder.empty() ? run.folder : record.folder;
             record.startedAt = run.startedAt;
             record.finishedAt = trial.seconds ? std::optional(run.startedAt + *trial.seconds) : std::nullopt;

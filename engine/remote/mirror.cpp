@@ -178,6 +178,11 @@ void takeAnswer(Database& mirror, const Json& question, const Json& answer)
             }
         });
     }
+    if (!answer.at("logs").empty()) {
+        // Logs keep whatever the job printed, so they are as private here as on the host.
+        createFolder(runsFolderOf(mirror));
+        fs::permissions(runsFolderOf(mirror), fs::perms::owner_all);
+    }
     for (const Json& piece : answer.at("logs")) {
         storeLog(runsFolderOf(mirror), piece);
     }

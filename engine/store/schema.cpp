@@ -22,6 +22,8 @@ namespace fs = std::filesystem;
 
 /// "ShTu", by which a file is known as ours.
 constexpr std::int64_t kApplicationId = 0x53685475;
+/// Within the user's data folder.
+constexpr std::string_view kDefaultDatabase = "shardtune/shardtune.db";
 
 std::size_t checkedVersion(Database& database)
 {
@@ -49,6 +51,39 @@ bool isOnNetworkFileSystem(const fs::path& folder)
            std::ranges::count(kTypes, static_cast<std::uint32_t>(system.f_type)) > 0;
 }
 
+/// SQLite would make the file readable for everyone. It gives its log and journal the mode that the file has.
+void createPrivately(const fs::path& file)
+{
+    // A file that exists is never opened here, since closing it would end this process's locks on it.
+    if (std::error_code unreadable; !fs::exists(file, unreadable)) {
+        const FileDescriptor created(open(file.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
+    }
+}
+
+/// Even reading needs the right to write, so a database that only its owner can write is not in shared use.
+/// One that only a group can read was made so on purpose, unless it is the default one.
+void withdrawFromOthers(const fs::path& file)
+{
+    std::error_code notOurs;
+    const fs::path real = fs::canonical(file, notOurs);
+    const auto has = [mode = fs::status(real, notOurs).permissions()](fs::perms rights) {
+        return (mode & rights) != fs::perms::none;
+    };
+    const bool isDefault = file.string().ends_with(concat('/', kDefaultDatabase));
+    if (has(fs::perms::group_write | fs::perms::others_write) ||
+        !has(isDefault ? fs::perms::group_read | fs::perms::others_read : fs::perms::others_read)) {
+        return;
+    }
+    const std::string name = real.filename().string();
+    for (const fs::directory_entry& entry : fs::directory_iterator(real.parent_path(), notOurs)) {
+        const std::string other = entry.path().filename().string();
+        if (other == name || other == name + "-wal" || other == name + "-shm" || other == name + "-journal" ||
+            other.starts_with(name + ".schema-")) {
+            fs::permissions(entry, fs::perms::group_all | fs::perms::others_all, fs::perm_options::remove, notOurs);
+        }
+    }
+}
+
 /// The copy gets its name only once it is whole, and never replaces an earlier one.
 void backUp(Database& database, std::size_t version)
 {
@@ -61,6 +96,7 @@ void backUp(Database& database, std::size_t version)
     std::error_code absent;
     fs::remove(partial, absent);
     try {
+        createPrivately(partial);
         database.run("VACUUM INTO ?", {partial.string()});
         fs::permissions(partial, fs::status(database.file()).permissions());
         fs::rename(partial, backup);
@@ -93,21 +129,23 @@ fs::path defaultDatabaseFile()
     const char* data = std::getenv("XDG_DATA_HOME");
     const char* home = std::getenv("HOME");
     if (data != nullptr && fs::path(data).is_absolute()) {
-        return fs::path(data) / "shardtune/shardtune.db";
+        return fs::path(data) / kDefaultDatabase;
     }
     if (home == nullptr) {
         throw InputError("HOME is not set; name a database with --db");
     }
-    return fs::path(home) / ".local/share/shardtune/shardtune.db";
+    return fs::path(home) / ".local/share" / kDefaultDatabase;
 }
 
 Database openDatabase(const fs::path& file, std::optional<bool> isOnNetwork)
 {
     const fs::path absolute = fs::absolute(file).lexically_normal();
     createFolder(absolute.parent_path());
+    createPrivately(absolute);
     Database database(absolute);
     std::size_t version = 0;
     database.read([&] { version = checkedVersion(database); });
+    withdrawFromOthers(absolute);
     // A write-ahead log needs memory that all its users share, which those on different machines do not.
     const bool usesLog = !isOnNetwork.value_or(isOnNetworkFileSystem(fs::weakly_canonical(absolute).parent_path()));
     const bool hasLog = database.selectInteger("SELECT journal_mode = 'wal' FROM pragma_journal_mode") != 0;

@@ -1,8 +1,10 @@
 #include "engine/trial/secrets.h"
 
 #include "engine/core/error.h"
-#include "engine/core/shell_words.h"
 #include "engine/core/text.h"
+#include "engine/trial/node/spawn.h"
+#include "engine/trial/secret_finder.h"
+#include "engine/trial/secret_names.h"
 
 #include <nlohmann/json.hpp>
 
@@ -12,234 +14,296 @@
 namespace shardtune {
 namespace {
 
-constexpr std::string_view kMarkerStart = "<secret:";
+// The values of a config
 
-bool isAmong(std::string_view word, std::initializer_list<std::string_view> words)
-{
-    return std::ranges::count(words, word) > 0;
-}
+struct ValuePlace {
+    /// A JSON pointer.
+    std::string path;
+    /// Its key, or the word before it in a list.
+    std::string name;
+    /// Whether it is passed on to the job or the launcher. The others are shardtune's own settings.
+    bool isOfLaunch = false;
+};
 
-std::string labelOf(std::string_view name)
-{
-    std::string label;
-    for (const char c : name.substr(std::min(name.find_first_not_of('-'), name.size()))) {
-        const char upper = c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
-        label += isWordCharacter(c) ? upper : '_';
-    }
-    return label;
-}
+using ValueVisitor = std::function<void(const ValuePlace& place, Json& value)>;
 
-/// Training has tokens and keys of its own: --eos-token, --max-tokens, --json-key.
-bool namesSecret(const std::string& name)
-{
-    const std::string label = labelOf(name);
-    const std::vector<std::string> parts = split(label, '_');
-    const auto isNamePart = [](char c) { return isWordCharacter(c) || c == '-' || c == '.'; };
-    if (parts.empty() || !std::ranges::all_of(name, isNamePart) || isAmong(parts.back(), {"FILE", "PATH", "DIR"})) {
-        return false;
-    }
-    const std::string& last = parts.back();
-    const std::string before = parts.size() > 1 ? parts[parts.size() - 2] : "";
-    if (last.ends_with("TOKEN")) {
-        return !isAmong(before, {"BOS", "EOS", "EOD", "PAD", "UNK", "SEP", "CLS", "MASK", "SPECIAL", "START", "END",
-                                 "STOP", "IMAGE", "PER", "MAX", "MIN"});
-    }
-    const bool isVariable = name == label && parts.size() > 1;
-    const bool namesKey =
-        last == "KEY" && (isVariable || isAmong(before, {"API", "ACCESS", "PRIVATE", "AUTH", "WANDB"}));
-    return namesKey || isAmong(last, {"APIKEY", "PASSPHRASE", "CREDENTIAL", "CREDENTIALS"}) ||
-           (isVariable && isAmong(last, {"PASS", "PAT"})) || contains(label, "SECRET") || contains(label, "PASSW");
-}
-
-/// Not a switch, the next flag, or what only refers to a secret.
-bool isSecret(const std::string& name, const std::string& value)
-{
-    const bool refers = value.starts_with("${") || value.starts_with("$(") ||
-                        (value.starts_with('$') && value.substr(1) == labelOf(value.substr(1))) ||
-                        value.starts_with(kMarkerStart);
-    return !value.empty() && !refers && !value.starts_with("--") &&
-           !isAmong(lowerCase(value), {"true", "false", "none", "0", "1"}) && namesSecret(name);
-}
-
-/// The user and password of scheme://user:password@host.
-std::optional<std::pair<std::string, std::string>> loginInUrl(const std::string& word)
-{
-    const std::size_t scheme = word.find("://");
-    if (scheme == std::string::npos) {
-        return std::nullopt;
-    }
-    const std::string authority = word.substr(scheme + 3, word.find('/', scheme + 3) - scheme - 3);
-    const std::size_t colon = authority.find(':');
-    const std::size_t host = authority.rfind('@');
-    if (host == std::string::npos || colon >= host || colon + 1 == host || authority[colon + 1] == '$') {
-        return std::nullopt;
-    }
-    return std::pair(authority.substr(0, colon), authority.substr(colon + 1, host - colon - 1));
-}
-
-std::vector<std::string> wordsOf(const std::string& text)
-{
-    std::vector<std::string> words;
-    try {
-        words = shellWords(text);
-    } catch (const InputError&) {
-        words = split(text, ' ');
-    }
-    for (std::string& word : words) {
-        if (word.ends_with(';')) {
-            word.pop_back();
-        }
-    }
-    return words;
-}
-
-bool isInMarker(const std::string& text, std::size_t at)
-{
-    const std::size_t start = text.rfind(kMarkerStart, at);
-    return start != std::string::npos && text.find('>', start) >= at;
-}
-
-using ValueVisitor = std::function<void(const std::string& name, Json& value)>;
-
-/// A value's name is its key, or the flag before it in a list.
-void forEachValue(const std::string& name, Json& value, const ValueVisitor& visit)
+void forEachValue(const ValuePlace& place, Json& value, const ValueVisitor& visit)
 {
     if (value.is_object()) {
         for (const auto& [key, member] : value.items()) {
-            forEachValue(key, member, visit);
+            forEachValue({concat(place.path, '/', key), key, place.isOfLaunch}, member, visit);
         }
     } else if (value.is_array()) {
-        std::string flag;
-        for (Json& element : value) {
-            const std::string word = element.is_string() ? element.get<std::string>() : "";
-            forEachValue(flag, element, visit);
-            flag = word.starts_with('-') ? word : "";
+        std::string name;
+        for (std::size_t index = 0; index < value.size(); ++index) {
+            const std::string word = value[index].is_string() ? value[index].get<std::string>() : "";
+            forEachValue({concat(place.path, '/', index), name, place.isOfLaunch}, value[index], visit);
+            // A flag names the next word, and so does a key as in ["train.json", "wandb.api_key", VALUE].
+            const bool isValueOfFlag = name.starts_with('-') && !word.starts_with('-') && !contains(word, ".");
+            name = isValueOfFlag || word.find_first_of(" =") != std::string::npos ? "" : word;
         }
-    } else if (!value.is_null()) {
-        visit(name, value);
+    } else if (value.is_string() || (place.isOfLaunch && !value.is_null())) {
+        visit(place, value);
     }
 }
 
-/// The other keys hold settings that have to stay readable, whatever a password happens to be.
-void forEachLaunchValue(Json& document, const ValueVisitor& visit)
+void forEachConfigValue(Json& document, const ValueVisitor& visit)
 {
-    for (const char* key : {"env", "command", "run_cmd", "launcher", "framework"}) {
-        if (document.contains(key) && (document[key].is_structured() || std::string_view(key) == "command")) {
-            forEachValue(key, document[key], visit);
+    if (!document.is_object()) {
+        return;
+    }
+    // The order decides which of two secrets with one name is NAME and which NAME_2.
+    const std::vector<std::string> launchKeys = {"env", "command", "run_cmd", "launcher", "framework"};
+    for (const std::string& key : launchKeys) {
+        if (document.contains(key)) {
+            forEachValue({'/' + key, key, document[key].is_structured() || key == "command"}, document[key], visit);
         }
     }
+    for (const auto& [key, member] : document.items()) {
+        if (std::ranges::count(launchKeys, key) == 0) {
+            forEachValue({'/' + key, key}, member, visit);
+        }
+    }
+}
+
+std::vector<FoundSecret> secretsAt(const ValuePlace& place, std::string_view text)
+{
+    std::vector<FoundSecret> found = findSecretsInValue(place.name, text);
+    // shardtune's own settings have to stay readable, so only what is plainly a key counts there.
+    std::erase_if(found, [&](const FoundSecret& each) { return !place.isOfLaunch && !looksRandom(each.value); });
+    return found;
+}
+
+// Markers
+
+/// Text with markers, taken apart: a label stands between each two pieces.
+struct MarkedText {
+    std::vector<std::string_view> pieces;
+    std::vector<std::string> labels;
+};
+
+MarkedText splitAtMarkers(std::string_view text)
+{
+    MarkedText marked;
+    std::size_t pieceStart = 0;
+    for (std::size_t at = text.find(kSecretMarker); at != text.npos; at = text.find(kSecretMarker, at + 1)) {
+        const std::string_view rest = text.substr(at + kSecretMarker.size());
+        const std::string label(rest.begin(), std::ranges::find_if_not(rest, isWordCharacter));
+        if (rest.substr(label.size()).starts_with('>')) {
+            marked.pieces.push_back(text.substr(pieceStart, at - pieceStart));
+            marked.labels.push_back(label);
+            pieceStart = at + kSecretMarker.size() + label.size() + 1;
+        }
+    }
+    marked.pieces.push_back(text.substr(pieceStart));
+    return marked;
+}
+
+/// What `original` has in the place of each marker. All are empty if it differs anywhere else.
+std::vector<std::string_view> inPlaceOfMarkers(const MarkedText& marked, std::string_view original)
+{
+    std::vector<std::string_view> values;
+    bool matches = original.starts_with(marked.pieces.front());
+    std::size_t at = marked.pieces.front().size();
+    for (std::size_t next = 1; matches && next < marked.pieces.size(); ++next) {
+        const std::string_view piece = marked.pieces[next];
+        const bool isLast = next + 1 == marked.pieces.size();
+        const std::size_t end = isLast ? original.rfind(piece) : original.find(piece, at + 1);
+        matches = end != original.npos && end > at && (!isLast || original.ends_with(piece));
+        values.push_back(matches ? original.substr(at, end - at) : "");
+        at = end + piece.size();
+    }
+    return matches ? values : std::vector<std::string_view>(marked.labels.size());
+}
+
+// Hiding
+
+/// Whether the value can be hidden wherever it occurs. A short one may be any other word or number too, and a URL's
+/// user may be the name of a home folder.
+bool isDistinctSecret(const LabelledSecret& secret)
+{
+    constexpr std::size_t kDistinctLength = 8;
+    return secret.value.size() >= kDistinctLength &&
+           (!secret.label.starts_with("URL_USER") || looksRandom(secret.value));
+}
+
+void addOccurrences(std::string_view text, std::span<const LabelledSecret> secrets, std::vector<FoundSecret>& found)
+{
+    for (const LabelledSecret& secret : secrets) {
+        if (!isDistinctSecret(secret)) {
+            continue;
+        }
+        // A command line and JSON have their quotes escaped.
+        const std::string json = compactJson(secret.value);
+        for (const std::string& spelled :
+             std::set{secret.value, join(split(secret.value, '\''), "'\\''"), json.substr(1, json.size() - 2)}) {
+            for (std::size_t at = text.find(spelled); at != text.npos; at = text.find(spelled, at + spelled.size())) {
+                found.push_back({text.substr(at, spelled.size()), secret.label});
+            }
+        }
+    }
+}
+
+/// A secret that is known already keeps its label, with the number that it was given.
+void useKnownLabels(std::vector<FoundSecret>& found, std::span<const LabelledSecret> known)
+{
+    for (FoundSecret& each : found) {
+        const std::string ownLabel = each.label;
+        bool isLabelled = false;
+        for (const LabelledSecret& secret : known) {
+            if (secret.value == each.value && (!isLabelled || secret.label == ownLabel)) {
+                each.label = secret.label;
+                isLabelled = true;
+            }
+        }
+    }
+}
+
+/// Of secrets that start at the same place, the longest counts, and then the first. Markers stay as they are.
+std::string withMarkers(std::string_view text, std::vector<FoundSecret> found)
+{
+    const MarkedText marked = splitAtMarkers(text);
+    for (std::size_t index = 0; index < marked.labels.size(); ++index) {
+        found.push_back({{marked.pieces[index].end(), marked.pieces[index + 1].begin()}, marked.labels[index]});
+    }
+    std::ranges::stable_sort(
+        found, {}, [](const FoundSecret& each) { return std::pair(each.value.data(), -std::ssize(each.value)); });
+    std::string hidden;
+    auto copied = text.begin();
+    for (const auto& [value, label] : found) {
+        if (value.end() > copied) {
+            hidden.append(copied, std::max(copied, value.begin()));
+            hidden += concat(kSecretMarker, label, '>');
+            copied = value.end();
+        }
+    }
+    return hidden.append(copied, text.end());
 }
 
 } // namespace
 
-Secrets::Secrets(const Json& document, const Environment& environment)
+Secrets::Secrets(const Json& document, const Environment& environment) : m_environment(environment)
 {
     Json copy = document;
-    forEachLaunchValue(copy, [&](const std::string& name, const Json& value) { collect(name, scalarText(value)); });
+    forEachConfigValue(copy, [&](const ValuePlace& place, const Json& value) {
+        const Original& original = m_originals[place.path] = {place.name, scalarText(value)};
+        for (const FoundSecret& found : secretsAt(place, original.text)) {
+            add(found.label, found.value);
+        }
+    });
     for (const auto& [name, value] : environment) {
-        collect(name, value);
-    }
-    std::ranges::stable_sort(m_secrets, std::greater(), [](const Secret& secret) { return secret.value.size(); });
-}
-
-void Secrets::add(const std::string& name, const std::string& value, std::string label)
-{
-    const auto isKnown = [&](const Secret& secret) { return secret.name == name && secret.value == value; };
-    if (std::ranges::any_of(m_secrets, isKnown)) {
-        return;
-    }
-    const std::string stem = label;
-    const auto isTaken = [&](const Secret& secret) { return secret.label == label && secret.value != value; };
-    for (int number = 2; std::ranges::any_of(m_secrets, isTaken); ++number) {
-        label = concat(stem, '_', number);
-    }
-    m_secrets.push_back({label, name, value});
-}
-
-void Secrets::collect(const std::string& name, const std::string& text)
-{
-    const auto addIfSecret = [&](const std::string& spelled, const std::string& value) {
-        if (isSecret(spelled, value)) {
-            add(spelled, value, labelOf(spelled));
-        }
-    };
-    addIfSecret(name, text);
-    // One word, such as --token=a b, or a line of shell.
-    std::vector<std::string> words = wordsOf(text);
-    if (text.starts_with('-') && text.find('=') < text.find(' ') && !contains(text, " -")) {
-        words = {text};
-    }
-    std::string before;
-    for (const std::string& word : words) {
-        if (const std::size_t equals = word.find('='); equals != std::string::npos) {
-            addIfSecret(word.substr(0, equals), word.substr(equals + 1));
-        }
-        if (before.starts_with('-')) {
-            addIfSecret(before, word);
-        }
-        if (const auto login = loginInUrl(word)) {
-            add(login->first, login->second, "URL_PASSWORD");
-        }
-        before = word;
-    }
-}
-
-std::string Secrets::hiddenAfter(const std::string& lead, std::string text) const
-{
-    // A shorter value may be any other word or number too, so it is hidden only after its name.
-    constexpr std::size_t kDistinctLength = 8;
-    for (const Secret& secret : m_secrets) {
-        const std::string marker = concat(kMarkerStart, secret.label, '>');
-        const auto followsName = [&](std::size_t at) {
-            const std::size_t end = at == 0 ? std::string::npos : text.find_last_not_of("=: '\"", at - 1);
-            return end == std::string::npos
-                       ? lead == secret.name
-                       : end + 1 < at && std::string_view(text).substr(0, end + 1).ends_with(secret.name);
-        };
-        // A command line has its quotes escaped.
-        for (const std::string& spelled : std::set{secret.value, join(split(secret.value, '\''), "'\\''")}) {
-            for (std::size_t at = text.find(spelled); at != std::string::npos; at = text.find(spelled, at + 1)) {
-                if (!isInMarker(text, at) && (secret.value.size() >= kDistinctLength || followsName(at))) {
-                    text.replace(at, spelled.size(), marker);
-                    at += marker.size() - 1;
-                }
+        // PWD is the working folder, and BASH_FUNC_ starts the code of a function.
+        if (name != "PWD" && !name.starts_with("BASH_FUNC_")) {
+            for (const FoundSecret& found : findSecretsInValue(name, value)) {
+                add(found.label, found.value);
             }
         }
     }
-    return text;
 }
 
-std::string Secrets::hiddenIn(std::string text) const
+void Secrets::add(std::string label, std::string_view value)
 {
-    return hiddenAfter("", std::move(text));
+    const std::string stem = label;
+    for (int number = 2;; ++number) {
+        const auto holder = std::ranges::find(m_secrets, label, &LabelledSecret::label);
+        if (holder == m_secrets.end()) {
+            m_secrets.push_back({label, std::string(value)});
+            return;
+        }
+        if (holder->value == value) {
+            return;
+        }
+        label = concat(stem, '_', number);
+    }
+}
+
+void Secrets::learnFromFiles(const Json& document, const std::filesystem::path& workingFolder)
+{
+    Json copy = document;
+    std::vector<std::string> texts;
+    forEachConfigValue(copy, [&](const ValuePlace& place, const Json& value) {
+        if (place.isOfLaunch) {
+            texts.push_back(scalarText(value));
+        }
+    });
+    m_inFiles = secretsInFilesOf(texts, workingFolder);
+}
+
+std::string Secrets::hiddenIn(std::string_view text) const
+{
+    // One that the text names once may be there again without its name.
+    constexpr std::size_t kMostRepeated = 32;
+    std::vector<FoundSecret> found = findSecrets(text);
+    useKnownLabels(found, m_secrets);
+    std::vector<LabelledSecret> named;
+    for (const auto& [value, label] : found) {
+        if (named.size() < kMostRepeated && looksRandom(value)) {
+            named.push_back({label, std::string(value)});
+        }
+    }
+    addOccurrences(text, m_secrets, found);
+    addOccurrences(text, m_inFiles, found);
+    addOccurrences(text, named, found);
+    return withMarkers(text, std::move(found));
 }
 
 Json Secrets::hiddenInConfig(Json document) const
 {
-    forEachLaunchValue(document, [&](const std::string& name, Json& value) {
+    forEachConfigValue(document, [&](const ValuePlace& place, Json& value) {
         const std::string text = scalarText(value);
-        if (std::string hidden = hiddenAfter(name, text); hidden != text) {
-            value = std::move(hidden);
+        std::vector<FoundSecret> found = secretsAt(place, text);
+        useKnownLabels(found, m_secrets);
+        if (place.isOfLaunch) {
+            addOccurrences(text, m_secrets, found);
+        }
+        if (!found.empty()) {
+            value = withMarkers(text, std::move(found));
         }
     });
     return document;
 }
 
+/// The place in the config comes before the label, since labels are numbered anew when secrets come and go.
+std::optional<std::string> Secrets::valueOfMarker(const std::string& label, std::string_view inItsPlace) const
+{
+    const bool isOneWord = !inItsPlace.empty() && !contains(inItsPlace, " ") && !inItsPlace.starts_with('$');
+    if (std::ranges::any_of(m_secrets, [&](const LabelledSecret& secret) {
+            return secret.value == inItsPlace || (isOneWord && inItsPlace.starts_with(secret.value));
+        })) {
+        return std::string(inItsPlace);
+    }
+    if (const auto secret = std::ranges::find(m_secrets, label, &LabelledSecret::label); secret != m_secrets.end()) {
+        return secret->value;
+    }
+    if (const auto variable = m_environment.find(label); variable != m_environment.end() && !variable->second.empty()) {
+        return variable->second;
+    }
+    return isOneWord ? std::optional(std::string(inItsPlace)) : std::nullopt;
+}
+
 Json Secrets::revealedInConfig(Json document) const
 {
     std::set<std::string> missing;
-    forEachLaunchValue(document, [&](const std::string&, Json& value) {
-        std::string text = scalarText(value);
-        for (std::size_t at = text.find(kMarkerStart); at != std::string::npos; at = text.find(kMarkerStart, at + 1)) {
-            const std::size_t start = at + kMarkerStart.size();
-            const std::string label = text.substr(start, text.find('>', start) - start);
-            if (const auto secret = std::ranges::find(m_secrets, label, &Secret::label); secret != m_secrets.end()) {
-                value = text.replace(at, kMarkerStart.size() + label.size() + 1, secret->value);
-                at += secret->value.size() - 1;
-            } else {
-                missing.insert(label);
-            }
+    forEachConfigValue(document, [&](const ValuePlace& place, Json& value) {
+        const std::string text = scalarText(value);
+        const MarkedText marked = splitAtMarkers(text);
+        if (marked.labels.empty()) {
+            return;
         }
+        const auto original = m_originals.find(place.path);
+        // A word before it that was a secret itself has no name to compare.
+        const bool isInPlace = original != m_originals.end() &&
+                               (original->second.name == place.name || contains(place.name, kSecretMarker));
+        const auto inPlace = inPlaceOfMarkers(marked, isInPlace ? std::string_view(original->second.text) : "");
+        std::string revealed(marked.pieces.front());
+        for (std::size_t index = 0; index < marked.labels.size(); ++index) {
+            const auto secret = valueOfMarker(marked.labels[index], inPlace[index]);
+            if (!secret) {
+                missing.insert(marked.labels[index]);
+            }
+            revealed += concat(secret.value_or(""), marked.pieces[index + 1]);
+        }
+        value = std::move(revealed);
     });
     if (!missing.empty()) {
         throw InputError(concat("the job needs secrets that were not stored. Set these variables and try again: ",
@@ -250,7 +314,13 @@ Json Secrets::revealedInConfig(Json document) const
 
 bool hasHiddenSecrets(const Json& document)
 {
-    return contains(compactJson(document), kMarkerStart);
+    return contains(compactJson(document), kSecretMarker);
+}
+
+std::vector<std::string> withHiddenSecrets(const std::vector<std::string>& arguments)
+{
+    const Json document = {{"command", arguments}};
+    return Secrets(document, currentEnvironment()).hiddenInConfig(document)["command"];
 }
 
 } // namespace shardtune

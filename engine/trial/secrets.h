@@ -2,40 +2,50 @@
 
 #include "engine/config/config.h"
 #include "engine/config/json.h"
+#include "engine/trial/secret_files.h"
 
 namespace shardtune {
 
-/// Tokens, passwords and keys, which are passed to trials and never stored. They are known by the name of their
-/// variable or flag, or as the password of a URL. What is stored has `<secret:NAME>` in their place.
+/// Tokens, passwords and keys, which are passed to trials and never stored. What is stored has `<secret:NAME>` in their
+/// place. secret_finder.h recognises them by their spelling, and this class remembers a job's, so as to hide them
+/// wherever else they show up, and to put them back.
 class Secrets {
 public:
     Secrets() = default;
     /// Those that a config gives to its trials, and those of an environment.
     Secrets(const Json& document, const Environment& environment);
 
-    std::string hiddenIn(std::string text) const;
+    /// Adds those in the files that a config's command names, which the job may print. They count only for hiddenIn().
+    void learnFromFiles(const Json& document, const std::filesystem::path& workingFolder);
+
+    /// Hides the known ones, and any other that its spelling gives away.
+    std::string hiddenIn(std::string_view text) const;
     Json hiddenInConfig(Json document) const;
 
-    /// Puts them back. Throws InputError with the names of those that are not known.
+    /// Puts them back, from the config that this was made of or else from the variables that their labels name.
+    /// Throws InputError with the names of those that are missing.
     Json revealedInConfig(Json document) const;
 
 private:
-    struct Secret {
-        /// As a variable would be called: API_KEY for --api-key.
-        std::string label;
-        /// What it was found after.
+    /// A value of the config, with the flag or key before it.
+    struct Original {
         std::string name;
-        std::string value;
+        std::string text;
     };
 
-    void add(const std::string& name, const std::string& value, std::string label);
-    void collect(const std::string& name, const std::string& text);
-    std::string hiddenAfter(const std::string& lead, std::string text) const;
+    void add(std::string label, std::string_view value);
+    std::optional<std::string> valueOfMarker(const std::string& label, std::string_view inItsPlace) const;
 
-    /// The longest first, since one may be part of another.
-    std::vector<Secret> m_secrets;
+    std::vector<LabelledSecret> m_secrets;
+    std::vector<LabelledSecret> m_inFiles;
+    /// By their JSON pointer.
+    std::map<std::string, Original> m_originals;
+    Environment m_environment;
 };
 
 bool hasHiddenSecrets(const Json& document);
+
+/// A program's arguments, with their secrets and those of this process's environment hidden.
+std::vector<std::string> withHiddenSecrets(const std::vector<std::string>& arguments);
 
 } // namespace shardtune

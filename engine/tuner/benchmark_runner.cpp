@@ -105,7 +105,7 @@ private:
         }
         const LineSplitter::Visitor storeRow = [&](std::string_view line, std::int64_t) {
             if (auto row = parseResultLine(line)) {
-                row->settings = assignmentsOf(variables);
+                row->settings = Secrets().hiddenIn(assignmentsOf(variables));
                 addMeasurement(m_database, id(), *row);
                 m_observer.measured(*row);
             }

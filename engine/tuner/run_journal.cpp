@@ -3,6 +3,8 @@
 #include "engine/core/text.h"
 #include "engine/store/queries.h"
 
+#include <nlohmann/json.hpp>
+
 #include <algorithm>
 
 namespace shardtune {
@@ -10,6 +12,7 @@ namespace shardtune {
 RunJournal::RunJournal(Database& database, const PreparedRun& run, RunObserver& observer)
     : m_database(database), m_writer(database, run.record.id), m_secrets(run.secrets), m_observer(observer)
 {
+    m_secrets.learnFromFiles(Json::parse(run.record.config, nullptr, false), run.record.workingFolder);
     for (const Skip& skip : loadSkips(database, run.record.id)) {
         m_skippedBefore.insert(skip.strategy);
     }
@@ -17,8 +20,10 @@ RunJournal::RunJournal(Database& database, const PreparedRun& run, RunObserver& 
 
 void RunJournal::trialStarted(const TrialRecord& trial, bool isBaseline)
 {
+    TrialRecord stored = trial;
+    stored.reason = m_secrets.hiddenIn(trial.reason);
     m_database.write([&] {
-        m_writer.startTrial(trial);
+        m_writer.startTrial(stored);
         if (isBaseline) {
             m_writer.recordBaseline(trial.number);
         }
@@ -63,7 +68,8 @@ void RunJournal::trialFinished(TrialRecord& trial)
 void RunJournal::resultTaken(TrialRecord& trial)
 {
     trialStarted(trial, false);
-    m_writer.recordCommandLine(trial.number, m_secrets.hiddenIn(trial.commandLine));
+    trial.commandLine = m_secrets.hiddenIn(trial.commandLine);
+    m_writer.recordCommandLine(trial.number, trial.commandLine);
     trialFinished(trial);
 }
 
@@ -72,6 +78,15 @@ void RunJournal::skipped(std::span<const Skip> skips)
     std::vector<Skip> fresh;
     std::ranges::copy_if(skips, std::back_inserter(fresh),
                          [&](const Skip& skip) { return !m_skippedBefore.contains(skip.strategy); });
+    // Thousands of skips may share one reason.
+    std::map<std::string, std::string> hiddenReasons;
+    for (Skip& skip : fresh) {
+        const auto [entry, isNew] = hiddenReasons.try_emplace(skip.reason);
+        if (isNew) {
+            entry->second = m_secrets.hiddenIn(skip.reason);
+        }
+        skip.reason = entry->second;
+    }
     m_writer.addSkips(fresh);
     m_observer.candidatesSkipped(fresh);
 }
@@ -86,7 +101,7 @@ void RunJournal::queueIs(const std::vector<Upcoming>& queue)
 
 void RunJournal::requestTaken(std::int64_t request, const std::string& refusal)
 {
-    m_writer.acknowledgeRequest(request, refusal);
+    m_writer.acknowledgeRequest(request, m_secrets.hiddenIn(refusal));
     if (!refusal.empty()) {
         m_observer.noted("refused a request: " + refusal);
     }
@@ -100,7 +115,7 @@ void RunJournal::setPaused(bool isPaused)
 
 void RunJournal::noteWaiting(const std::string& note)
 {
-    m_writer.noteWaiting(m_isPaused ? kPausedNote : note);
+    m_writer.noteWaiting(m_isPaused ? kPausedNote : m_secrets.hiddenIn(note));
 }
 
 } // namespace shardtune

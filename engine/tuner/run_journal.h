@@ -10,7 +10,7 @@ namespace shardtune {
 /// Stores what happens in a run, without its secrets, and then tells the observer.
 class RunJournal {
 public:
-    /// The run is stored already. All three must outlive the journal.
+    /// The run is stored already. The database and the observer must outlive the journal.
     RunJournal(Database& database, const PreparedRun& run, RunObserver& observer);
 
     void trialStarted(const TrialRecord& trial, bool isBaseline);
@@ -33,7 +33,7 @@ private:
 
     Database& m_database;
     RunWriter m_writer;
-    const Secrets& m_secrets;
+    Secrets m_secrets;
     RunObserver& m_observer;
     std::unordered_set<Strategy, StrategyHash> m_skippedBefore;
     std::vector<Upcoming> m_queue;

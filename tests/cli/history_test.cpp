@@ -163,8 +163,8 @@ private slots:
     {
         const Workbench bench;
         addRuns(bench, 1);
-        VERIFY_CONTAINS(bench.cli({"export", "1", "--as", "csv", "--output", bench.database()}).errors,
-                        "is the database itself");
+        VERIFY_CONTAINS(bench.cli({"export", "1", "--as", "csv", "--output", bench.database(), "--force"}).errors,
+                        "is a database");
         QCOMPARE(bench.cli({"export", "1"}).status, 2);
         QCOMPARE(runNumbers(bench), Json({1}));
     }

@@ -34,10 +34,17 @@ NodeDescription awaitDescription(NodeLink& link, double giveUpAt)
     throw Error(said.empty() ? "its supervisor did not answer" : said);
 }
 
+Channel channelTo(Child& child, const std::string& preamble)
+{
+    // If this fails the child has ended, which the channel then reports.
+    writeAll(child.input.get(), preamble);
+    return {std::move(child.output), std::move(child.input)};
+}
+
 } // namespace
 
 NodeLink::NodeLink(const NodeRoute& route)
-    : m_child(route.supervisorCommand), m_channel(std::move(m_child.output), std::move(m_child.input))
+    : m_child(route.supervisorCommand), m_channel(channelTo(m_child, route.preamble))
 {
     m_channel.expectGreeting();
 }

@@ -15,6 +15,8 @@ struct NodeRoute {
     std::string address;
     /// Of the node's visible GPUs, the first that this trial may use. Unset: it has the node to itself.
     std::optional<int> firstGpu;
+    /// What the command reads from its input before the supervisor starts.
+    std::string preamble;
 };
 
 /// A running supervisor. Destroying the link ends the trial's processes on that node, and waits for that.

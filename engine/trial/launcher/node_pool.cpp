@@ -4,6 +4,7 @@
 #include "engine/core/text.h"
 #include "engine/trial/hardware.h"
 #include "engine/trial/launcher/slurm.h"
+#include "engine/trial/secret_finder.h"
 
 #include <fmt/format.h>
 
@@ -34,9 +35,26 @@ int groupsAmong(int available, const Config& config, const char* whose)
     return std::min(available / config.cluster.nodes, config.launch.launcher.trialsAtOnce.value_or(available));
 }
 
+/// These words can only be passed as arguments of ssh, Slurm or the container's runtime.
+void refuseSecretsAmong(std::span<const std::string> words, const char* key, const Config& config)
+{
+    for (const std::string& word : words) {
+        if (const std::vector<FoundSecret> found = findSecrets(word); !found.empty()) {
+            throw ConfigError(config.file.string(), key,
+                              fmt::format("has a secret ({}), which other users would see in the list of processes. "
+                                          "Set it in `env` or launcher.setup",
+                                          found.front().label));
+        }
+    }
+}
+
 std::vector<std::shared_ptr<NodeSource>> sourcesOf(const Config& config, const std::filesystem::path& cliProgram)
 {
     const LauncherSettings& launcher = config.launch.launcher;
+    refuseSecretsAmong(launcher.arguments, "launcher.arguments", config);
+    if (launcher.container) {
+        refuseSecretsAmong({&launcher.container->image, 1}, "launcher.container.image", config);
+    }
     const int nodes = config.cluster.nodes;
     std::vector<std::shared_ptr<NodeSource>> sources;
     if (launcher.kind == LauncherKind::Ssh) {

@@ -2,6 +2,7 @@
 
 #include "engine/core/shell_words.h"
 #include "engine/core/text.h"
+#include "engine/trial/secrets.h"
 
 namespace shardtune {
 
@@ -18,13 +19,25 @@ std::vector<std::string> remoteSupervisorCommand(const LauncherSettings& launche
     if (launcher.setupLines.empty()) {
         return supervisor;
     }
-    // A login shell, since that is where `module` is defined. The lines must leave the supervisor's pipes alone.
+    // A login shell, since that is where `module` is defined. `read` takes no byte past the preamble's NUL.
+    return {"bash", "-lc",
+            R"(IFS= read -r -d "" shardtune_setup || exit; eval "unset shardtune_setup; $shardtune_setup"; exec )" +
+                shellLine(supervisor)};
+}
+
+std::string setupPreambleOf(const LauncherSettings& launcher)
+{
+    if (launcher.setupLines.empty()) {
+        return "";
+    }
+    // The lines must leave the supervisor's pipes alone.
     std::string script;
     for (const std::string& line : launcher.setupLines) {
-        script += concat("eval ", shellQuoted(line), " </dev/null >&2 || { echo ", shellQuoted("setup failed: " + line),
-                         " >&2; exit 1; }; ");
+        script += concat("eval ", shellQuoted(line), " </dev/null >&2 || { echo ",
+                         shellQuoted("setup failed: " + Secrets().hiddenIn(line)), " >&2; exit 1; }; ");
     }
-    return {"bash", "-lc", script + "exec " + shellLine(supervisor)};
+    std::erase(script, '\0');
+    return script + '\0';
 }
 
 NodeRoute sshRouteTo(const SshHost& host, const LauncherSettings& launcher, const std::filesystem::path& cliProgram)
@@ -37,7 +50,7 @@ NodeRoute sshRouteTo(const SshHost& host, const LauncherSettings& launcher, cons
                  {"-T", "-o", "BatchMode=yes", "-o", concat("ConnectTimeout=", launcher.silenceSeconds), "-o",
                   concat("ServerAliveInterval=", launcher.silenceSeconds / 3 + 1), "-o", "ServerAliveCountMax=4", "--",
                   host.name, "exec " + shellLine(remoteSupervisorCommand(launcher, cliProgram))});
-    return {words, host.name, host.address};
+    return {words, host.name, host.address, std::nullopt, setupPreambleOf(launcher)};
 }
 
 } // namespace shardtune

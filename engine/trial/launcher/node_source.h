@@ -22,6 +22,10 @@ public:
 std::vector<std::string> remoteSupervisorCommand(const LauncherSettings& launcher,
                                                  const std::filesystem::path& cliProgram);
 
+/// The set-up lines as that command reads them from its input. Among its arguments, every user of the machine could see
+/// the tokens that they export.
+std::string setupPreambleOf(const LauncherSettings& launcher);
+
 /// The folder of shardtune's programs on the nodes.
 std::filesystem::path remoteProgramFolder(const LauncherSettings& launcher, const std::filesystem::path& cliProgram);
 

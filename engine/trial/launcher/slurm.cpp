@@ -3,6 +3,7 @@
 #include "engine/core/error.h"
 #include "engine/core/shell_words.h"
 #include "engine/core/text.h"
+#include "engine/trial/secrets.h"
 
 #include <fmt/format.h>
 
@@ -63,7 +64,8 @@ public:
         std::vector<NodeRoute> routes;
         for (int node = m_firstNode; node < m_firstNode + m_config.cluster.nodes; ++node) {
             const std::string name = fieldIn(lines.at(node), "NodeName");
-            routes.push_back({stepOn(name, job, trialFolder), name, fieldIn(lines[node], "NodeAddr")});
+            routes.push_back({stepOn(name, job, trialFolder), name, fieldIn(lines[node], "NodeAddr"), std::nullopt,
+                              setupPreambleOf(m_config.launch.launcher)});
         }
         return routes;
     }
@@ -135,6 +137,45 @@ private:
     std::string m_report;
 };
 
+bool jobGetsOurEnvironment(const Config& config)
+{
+    const char* preset = std::getenv("SBATCH_EXPORT");
+    std::string exported = preset != nullptr ? preset : "ALL";
+    std::string before;
+    for (const std::string& word : config.launch.launcher.arguments) {
+        if (before == "--export" || word.starts_with("--export=")) {
+            exported = word;
+        }
+        before = word;
+    }
+    return contains(exported, "ALL");
+}
+
+/// Anyone can see sbatch's arguments, and Slurm keeps them and the script in the job's record. So each word with a
+/// secret is put into a variable of this process, which sbatch hands on, and the script only names that.
+std::string batchScriptFor(const Config& config, std::span<const std::string> command)
+{
+    const std::vector<std::string> hidden = withHiddenSecrets({command.begin(), command.end()});
+    std::vector<std::string> words;
+    std::vector<std::string> variables;
+    for (std::size_t index = 0; index < command.size(); ++index) {
+        if (hidden[index] == command[index]) {
+            words.push_back(shellQuoted(command[index]));
+            continue;
+        }
+        if (!jobGetsOurEnvironment(config)) {
+            throw InputError(concat("the command has a secret, in ", hidden[index],
+                                    ", and sbatch is told not to export the environment in which it would reach the "
+                                    "job. Put the command into the config file"));
+        }
+        variables.push_back(concat("SHARDTUNE_ARGUMENT_", index));
+        setenv(variables.back().c_str(), command[index].c_str(), 1);
+        words.push_back(concat("\"${", variables.back(), ":?}\""));
+    }
+    return variables.empty() ? "exec " + join(words, " ")
+                             : concat("set -- ", join(words, " "), "; unset ", join(variables, " "), "; exec \"$@\"");
+}
+
 } // namespace
 
 std::optional<int> nodesOfSurroundingAllocation()
@@ -176,7 +217,7 @@ std::string submitBatchJob(const Config& config, std::span<const std::string> co
     std::vector<std::string> words =
         slurmJobOptions(config, config.cluster.nodes * config.launch.launcher.trialsAtOnce.value_or(1));
     words.insert(words.begin(), {"sbatch", "--parsable", "--output=shardtune-%j.log"});
-    words.push_back("--wrap=exec " + shellLine(command));
+    words.push_back("--wrap=" + batchScriptFor(config, command));
     const Child sbatch(words);
     std::string answer;
     while (readOn(sbatch, answer)) {

@@ -1,4 +1,5 @@
 #include "engine/trial/node/node_description.h"
+#include "engine/trial/secret_finder.h"
 
 #include "engine/core/files.h"
 #include "engine/core/nccl_version.h"
@@ -85,7 +86,8 @@ Environment ncclSettingsIn(const Environment& environment)
         const std::string& name = setting.first;
         const bool steersNccl =
             name.starts_with("NCCL_") || name.starts_with("TORCH_NCCL_") || name == "CUDA_DEVICE_MAX_CONNECTIONS";
-        if (steersNccl && std::ranges::none_of(kLeftOut, [&](const char* part) { return contains(name, part); })) {
+        if (steersNccl && findSecretsInValue(name, setting.second).empty() &&
+            std::ranges::none_of(kLeftOut, [&](const char* part) { return contains(name, part); })) {
             settings.insert(setting);
         }
     }

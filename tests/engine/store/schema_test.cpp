@@ -70,6 +70,27 @@ private slots:
         }
     }
 
+    void aDatabaseIsPrivateUnlessItIsShared()
+    {
+        const Scratch scratch;
+        const auto modeOf = [&](const std::string& name) {
+            return static_cast<int>(std::filesystem::status(scratch.folder() / name).permissions());
+        };
+        const Database fresh = openDatabase(scratch.folder() / "new.db", false);
+        for (const char* name : {"new.db", "new.db-wal", "new.db-shm"}) {
+            QCOMPARE(modeOf(name), 0600);
+        }
+        for (const auto& [before, after] : {std::pair(0644, 0600), {0660, 0660}, {0664, 0664}, {0640, 0640}}) {
+            std::filesystem::permissions(fresh.file(), static_cast<std::filesystem::perms>(before));
+            openDatabase(fresh.file());
+            QCOMPARE(modeOf("new.db"), after);
+        }
+        const std::filesystem::path old = restore(scratch, 1);
+        std::filesystem::permissions(old, static_cast<std::filesystem::perms>(0644));
+        openDatabase(old);
+        QCOMPARE(modeOf("1.db.schema-1.bak"), 0600);
+    }
+
     void withoutABackupNothingIsMigrated()
     {
         const Scratch scratch;
