@@ -1,4 +1,5 @@
 #include "engine/store/run_edits.h"
+#include "engine/trial/secrets.h"
 
 #include "engine/config/json.h"
 #include "engine/core/error.h"
@@ -67,7 +68,7 @@ void editRun(Database& database, int run, const RunEdit& edit)
         columns.emplace_back("name", name);
     }
     if (edit.note) {
-        columns.emplace_back("note", checkedText(*edit.note, "the note", kLongestNote));
+        columns.emplace_back("note", Secrets().hiddenIn(checkedText(*edit.note, "the note", kLongestNote)));
     }
     if (edit.tags) {
         columns.emplace_back("tags", compactJson(checkedTags(*edit.tags)));

@@ -1,5 +1,6 @@
 #include "engine/trial/secret_files.h"
 
+#include "engine/core/error.h"
 #include "engine/core/files.h"
 #include "engine/core/text.h"
 #include "engine/trial/secret_finder.h"
@@ -57,6 +58,16 @@ private:
     std::size_t m_taken = 0;
 };
 
+std::string textIfReadable(const fs::path& file)
+{
+    try {
+        const std::string text = readTextFile(file);
+        return text.find('\0') == std::string::npos ? text : "";
+    } catch (const InputError&) {
+        return "";
+    }
+}
+
 bool isWrittenInShell(const fs::path& file, std::string_view content)
 {
     return file.extension() == ".sh" ||
@@ -74,10 +85,7 @@ std::vector<LabelledSecret> secretsInFilesOf(std::span<const std::string> texts,
     }
     std::vector<LabelledSecret> secrets;
     while (const auto file = files.next()) {
-        const std::string content = readSystemFile(*file).value_or("");
-        if (content.find('\0') != std::string::npos) {
-            continue;
-        }
+        const std::string content = textIfReadable(*file);
         const std::string_view bare = trimmed(content);
         if (bare.find_first_of(" \n=:") >= bare.find_last_not_of('=') && looksRandom(bare)) {
             secrets.push_back({"KEY_FILE", std::string(bare)});

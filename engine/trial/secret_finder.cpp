@@ -335,7 +335,16 @@ std::vector<FoundSecret> findSecretsInValue(std::string_view name, std::string_v
     }
     findAssignedValue(value, found);
     findUserPassword(name, value, found);
-    std::ranges::move(findUnderName(name, value), std::back_inserter(found));
+    const FoundSecrets whole = found;
+    for (const FoundSecret& part : findUnderName(name, value)) {
+        // Read as free text, a value that was found whole may end at its first blank.
+        const auto startsThere = [&](const FoundSecret& each) {
+            return each.value.data() == part.value.data() && each.value.size() >= part.value.size();
+        };
+        if (std::ranges::none_of(whole, startsThere)) {
+            found.push_back(part);
+        }
+    }
     return found;
 }
 

@@ -26,8 +26,9 @@ constexpr std::string_view kTrainingWords =
     "next output pad padding per prompt public response sep sort special start stop text unk video ";
 /// After any of them, these describe the secret and do not hold it.
 constexpr std::string_view kAttributeWords =
-    " authentication budget cmd command count dir enabled endpoint env error expiry file folder format helper host "
-    "len length limit method mode name path port provider region size sock stdin timeout ttl type uri url user "
+    " authentication backend budget cmd command count dir enabled endpoint env error expiry file folder format helper "
+    "host "
+    "len length limit manager method mode name path port provider region size sock stdin timeout ttl type uri url user "
     "username var ";
 constexpr std::string_view kSwitchWords = " true false none null nil yes no on off auto 0 1 ";
 constexpr std::string_view kFileExtensions =
@@ -100,14 +101,16 @@ bool looksLikePath(std::string_view value)
            hasFileExtension(value);
 }
 
-/// $HF_TOKEN, ${oc.env:KEY}, $(cat file), {placeholder}, or what has been hidden already.
+/// $HF_TOKEN, ${oc.env:KEY}, $(cat file), {placeholder}, <HUB_TOKEN>, or what has been hidden already.
 bool refersElsewhere(std::string_view value)
 {
     const std::string_view first = value.substr(0, value.find('/'));
     const auto isOfVariable = [](char c) { return isWordCharacter(c) && !isSmallLetter(c); };
     const bool isPlaceholder = first.size() > 2 && first.starts_with('{') && first.ends_with('}') &&
                                std::ranges::all_of(first.substr(1, first.size() - 2), isWordCharacter);
-    return value.starts_with("${") || value.starts_with("$(") || value.starts_with('`') || isPlaceholder ||
+    const bool isBlanked = value.size() > 2 && value.starts_with('<') && value.ends_with('>') &&
+                           std::ranges::all_of(value.substr(1, value.size() - 2), isOfVariable);
+    return isBlanked || value.starts_with("${") || value.starts_with("$(") || value.starts_with('`') || isPlaceholder ||
            (first.starts_with('$') && std::ranges::all_of(first.substr(1), isOfVariable)) ||
            contains(value, kSecretMarker);
 }
@@ -168,6 +171,10 @@ bool isSecretValue(Secrecy secrecy, std::string_view value)
 bool looksRandom(std::string_view value)
 {
     constexpr int kLeastLength = 8;
+    // A UUID, or a key in hexadecimal.
+    if (std::ssize(value) >= 4 * kLeastLength && value.find_first_not_of("0123456789abcdefABCDEF-") == value.npos) {
+        return true;
+    }
     // Counted within each run of letters and digits. A word such as llama3 or inputIds has one oddity at most.
     int length = 0;
     int oddities = 0;

@@ -127,18 +127,26 @@ bool isDistinctSecret(const LabelledSecret& secret)
            (!secret.label.starts_with("URL_USER") || looksRandom(secret.value));
 }
 
+bool endsWithNameOf(std::string_view text, const LabelledSecret& secret)
+{
+    const std::string_view named = text.substr(0, text.find_last_not_of(" ,'\"") + 1);
+    const std::string label = secret.label.substr(0, secret.label.find_last_not_of("_0123456789") + 1);
+    return named.size() < text.size() && named.size() >= label.size() &&
+           secretLabelOf(named.substr(named.size() - label.size())) == label;
+}
+
 void addOccurrences(std::string_view text, std::span<const LabelledSecret> secrets, std::vector<FoundSecret>& found)
 {
     for (const LabelledSecret& secret : secrets) {
-        if (!isDistinctSecret(secret)) {
-            continue;
-        }
+        const bool isDistinct = isDistinctSecret(secret);
         // A command line and JSON have their quotes escaped.
         const std::string json = compactJson(secret.value);
         for (const std::string& spelled :
              std::set{secret.value, join(split(secret.value, '\''), "'\\''"), json.substr(1, json.size() - 2)}) {
             for (std::size_t at = text.find(spelled); at != text.npos; at = text.find(spelled, at + spelled.size())) {
-                found.push_back({text.substr(at, spelled.size()), secret.label});
+                if (isDistinct || endsWithNameOf(text.substr(0, at), secret)) {
+                    found.push_back({text.substr(at, spelled.size()), secret.label});
+                }
             }
         }
     }

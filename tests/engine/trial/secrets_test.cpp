@@ -108,6 +108,7 @@ private slots:
                  {compactJson(R"({"password": "abc"})"), compactJson(R"({"password": "<secret:PASSWORD>"})")},
                  {"['t.py', '--hf_token', 'abc']", "['t.py', '--hf_token', '<secret:HF_TOKEN>']"},
                  {"  wandb_key ........ abc\nnext", "  wandb_key ........ <secret:WANDB_KEY>\nnext"},
+                 {"key=550e8400-e29b-41d4-a716-446655440000", "key=<secret:KEY>"},
                  {"api_key: 'cut off\nnext", "api_key: '<secret:API_KEY>\nnext"},
                  {"token=a1b2c3d4e5 401 for a1b2c3d4e5", "token=<secret:TOKEN> 401 for <secret:TOKEN>"},
                  {"refused sk-proj-abcdefgh12345678.", "refused <secret:API_KEY>."},
