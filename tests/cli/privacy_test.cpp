@@ -31,8 +31,9 @@ private slots:
         const Workbench bench;
         bench.writeFakeJob({"100"});
         QCOMPARE(bench.cli({"run", "tune.json"}).status, 0);
-        bench.write("plan.yaml",
-                    "{gpu: H100, gpus_per_node: 1, model_cfg: {preset: llama-3-8b, global_batch_size: 8}}");
+        bench.write(
+            "plan.yaml",
+            "{gpu: H100, gpus_per_node: 1, model_cfg: {preset: llama-3-8b, seq_length: 128, global_batch_size: 8}}");
         for (Strings call : {Strings{"export", "1", "--as", "csv", "--output", "mine"},
                              Strings{"explain", "plan.yaml", "--trace", "mine"}}) {
             const auto file = bench.write("mine", "my notes");
