@@ -1,5 +1,6 @@
 #include "engine/trial/rank_plan.h"
 
+#include "engine/core/error.h"
 #include "engine/core/text.h"
 
 namespace shardtune {
@@ -33,12 +34,24 @@ struct RankPlace {
     int rank;
 };
 
-Environment torchrunVariables(const Cluster& cluster, const RankPlace& where)
+Environment torchrunVariables(const Cluster& cluster, const RankPlace& where, const TrialPlace& place)
 {
     return {
-        {"RANK", concat(where.rank)},           {"LOCAL_RANK", concat(where.localRank)},
-        {"WORLD_SIZE", concat(cluster.gpus())}, {"LOCAL_WORLD_SIZE", concat(cluster.gpusPerNode)},
-        {"GROUP_RANK", concat(where.node)},     {"GROUP_WORLD_SIZE", concat(cluster.nodes)},
+        {"RANK", concat(where.rank)},
+        {"LOCAL_RANK", concat(where.localRank)},
+        {"WORLD_SIZE", concat(cluster.gpus())},
+        {"LOCAL_WORLD_SIZE", concat(cluster.gpusPerNode)},
+        {"GROUP_RANK", concat(where.node)},
+        {"GROUP_WORLD_SIZE", concat(cluster.nodes)},
+        {"ROLE_NAME", "default"},
+        {"ROLE_RANK", concat(where.rank)},
+        {"ROLE_WORLD_SIZE", concat(cluster.gpus())},
+        {"TORCHELASTIC_RUN_ID", concat("shardtune-", place.masterPort)},
+        {"TORCHELASTIC_RESTART_COUNT", "0"},
+        {"TORCHELASTIC_MAX_RESTARTS", "0"},
+        {"TORCHELASTIC_ERROR_FILE", (place.folder / concat("error.", where.rank, ".json")).string()},
+        // There is no torchrun agent to serve the rendezvous store, so rank 0 has to.
+        {"TORCHELASTIC_USE_AGENT_STORE", "False"},
     };
 }
 
@@ -56,7 +69,6 @@ Environment paddleVariables(const Cluster& cluster, const RankPlace& where, cons
         {"PADDLE_LOCAL_SIZE", concat(cluster.gpusPerNode)},
         {"PADDLE_NNODES", concat(cluster.nodes)},
         {"PADDLE_CURRENT_ENDPOINT", endpoints.at(where.rank)},
-        {"PADDLE_TRAINER_ENDPOINTS", join(endpoints, ",")},
         {"PADDLE_LOG_DIR", place.folder.string()},
         {"POD_NAME", concat("node", where.node)},
         {place.onCpu ? "PADDLE_DISTRI_BACKEND" : "FLAGS_selected_gpus", place.onCpu ? "gloo" : concat(where.localRank)},
@@ -82,12 +94,25 @@ std::vector<ProcessPlan> planProcesses(const Config& config, const RenderedComma
             endpoints.push_back(concat(each.address, ':', port));
         }
     }
+    const bool isPaddleJob = config.framework.starts_with("paddle");
+    // Linux starts no program with a variable of over 128 KiB. Without this one, Paddle would train on each rank alone.
+    constexpr std::size_t kLongestVariable = std::size_t{127} * 1024;
+    if (const std::string list = join(endpoints, ","); list.size() < kLongestVariable) {
+        shared.environment.try_emplace("PADDLE_TRAINER_ENDPOINTS", list);
+    } else if (isPaddleJob) {
+        throw InputError(concat("the addresses of ", endpoints.size(),
+                                " ranks do not fit into PADDLE_TRAINER_ENDPOINTS, which Linux limits to 128 KiB"));
+    }
+    // Paddle's launcher keeps proxies from its ranks, and torchrun does not.
+    if (isPaddleJob) {
+        shared.withheldVariables = {"http_proxy", "https_proxy"};
+    }
     std::vector<ProcessPlan> ranks;
     for (int localRank = 0; localRank < perNode; ++localRank) {
         const RankPlace where{node, localRank, node * perNode + localRank};
         ProcessPlan& rank = ranks.emplace_back(shared);
         rank.number = where.rank;
-        rank.environment.merge(torchrunVariables(config.cluster, where));
+        rank.environment.merge(torchrunVariables(config.cluster, where, place));
         rank.environment.merge(paddleVariables(config.cluster, where, place, endpoints));
     }
     return ranks;

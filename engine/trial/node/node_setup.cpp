@@ -5,7 +5,10 @@
 #include "engine/core/text.h"
 #include "engine/trial/node/free_ports.h"
 #include "engine/trial/node/node_description.h"
+#include "engine/trial/node/rank_environment.h"
 #include "engine/trial/node/spawn.h"
+
+#include <algorithm>
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -15,11 +18,15 @@ namespace {
 
 namespace fs = std::filesystem;
 
+bool isOwnWorker(const std::string& program)
+{
+    return fs::path(program).filename().string().starts_with("shardtune-worker-");
+}
+
 /// The runner names its own workers, and the node has them beside its supervisor.
 std::string programOnNode(const std::string& program)
 {
-    const fs::path name = fs::path(program).filename();
-    return name.string().starts_with("shardtune-worker-") ? (programFolder() / name).string() : program;
+    return isOwnWorker(program) ? (programFolder() / fs::path(program).filename()).string() : program;
 }
 
 void narrowGpus(int first, int count)
@@ -65,7 +72,15 @@ void adaptToNode(NodePlan& plan)
     if (plan.firstGpu && !plan.onCpu) {
         narrowGpus(*plan.firstGpu, plan.ranksOnNode);
     }
+    const Environment ofNode = currentEnvironment();
     for (ProcessPlan& process : plan.processes) {
+        // Shardtune's own workers may compute on the CPU, so they share its cores.
+        if (std::ranges::any_of(process.arguments, isOwnWorker) && !ofNode.contains("OMP_NUM_THREADS")) {
+            process.environment.try_emplace("OMP_NUM_THREADS", concat(std::max(1, usableCores() / plan.ranksOnNode)));
+        }
+        if (!plan.spawnsOwnRanks) {
+            completeRankEnvironment(process, ofNode, plan.ranksOnNode);
+        }
         process.arguments.front() = programOnNode(process.arguments.front());
         for (const std::string& name : plan.extendedPaths) {
             if (const char* rest = std::getenv(name.c_str()); rest != nullptr && *rest != '\0') {

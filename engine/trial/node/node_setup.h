@@ -10,7 +10,7 @@ void checkNeeds(const NodeNeeds& needed);
 
 NodeOffer makeOffer(const NodeInquiry& inquiry);
 
-/// Narrows this process's GPUs to the plan's share, finds the workers, and completes the search paths.
+/// Narrows this process's GPUs to the plan's share, finds the workers, and completes the ranks' variables.
 void adaptToNode(NodePlan& plan);
 
 /// A trial's folder on a node that does not see the runner's.
