@@ -108,4 +108,31 @@ std::string withValue(std::string_view text, const std::filesystem::path& file, 
     return indentedJson(document);
 }
 
+std::string withPatchedValue(std::string_view text, const std::filesystem::path& file, std::string_view dottedPath,
+                             const Json& value)
+{
+    Json document = text.empty() ? Json::object() : parseDocument(text, file);
+    if (value.is_null() && findValue(document, dottedPath) == nullptr) {
+        return text.empty() ? documentText(document, file) : std::string(text);
+    }
+    if (value.is_null()) {
+        removeValue(document, dottedPath);
+    } else {
+        setValue(document, dottedPath, value);
+    }
+    if (text.empty() || formatOf(file) != DocumentFormat::YamlText) {
+        return documentText(document, file);
+    }
+    // YAML is edited in place, at the deepest section that it has, so that the rest keeps its anchors.
+    std::vector<std::string> path = split(dottedPath, '.');
+    if (value.is_null()) {
+        return withoutYamlKey(text, file.string(), path);
+    }
+    const Json before = parseDocument(text, file);
+    while (path.size() > 1 && findParent(before, path) == nullptr) {
+        path.pop_back();
+    }
+    return withYamlValue(text, file.string(), path, *findValue(document, join(path, ".")));
+}
+
 } // namespace shardtune

@@ -29,5 +29,8 @@ void removeValue(Json& document, std::string_view dottedPath);
 /// The text of `file` with one nested key set. The last key may be new; its parents must exist.
 std::string withValue(std::string_view text, const std::filesystem::path& file, std::string_view dottedPath,
                       const Json& value);
+/// The same, but missing parents are added, null removes the key, and the text may be empty.
+std::string withPatchedValue(std::string_view text, const std::filesystem::path& file, std::string_view dottedPath,
+                             const Json& value);
 
 } // namespace shardtune

@@ -1,10 +1,10 @@
 #include "engine/config/yaml.h"
 
+#include "engine/config/yaml_edit.h"
 #include "engine/config/yaml_tree.h"
-#include "engine/core/error.h"
+#include "engine/config/yaml_writer.h"
 #include "engine/core/text.h"
 
-#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
@@ -12,9 +12,6 @@
 
 namespace shardtune {
 namespace {
-
-/// yaml-cpp gives this tag to a scalar that was quoted, and so is text whatever it looks like.
-constexpr std::string_view kQuotedTag = "!";
 
 /// A number only where it reads back as written, so that a command's `1e-4` or `007` reaches it unchanged.
 Json plainScalar(const std::string& text)
@@ -92,41 +89,6 @@ YAML::Node nodeOf(const Json& value)
     return node;
 }
 
-/// yaml-cpp's own output of a node drops quotes, which turns "1" into a number.
-void emitNode(YAML::Emitter& out, const YAML::Node& node)
-{
-    const std::string& tag = node.Tag();
-    if (!tag.empty() && tag != "?" && tag != kQuotedTag) {
-        out << YAML::VerbatimTag(tag);
-    }
-    if (node.IsScalar()) {
-        out << (tag == kQuotedTag ? YAML::DoubleQuoted : YAML::Auto) << node.Scalar();
-    } else if (node.IsSequence()) {
-        const bool flat = std::all_of(node.begin(), node.end(), [](const YAML::Node& item) { return item.IsScalar(); });
-        out << (flat ? YAML::Flow : YAML::Block) << YAML::BeginSeq;
-        for (const YAML::Node& item : node) {
-            emitNode(out, item);
-        }
-        out << YAML::EndSeq;
-    } else if (node.IsMap()) {
-        out << YAML::BeginMap;
-        for (const auto& entry : node) {
-            emitNode(out, entry.first);
-            emitNode(out, entry.second);
-        }
-        out << YAML::EndMap;
-    } else {
-        out << YAML::Null;
-    }
-}
-
-std::string yamlText(const YAML::Node& node)
-{
-    YAML::Emitter out;
-    emitNode(out, node);
-    return std::string(out.c_str()) + '\n';
-}
-
 } // namespace
 
 Json parseYaml(std::string_view text, const std::string& source)
@@ -142,17 +104,15 @@ std::string toYaml(const Json& value)
 std::string withYamlValue(std::string_view text, const std::string& source, std::span<const std::string> path,
                           const Json& value)
 {
-    const YAML::Node root = loadYaml(text, source);
-    YAML::Node parent = root;
-    for (std::size_t depth = 0; depth < path.size(); ++depth) {
-        if (!parent.IsDefined() || !(parent.IsMap() || parent.IsNull())) {
-            throw InputError(fmt::format("{} has no section '{}'", source, join(path.first(depth), ".")));
-        }
-        if (depth + 1 < path.size()) {
-            parent.reset(parent[path[depth]]);
-        }
-    }
-    parent[path.back()] = nodeOf(value);
+    const YAML::Node root = loadYamlWithAliases(text, source);
+    setYamlKey(root, source, path, nodeOf(value));
+    return yamlText(root);
+}
+
+std::string withoutYamlKey(std::string_view text, const std::string& source, std::span<const std::string> path)
+{
+    const YAML::Node root = loadYamlWithAliases(text, source);
+    removeYamlKey(root, source, path);
     return yamlText(root);
 }
 

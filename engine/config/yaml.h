@@ -11,8 +11,11 @@ Json parseYaml(std::string_view text, const std::string& source);
 std::string toYaml(const Json& value);
 
 /// Sets a nested key in YAML text. Every other scalar keeps its spelling, quoting and tag, because its type
-/// is up to whoever reads the file. Comments are lost. Throws InputError if a parent of the key is missing.
+/// is up to whoever reads the file. A change to an anchored value reaches its aliases; a change through an alias or a
+/// merge key stays in that place. Comments are lost. Throws InputError if a parent of the key is missing.
 std::string withYamlValue(std::string_view text, const std::string& source, std::span<const std::string> path,
                           const Json& value);
+/// Removes a key in the same way.
+std::string withoutYamlKey(std::string_view text, const std::string& source, std::span<const std::string> path);
 
 } // namespace shardtune

@@ -77,7 +77,7 @@ private:
     int m_values = 0;
 };
 
-/// Copies a parsed tree with each alias and merge key expanded, so that an edit changes one place only.
+/// Copies a parsed tree with each alias and merge key expanded.
 class YamlExpander {
 public:
     explicit YamlExpander(std::string source) : m_source(std::move(source)) {}
@@ -112,7 +112,7 @@ private:
         std::vector<YAML::Node> merged;
         for (const auto& entry : map) {
             const YAML::Node value = expand(entry.second, depth + 1);
-            if (entry.first.Scalar() != "<<") {
+            if (entry.first.Scalar() != kMergeKey) {
                 if (!keys.insert(entry.first.Scalar()).second) {
                     throw InputError(fmt::format("{}: line {}: the key \"{}\" appears twice; keep one", m_source,
                                                  entry.first.Mark().line + 1,
@@ -150,9 +150,13 @@ std::string yamlHintAt(std::string_view text, const YAML::Mark& mark)
                : syntaxHintAt(text, mark.line + 1);
 }
 
-} // namespace
+struct LoadedYaml {
+    YAML::Node withAliases;
+    /// Making it is what checks the limits.
+    YAML::Node expanded;
+};
 
-YAML::Node loadYaml(std::string_view text, const std::string& source)
+LoadedYaml loadBothYamlTrees(std::string_view text, const std::string& source)
 {
     if (text.size() > kMostYamlBytes) {
         throw InputError(tooLargeForYaml(source));
@@ -170,13 +174,26 @@ YAML::Node loadYaml(std::string_view text, const std::string& source)
         if (parser.HandleNextDocument(survey)) {
             parser.HandleNextDocument(survey);
         }
-        return YamlExpander(source).expand(YAML::Load(lines));
+        const YAML::Node root = YAML::Load(lines);
+        return {root, YamlExpander(source).expand(root)};
     } catch (const YAML::Exception& error) {
         // That is how yaml-cpp words its own limit on nesting.
         const std::string problem = error.msg == YAML::ErrorMsg::BAD_FILE ? tooDeepForYaml() : error.msg;
         throw InputError(fmt::format("{}: line {}, column {}: {}{}", source, error.mark.line + 1, error.mark.column + 1,
                                      printable(shortened(problem, 300)), yamlHintAt(lines, error.mark)));
     }
+}
+
+} // namespace
+
+YAML::Node loadYaml(std::string_view text, const std::string& source)
+{
+    return loadBothYamlTrees(text, source).expanded;
+}
+
+YAML::Node loadYamlWithAliases(std::string_view text, const std::string& source)
+{
+    return loadBothYamlTrees(text, source).withAliases;
 }
 
 } // namespace shardtune

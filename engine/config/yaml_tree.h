@@ -7,8 +7,14 @@
 
 namespace shardtune {
 
+/// yaml-cpp gives this tag to a scalar that was quoted, and so is text whatever it looks like.
+inline constexpr std::string_view kQuotedTag = "!";
+inline constexpr const char* kMergeKey = "<<";
+
 /// Parses one document within the limits on size and nesting, and writes out its aliases and merge keys.
 /// Throws InputError with the line and the cause.
 YAML::Node loadYaml(std::string_view text, const std::string& source);
+/// The same, but an alias is the very node of its anchor, and merge keys stay.
+YAML::Node loadYamlWithAliases(std::string_view text, const std::string& source);
 
 } // namespace shardtune

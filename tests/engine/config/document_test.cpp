@@ -75,8 +75,36 @@ private slots:
     {
         const std::string edited =
             withValue("a: &x\n  n: 1\nb: *x\nid: '007'\nlr: 1e-4\nflag: yes\nempty:\n", "t.yml", "a.n", "2");
-        QCOMPARE(edited, "a:\n  n: \"2\"\nb:\n  n: 1\nid: \"007\"\nlr: 1e-4\nflag: yes\nempty: ~\n");
+        QCOMPARE(edited, "a: &anchor1\n  n: \"2\"\nb: *anchor1\nid: \"007\"\nlr: 1e-4\nflag: yes\nempty: ~\n");
         QCOMPARE(withValue("empty:\n", "t.yml", "empty.k", true), "empty:\n  k: true\n");
+    }
+
+    void aliasesFollowTheirAnchorsAndNotTheReverse()
+    {
+        const auto after = [](const Strings& keys) {
+            std::string text = "n: &n 1\nbase: &b {k: 1, in: {k: 1}}\nsame: *b\nmore: {<<: *b}\nlist: [*n]\nm: *n\n";
+            for (const std::string& key : keys) {
+                text = withValue(text, "t.yaml", key, 2);
+            }
+            std::string values = compactJson(nlohmann::json(parseDocument(text, "t.yaml")));
+            std::erase_if(values, [](char c) { return !isDigit(c); });
+            return values;
+        };
+        // By name: base.in.k, base.k, list, m, more.in.k, more.k, n, same.in.k, same.k.
+        QCOMPARE(after({"n"}), "112211211");
+        QCOMPARE(after({"m"}), "111211111");
+        QCOMPARE(after({"base.k", "n"}), "122212212");
+        QCOMPARE(after({"same.in.k"}), "111111121");
+        QCOMPARE(after({"more.in.k", "more.k"}), "111122111");
+        QCOMPARE(after({"same.k", "base.in.k"}), "211121122");
+    }
+
+    void aPatchAddsParentsAndRemovesKeys()
+    {
+        std::string text = "a: &a 1\nb: *a\nc: 5\n";
+        text = withPatchedValue(withPatchedValue(text, "t.yaml", "x.y.z", true), "t.yaml", "c", nullptr);
+        QCOMPARE(compactJson(parseDocument(withPatchedValue(text, "t.yaml", "a", 3), "t.yaml")),
+                 R"({"a":3,"b":3,"x":{"y":{"z":true}}})");
     }
 
     void onlyTheLastKeyMayBeNew()
