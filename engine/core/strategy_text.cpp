@@ -56,8 +56,9 @@ void decodeSetting(StrategyTerms& terms, const std::string& setting)
 std::string describe(const Strategy& strategy)
 {
     std::vector<std::string> parts;
+    const auto isClaimed = [&](DimensionId id) { return !dimensionOf(id).isLeftOutOf(strategy); };
     const auto addIf = [&](bool matters, DimensionId id) {
-        if (matters && !dimensionOf(id).isLeftOutOf(strategy)) {
+        if (matters && isClaimed(id)) {
             parts.push_back(concat(dimensionOf(id).term, dimensionOf(id).get(strategy)));
         }
     };
@@ -67,17 +68,20 @@ std::string describe(const Strategy& strategy)
     addIf(strategy.vpp > 1, DimensionId::Vpp);
     addIf(strategy.cp > 1, DimensionId::Cp);
     addIf(strategy.ep > 1, DimensionId::Ep);
-    if (strategy.mp > 1 && strategy.sequenceParallel.value_or(false)) {
+    if (strategy.mp > 1 && strategy.sequenceParallel.value_or(false) && isClaimed(DimensionId::SequenceParallel)) {
         parts.emplace_back("sp");
     }
     addIf(strategy.sharding > 1, DimensionId::Sharding);
     addIf(strategy.sharding > 1, DimensionId::Stage);
     addIf(true, DimensionId::MicroBatch);
-    if (strategy.recompute() != Recompute::None) {
-        parts.push_back(strategy.granularity ? concat("recompute=", kGranularityNames[*strategy.granularity])
-                                             : "recompute");
+    if (strategy.recompute() != Recompute::None &&
+        (isClaimed(DimensionId::UseRecompute) || (strategy.granularity && isClaimed(DimensionId::Granularity)))) {
+        parts.push_back(strategy.granularity && isClaimed(DimensionId::Granularity)
+                            ? concat("recompute=", kGranularityNames[*strategy.granularity])
+                            : "recompute");
     }
-    if (strategy.gradientSync != GradientSync::Bucketed && takesEffect(DimensionId::GradientSync, strategy)) {
+    if (strategy.gradientSync != GradientSync::Bucketed && takesEffect(DimensionId::GradientSync, strategy) &&
+        isClaimed(DimensionId::GradientSync)) {
         parts.push_back(concat("sync=", kGradientSyncNames[strategy.gradientSync]));
     }
     addIf(strategy.rings > 1 && takesEffect(DimensionId::Rings, strategy), DimensionId::Rings);
@@ -87,7 +91,7 @@ std::string describe(const Strategy& strategy)
                                  text.find_first_of(kTermSeparators) == std::string::npos;
         parts.push_back(concat(name, '=', standsAlone ? text : inQuotes(text)));
     }
-    return join(parts, " ");
+    return parts.empty() && strategy.leftToScript != 0 ? "the job's own settings" : join(parts, " ");
 }
 
 Strategy parseStrategy(std::string_view description, const Extras& extras)

@@ -5,6 +5,7 @@
 #include "engine/core/text.h"
 #include "engine/core/units.h"
 #include "engine/space/trial_config.h"
+#include "engine/trial/claimed_settings.h"
 
 #include <fmt/format.h>
 
@@ -53,6 +54,18 @@ std::ptrdiff_t claimsOf(const Strategy& strategy, const Dimensions& silent)
     });
 }
 
+std::vector<Strategy> withTrueClaimsEach(std::vector<Strategy> strategies, const Config& config,
+                                         const std::set<std::string>& passed)
+{
+    for (Strategy& strategy : strategies) {
+        if (config.search.algorithm == Algorithm::Customize) {
+            requirePresetCanSet(strategy, config);
+        }
+        strategy = withTrueClaims(strategy, config, passed);
+    }
+    return strategies;
+}
+
 } // namespace
 
 std::vector<std::string> searchedExtrasNotPassed(std::span<const Strategy> candidates,
@@ -84,7 +97,7 @@ std::vector<Strategy> distinctLaunches(const Config& config, std::span<const Str
     // A list's repeats are meant, and resized trials differ in more than their variables.
     if (config.trainer || config.search.algorithm == Algorithm::Customize || config.search.resizesTrials() ||
         followsFromTheRest) {
-        return {candidates.begin(), candidates.end()};
+        return withTrueClaimsEach({candidates.begin(), candidates.end()}, config, passed);
     }
     // Left on its own, a granularity would claim recompute.
     if (std::ranges::count(silent, DimensionId::UseRecompute, &Dimension::id) > 0 &&
@@ -109,7 +122,7 @@ std::vector<Strategy> distinctLaunches(const Config& config, std::span<const Str
                                        formatCount(std::ssize(candidates)),
                                        counted(std::ssize(distinct), "different command")));
     }
-    return distinct;
+    return withTrueClaimsEach(std::move(distinct), config, passed);
 }
 
 } // namespace shardtune

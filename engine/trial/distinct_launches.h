@@ -19,7 +19,7 @@ std::vector<std::string> searchedExtrasNotPassed(std::span<const Strategy> candi
                                                  const std::set<std::string>& passed);
 
 /// Keeps one of each set of candidates that the command cannot tell apart, in the place of the first, and warns if
-/// that drops any. The one kept has no setting that was searched but never passed, wherever the space allows that.
+/// that drops any. The one kept claims no setting that does not reach the job.
 std::vector<Strategy> distinctLaunches(const Config& config, std::span<const Strategy> candidates, Warnings& warnings);
 
 } // namespace shardtune

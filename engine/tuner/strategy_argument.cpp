@@ -1,8 +1,10 @@
 #include "engine/tuner/strategy_argument.h"
 
+#include "engine/config/variables.h"
 #include "engine/core/strategy_text.h"
 #include "engine/core/text.h"
 #include "engine/space/space.h"
+#include "engine/trial/claimed_settings.h"
 #include "engine/tuner/earlier_results.h"
 
 #include <fmt/format.h>
@@ -75,12 +77,14 @@ std::vector<Strategy> readStrategyArguments(std::span<const std::string> texts, 
     const std::vector<Strategy> candidates = buildSpace(config).candidates;
     std::vector<Strategy> strategies;
     for (const std::string& text : texts) {
-        const Strategy& strategy = strategies.emplace_back(readStrategyArgument(text, candidates));
+        const Strategy strategy = readStrategyArgument(text, candidates);
         if (findCandidate(strategy, candidates) == nullptr) {
             requireLaunchable(strategy, config);
+            requirePresetCanSet(strategy, config);
             warnings.push_back(fmt::format("{} is not among the config's candidates, and is launched all the same",
                                            describe(strategy)));
         }
+        strategies.push_back(withTrueClaims(strategy, config, passedVariables(config)));
     }
     return strategies;
 }

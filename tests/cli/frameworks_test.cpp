@@ -118,7 +118,8 @@ private slots:
     void anExportHasNoShortRunOrNamesTheRule()
     {
         const Workbench bench;
-        bench.writeModelledJob("'dp_degree': 1, 'sharding_degree': 2, 'micro_batch_size': 2");
+        bench.writeModelledJob("'dp_degree': 1, 'sharding_degree': 2, 'micro_batch_size': 2, "
+                               "'env': {'LAYOUT': '{sharding_degree} {sharding_stage} {micro_batch_size}'}");
         bench.cli({"run", "tune.json"});
         QCOMPARE(bench.cli({"export", "strategy", "1", "--framework", "megatron-lm"}).output,
                  "--tensor-model-parallel-size 1 --pipeline-model-parallel-size 1 --context-parallel-size 1 "
