@@ -1,9 +1,11 @@
 #include "app/cli/frameworks.h"
 
 #include "app/cli/history.h"
+#include "engine/config/command_check.h"
 #include "engine/config/document.h"
 #include "engine/config/framework/preset_files.h"
-#include "engine/core/files.h"
+#include "engine/config/framework/stated_job.h"
+#include "engine/core/output_file.h"
 #include "engine/core/shell_words.h"
 #include "engine/core/text.h"
 #include "engine/space/extras_axis.h"
@@ -22,6 +24,25 @@
 namespace shardtune::cli {
 namespace {
 
+std::filesystem::path outputFolderOf(const StrategyExportOptions& options)
+{
+    return options.folder.empty() ? "" : std::filesystem::absolute(options.folder).lexically_normal();
+}
+
+/// A stored config cannot be corrected, so its export is not refused.
+void keepTheCommandsBatch(Config& config, Warnings& warnings)
+{
+    const auto conflict = batchConflictOf(config);
+    if (!conflict) {
+        return;
+    }
+    // The command may have been written for a cluster of another size than the run had.
+    if (const StatedJob stated = statedJobOf(config); !stated.batchDependsOnCluster) {
+        config.model.globalBatch = stated.globalBatch->value;
+    }
+    warnings.push_back(fmt::format("the run's {}; the export has {}", *conflict, config.model.globalBatch));
+}
+
 ExportedStrategy exportOfRun(int number, const StrategyExportOptions& options, CommonOptions& common)
 {
     Database database = openHistory(common);
@@ -31,15 +52,17 @@ ExportedStrategy exportOfRun(int number, const StrategyExportOptions& options, C
             fmt::format("run {} was imported, so its model is not known; name a config and give --strategy", number));
     }
     Config config = configForExport(documentOfRun(run), run.configFile, run.workingFolder, options.framework);
+    keepTheCommandsBatch(config, common.warnings);
     if (!options.strategy.empty()) {
-        return exportStrategy(config, parseStrategy(options.strategy, firstExtrasOf(config)), common.warnings);
+        return exportStrategy(config, parseStrategy(options.strategy, firstExtrasOf(config)), outputFolderOf(options),
+                              common.warnings);
     }
     Strategy strategy = trialOrWinner(database, run, options.trial).strategy;
     if (run.algorithm == Algorithm::DpEstimation) {
         strategy = withAllReplicas(strategy, config);
         config.cluster.nodes = config.search.estimation.gpus / config.cluster.gpusPerNode;
     }
-    return exportStrategy(config, strategy, common.warnings);
+    return exportStrategy(config, strategy, outputFolderOf(options), common.warnings);
 }
 
 ExportedStrategy exportOfConfig(const StrategyExportOptions& options, CommonOptions& common)
@@ -53,12 +76,17 @@ ExportedStrategy exportOfConfig(const StrategyExportOptions& options, CommonOpti
     if (config.cluster.gpus() == 1) {
         config.cluster.gpusPerNode = strategy.gpus();
     }
-    return exportStrategy(config, strategy, common.warnings);
+    refuseMistypedPlaceholders(config);
+    if (const auto conflict = batchConflictOf(config)) {
+        throw InputError(fmt::format("{}: {}; make them agree, since an export must not change the batch",
+                                     options.source, *conflict));
+    }
+    return exportStrategy(config, strategy, outputFolderOf(options), common.warnings);
 }
 
-void saveAndSay(const std::filesystem::path& file, const std::string& content)
+void saveAndSay(const std::filesystem::path& file, const std::string& content, bool force)
 {
-    writeNewFile(file, content);
+    writeOutputFile(file, content, force);
     std::cerr << "Wrote " << file.string() << '\n';
 }
 
@@ -73,7 +101,7 @@ void exportStrategyVerb(const StrategyExportOptions& options, CommonOptions& com
                        : exportOfConfig(options, common);
     const bool savesFile = !exported.fileName.empty() && !options.folder.empty();
     if (savesFile) {
-        saveAndSay(std::filesystem::path(options.folder) / exported.fileName, exported.fileContent);
+        saveAndSay(std::filesystem::path(options.folder) / exported.fileName, exported.fileContent, options.force);
     }
     if (common.format == Format::Json) {
         Json files = Json::object();
@@ -99,7 +127,7 @@ void exportStrategyVerb(const StrategyExportOptions& options, CommonOptions& com
     }
 }
 
-void initConfig(const NewConfigRequest& request, const std::string& file)
+void initConfig(const NewConfigRequest& request, const std::string& file, bool force)
 {
     std::vector<std::string> advice;
     const std::filesystem::path name = file.empty() ? "tune.json" : file;
@@ -107,7 +135,7 @@ void initConfig(const NewConfigRequest& request, const std::string& file)
     if (file.empty()) {
         std::cout << text;
     } else {
-        saveAndSay(file, text);
+        saveAndSay(file, text, force);
     }
     for (const std::string& line : advice) {
         std::cerr << line << '\n';

@@ -13,11 +13,12 @@ struct StrategyExportOptions {
     std::string framework;
     /// Where the framework's file is saved. Empty: it is printed.
     std::string folder;
+    bool force = false;
 };
 
 void exportStrategyVerb(const StrategyExportOptions& options, CommonOptions& common);
 /// An empty `file` is standard output.
-void initConfig(const NewConfigRequest& request, const std::string& file);
+void initConfig(const NewConfigRequest& request, const std::string& file, bool force);
 /// Lists the presets, or prints the one that is named.
 void showFrameworks(const std::string& name, const CommonOptions& common);
 

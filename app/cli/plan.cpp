@@ -1,6 +1,7 @@
 #include "app/cli/history.h"
 #include "app/cli/predictions.h"
 #include "app/cli/verbs.h"
+#include "engine/config/command_check.h"
 #include "engine/config/document.h"
 #include "engine/core/files.h"
 #include "engine/core/text.h"
@@ -90,6 +91,7 @@ Json loadConfigDocument(const ConfigOptions& options)
 void plan(const ConfigOptions& options, PlanListing listing, CommonOptions& common)
 {
     const Config config = readConfig(loadConfigDocument(options), options.file, common.warnings, countLocalGpus);
+    checkCommand(config, common.warnings);
     const Space space = buildSpace(config);
     warnOfDoubts(space, config, common.warnings);
     switch (listing) {

@@ -86,6 +86,29 @@ Value connected(const Value& left, const Value& right)
     return isKnown(left) && isKnown(right) ? Value(!Decisive) : Value();
 }
 
+Value isPartOf(const Value& part, const Value& text)
+{
+    return isKnown(part) && isKnown(text) ? Value(contains(valueText(text), valueText(part))) : Value();
+}
+
+Value textWithout(const Value& text, const Value& part)
+{
+    if (!isKnown(text) || !isKnown(part)) {
+        return {};
+    }
+    std::string rest = valueText(text);
+    const std::string cut = valueText(part);
+    for (auto at = rest.find(cut); !cut.empty() && at != std::string::npos; at = rest.find(cut, at)) {
+        rest.erase(at, cut.size());
+    }
+    return rest;
+}
+
+Value firstKnown(const Value& value, const Value& fallback)
+{
+    return isKnown(value) ? value : fallback;
+}
+
 struct BinaryOperator {
     std::string_view token;
     /// A higher one binds more tightly.
@@ -101,7 +124,8 @@ constexpr std::array kOperators = {
     BinaryOperator{">", 4, related<std::greater<>>},   BinaryOperator{">=", 4, related<std::greater_equal<>>},
     BinaryOperator{"+", 5, onIntegers<sumOf>},         BinaryOperator{"-", 5, onIntegers<differenceOf>},
     BinaryOperator{"*", 6, onIntegers<productOf>},     BinaryOperator{"//", 6, onIntegers<quotientOf>},
-    BinaryOperator{"%", 6, onIntegers<remainderOf>},
+    BinaryOperator{"%", 6, onIntegers<remainderOf>},   BinaryOperator{"in", 4, isPartOf},
+    BinaryOperator{"without", 5, textWithout},         BinaryOperator{"otherwise", 7, firstKnown},
 };
 
 std::size_t tokenLength(std::string_view text)

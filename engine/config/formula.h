@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/config/placeholders.h"
 #include "engine/core/value.h"
 
 #include <functional>
@@ -19,6 +20,8 @@ struct Scope {
     const Config& config;
     const Strategy& strategy;
     const TrialPlace& place;
+    /// The preset's arguments, if they have been captured already. Otherwise each use reads the command and its files.
+    const Variables* arguments = nullptr;
 };
 
 /// A value that depends on the attempt.
@@ -38,8 +41,9 @@ Formula constantFormula(Value value);
 const Formula* findFormula(const NamedFormulas& formulas, std::string_view name);
 
 /// Reads an expression as Python writes it: whole numbers, 'text', None, names, brackets, `* // % + -`, comparisons,
-/// `not`, `and`, `or` and `a if c else b`. Whatever is computed from an unknown value is unknown, unless the other side
-/// of `and` or `or` decides it; `known name` tells. Throws InputError.
+/// `in`, `not`, `and`, `or` and `a if c else b`. `a without b` is the text a with each b cut out. Whatever is computed
+/// from an unknown value is unknown, unless the other side of `and` or `or` decides it; `known name` tells, and
+/// `a otherwise b` is b where a is unknown. Throws InputError.
 Formula parseFormula(std::string_view text, const NamedFormulas& names);
 
 } // namespace shardtune

@@ -1,6 +1,6 @@
 #include "engine/space/preset_rules.h"
 
-#include "engine/config/framework/preset.h"
+#include "engine/config/framework/captured_arguments.h"
 #include "engine/config/variables.h"
 
 #include <fmt/format.h>
@@ -30,11 +30,12 @@ std::vector<Rule> presetRulesOf(const Config& config)
 {
     const FrameworkPreset& preset = *config.launch.preset;
     const auto shared = std::make_shared<const Config>(config);
+    const auto arguments = std::make_shared<const Variables>(capturedArguments(config, config.launch.command));
     std::vector<Rule> rules;
     for (const PresetRule& rule : preset.rules) {
         rules.push_back({rule.name, fmt::format("{} {}", preset.label, rule.reason), innermostOf(rule.needs.reads),
-                         [shared, needs = rule.needs, place = TrialPlace()](const Strategy& strategy) {
-                             return needs.isFalseIn({*shared, strategy, place});
+                         [shared, arguments, needs = rule.needs, place = TrialPlace()](const Strategy& strategy) {
+                             return needs.isFalseIn({*shared, strategy, place, arguments.get()});
                          }});
     }
     const std::set<std::string> passed = passedVariables(config);

@@ -1,5 +1,6 @@
 #include "engine/trial/preset_launch.h"
 
+#include "engine/config/framework/captured_arguments.h"
 #include "engine/config/framework/command_flags.h"
 #include "engine/trial/preset_settings.h"
 
@@ -27,24 +28,10 @@ void addEnvironment(RenderedCommand& command, const PresetSettings& settings)
 
 } // namespace
 
-Variables capturedArguments(const FrameworkPreset& preset, std::span<const std::string> words)
-{
-    Variables values;
-    for (const CapturedArgument& argument : preset.arguments) {
-        values.emplace_back(argument.variable, valueOf(flagValueIn(words, argument.flag)));
-    }
-    return values;
-}
-
 std::optional<fs::path> presetSourceOf(const Config& config)
 {
-    if (!config.launch.preset) {
-        return std::nullopt;
-    }
-    const Variables arguments = capturedArguments(*config.launch.preset, config.launch.command);
-    const Value* path = findVariable(arguments, config.launch.preset->fileSource);
-    return path != nullptr && isKnown(*path) ? std::optional(identityOf(resolvedPath(config, valueText(*path))))
-                                             : std::nullopt;
+    const auto name = config.launch.preset ? sourceFileNameOf(config) : std::nullopt;
+    return name ? std::optional(identityOf(resolvedPath(config, *name))) : std::nullopt;
 }
 
 void applyPreset(RenderedCommand& command, std::size_t ownWords, const Scope& scope, const SourceFiles& sources)
@@ -63,7 +50,7 @@ void applyPreset(RenderedCommand& command, std::size_t ownWords, const Scope& sc
         file.content = sources.at(*source);
     }
 
-    Variables given = capturedArguments(preset, words);
+    Variables given = capturedArguments(scope.config, words);
     given.emplace_back(kSettingsFile, file.copy.string());
     const PresetSettings settings = applySteps(preset, preset.steps, scope, given, file.content);
     for (const FlagUse& flag : settings.replaced) {

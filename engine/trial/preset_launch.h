@@ -4,9 +4,6 @@
 
 namespace shardtune {
 
-/// The values that the config's preset takes from these words of a command.
-Variables capturedArguments(const FrameworkPreset& preset, std::span<const std::string> words);
-
 /// The user's file from which the preset's own starts, if the command names one.
 std::optional<std::filesystem::path> presetSourceOf(const Config& config);
 

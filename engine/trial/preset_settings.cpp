@@ -12,22 +12,32 @@
 namespace shardtune {
 namespace {
 
+bool isInPlainName(char c)
+{
+    const bool isBeyondAscii = (c & 0x80) != 0;
+    return isWordCharacter(c) || isBeyondAscii || c == '.' || c == '-' || c == '/';
+}
+
 class StepRunner {
 public:
     StepRunner(const FrameworkPreset& preset, const Scope& scope, const Variables& given, std::string original)
         : m_preset(preset),
-          m_scope(scope),
+          m_scope{scope.config, scope.strategy, scope.place, &given},
           m_variables(variablesOf(scope.config, scope.strategy, scope.place)),
           m_original(std::move(original))
     {
         for (const auto& [name, formula] : preset.variables) {
-            m_variables.emplace_back(name, formula.valueIn(scope));
+            m_variables.emplace_back(name, formula.valueIn(m_scope));
         }
         m_variables.insert(m_variables.end(), given.begin(), given.end());
     }
 
     void run(const PresetStep& step)
     {
+        if (!step.when.isTrueIn(m_scope)) {
+            return;
+        }
+        requireHarmlessIn(step.text);
         std::ranges::copy(step.removed, std::back_inserter(m_settings.replaced));
         for (const FlagUse& flag : step.flags) {
             m_settings.replaced.push_back(flag);
@@ -60,13 +70,37 @@ private:
         return expandPlaceholders(text, m_variables);
     }
 
+    /// A step's text may be a program, in which a value of the user's must stay one name or one string.
+    void requireHarmlessIn(const std::string& text) const
+    {
+        for (const std::string& name : placeholdersIn(text)) {
+            const Formula* derived = findFormula(m_preset.variables, name);
+            const auto argument = std::ranges::find_if(m_preset.arguments, [&](const CapturedArgument& each) {
+                return each.variable == name || (derived != nullptr && derived->reads.contains(each.variable));
+            });
+            const std::string value = valueText(*findVariable(m_variables, name));
+            const auto refuse = [&](const std::string& key, const std::string& what, const char* expected) {
+                throw ConfigError(m_scope.config.file.string(), key,
+                                  fmt::format(R"(has "{}" for {}, which is written into {}; expected {})",
+                                              printable(value), what, m_preset.fileName, expected));
+            };
+            if (argument != m_preset.arguments.end() && !std::ranges::all_of(value, isInPlainName)) {
+                refuse("command", argument->label(), "a name of letters, digits and . _ - /");
+            }
+            // What is left are the preset's own constants, and folders.
+            if (derived == nullptr && value.find_first_of("\"'\\\r\n") != std::string::npos) {
+                refuse("framework", name, "no quotes, backslashes or line breaks");
+            }
+        }
+    }
+
     [[noreturn]] void failFor(std::string name) const
     {
         const std::string file = m_scope.config.file.string();
         const auto argument = std::ranges::find(m_preset.arguments, name, &CapturedArgument::variable);
         if (argument != m_preset.arguments.end()) {
             throw ConfigError(file, "command",
-                              fmt::format("has no {}, which the {} preset needs", argument->flag, m_preset.label));
+                              fmt::format("has no {}, which the {} preset needs", argument->label(), m_preset.label));
         }
         if (const Formula* derived = findFormula(m_preset.variables, name)) {
             const auto lacking = std::ranges::find_if(
@@ -90,24 +124,16 @@ private:
                    : Json(text);
     }
 
-    std::string withKeys(const std::string& content, const PresetStep& step) const
+    std::string withKeys(std::string content, const PresetStep& step) const
     {
-        if (step.keys.empty()) {
-            return content;
-        }
-        Json document = content.empty() ? Json::object() : parseDocument(content, m_preset.fileName);
         for (const auto& [path, text] : step.keys) {
-            if (const Json value = filledIn(Json::parse(text)); value.is_null()) {
-                removeValue(document, path);
-            } else {
-                setValue(document, path, value);
-            }
+            content = withPatchedValue(content, m_preset.fileName, path, filledIn(Json::parse(text)));
         }
-        return documentText(document, m_preset.fileName);
+        return content;
     }
 
     const FrameworkPreset& m_preset;
-    const Scope& m_scope;
+    Scope m_scope;
     Variables m_variables;
     std::string m_original;
     PresetSettings m_settings;
@@ -120,9 +146,7 @@ PresetSettings applySteps(const FrameworkPreset& preset, std::span<const PresetS
 {
     StepRunner runner(preset, scope, given, original);
     for (const PresetStep& step : steps) {
-        if (step.when.isTrueIn(scope)) {
-            runner.run(step);
-        }
+        runner.run(step);
     }
     return runner.settings();
 }

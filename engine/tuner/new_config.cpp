@@ -1,8 +1,11 @@
 #include "engine/tuner/new_config.h"
 
+#include "engine/config/command_check.h"
 #include "engine/config/document.h"
 #include "engine/config/field.h"
+#include "engine/config/framework/captured_arguments.h"
 #include "engine/config/framework/read_preset.h"
+#include "engine/config/framework/stated_job.h"
 #include "engine/config/presets.h"
 #include "engine/config/read_config.h"
 #include "engine/config/read_model.h"
@@ -35,6 +38,7 @@ Json modelSectionOf(const NewConfigRequest& request, Warnings& warnings)
 Json jobSectionsOf(const NewConfigRequest& request, Warnings& warnings)
 {
     constexpr int kUsualGpusPerNode = 8;
+    constexpr int kUsualLength = 4096;
     constexpr std::int64_t kSamplesPerGpu = 8;
     const int usual = lowerCase(request.gpu) == "cpu" ? 2 : kUsualGpusPerNode;
     const int local = countLocalGpus();
@@ -47,7 +51,7 @@ Json jobSectionsOf(const NewConfigRequest& request, Warnings& warnings)
             "No GPU is named and this machine has none, so here the config stands for CPU processes.");
     }
     Json model = modelSectionOf(request, warnings);
-    model["seq_length"] = request.sequenceLength;
+    model["seq_length"] = request.sequenceLength.value_or(kUsualLength);
     model["global_batch_size"] = request.globalBatch ? *request.globalBatch : kSamplesPerGpu * request.nodes * perNode;
     document["model_cfg"] = model;
     return document;
@@ -62,6 +66,73 @@ void addBuiltInTrainer(Json& document)
     }
 }
 
+Config readNewConfig(const Json& document, const NewConfigRequest& request, const std::filesystem::path& file,
+                     Warnings& warnings)
+{
+    Config config = readConfig(document, file, warnings, countLocalGpus);
+    config.workingFolder = request.workingFolder;
+    return config;
+}
+
+NamedFormulas presetNamesOf(const FrameworkPreset& preset)
+{
+    NamedFormulas names = builtInVariables();
+    names.insert(names.end(), preset.variables.begin(), preset.variables.end());
+    for (const CapturedArgument& argument : preset.arguments) {
+        names.emplace_back(argument.variable, argumentFormula(argument.variable));
+    }
+    return names;
+}
+
+/// The preset's usual dimensions, and those that it chooses for a command like this one.
+void addPresetSpace(Json& document, const Field& starter, const Config& config)
+{
+    const auto add = [&](const Field& space) {
+        for (const Field& dimension : space.members()) {
+            document[dimension.name()] = dimension.json();
+        }
+    };
+    add(starter["space"]);
+    if (config.model.experts > 1 && passedVariables(config).contains("ep_degree")) {
+        document["ep_degree"] = "auto";
+    }
+    const NamedFormulas names = presetNamesOf(*config.launch.preset);
+    for (const Field& variant : starter["variants"].items()) {
+        if (readFormula(variant["when"], names).isTrueIn({config, Strategy(), TrialPlace()})) {
+            add(variant["space"]);
+        }
+    }
+}
+
+void requireAgreement(const char* what, std::optional<int> wanted, const std::optional<StatedCount>& stated)
+{
+    if (wanted && stated && *wanted != stated->value) {
+        throw InputError(fmt::format("{} is {}, but the command has {} ({}); leave one of them out", what, *wanted,
+                                     stated->value, stated->source));
+    }
+}
+
+/// Puts the command's batch, length and precision in place of the usual ones, and says which of those remain.
+void takeJobFromCommand(Json& model, const NewConfigRequest& request, const Config& config, Warnings& advice)
+{
+    const StatedJob stated = statedJobOf(config);
+    requireAgreement("the global batch (--global-batch)", request.globalBatch, stated.globalBatch);
+    requireAgreement("the sequence length (--seq-length)", request.sequenceLength, stated.sequenceLength);
+    const auto settle = [&](const char* key, const auto& value) {
+        if (value) {
+            model[key] = *value;
+        } else {
+            advice.push_back(fmt::format("The command does not tell model_cfg.{}, so {} is assumed. Correct it if your "
+                                         "job has another.",
+                                         key, scalarText(model[key])));
+        }
+    };
+    const std::optional<int> otherBatch = request.globalBatch ? request.globalBatch : stated.defaultGlobalBatch;
+    settle("global_batch_size", stated.globalBatch ? stated.globalBatch->value : otherBatch);
+    settle("seq_length", stated.sequenceLength ? stated.sequenceLength->value : request.sequenceLength);
+    settle("dtype", stated.dataType);
+}
+
 std::vector<std::string> presetCommandOf(const Field& starter, const Config& config)
 {
     std::vector<std::string> words;
@@ -69,12 +140,10 @@ std::vector<std::string> presetCommandOf(const Field& starter, const Config& con
         words.push_back(word.text().value_or(""));
     }
     const FrameworkPreset& preset = *config.launch.preset;
-    NamedFormulas names = builtInVariables();
-    names.insert(names.end(), preset.variables.begin(), preset.variables.end());
     const Strategy anyStrategy;
     const TrialPlace anyPlace;
-    const PresetSettings settings =
-        applySteps(preset, readPresetSteps(starter["settings"], names), {config, anyStrategy, anyPlace}, {}, "");
+    const PresetSettings settings = applySteps(preset, readPresetSteps(starter["settings"], presetNamesOf(preset)),
+                                               {config, anyStrategy, anyPlace}, capturedArguments(config, {}), "");
     words.insert(words.end(), settings.arguments.begin(), settings.arguments.end());
     return words;
 }
@@ -83,7 +152,8 @@ void addFramework(Json& document, const NewConfigRequest& request, const std::fi
 {
     document["framework"] =
         formatOf(request.framework) ? std::filesystem::absolute(request.framework).string() : request.framework;
-    const Config config = readConfig(document, file, advice, countLocalGpus);
+    Config config = readNewConfig(document, request, file, advice);
+    config.launch.command = request.command;
     if (!config.launch.preset) {
         throw InputError(fmt::format("{} has no preset to launch it; expected {} or one of {}", request.framework,
                                      kBuiltInFramework, join(launchableFrameworks(), ", ")));
@@ -92,14 +162,14 @@ void addFramework(Json& document, const NewConfigRequest& request, const std::fi
     const Field starter = Field(*preset.keys, preset.source, advice)["new_config"];
     document["model_cfg"]["dtype"] = "bf16";
     document["model_cfg"]["flash_attention"] = true;
-    for (const Field& dimension : starter["space"].members()) {
-        document[dimension.name()] = dimension.json();
+    addPresetSpace(document, starter, config);
+    if (!request.command.empty()) {
+        takeJobFromCommand(document["model_cfg"], request, config, advice);
+        document["command"] = request.command;
+        return;
     }
-    if (config.model.experts > 1 && passedVariables(config).contains("ep_degree")) {
-        document["ep_degree"] = "auto";
-    }
-    document["command"] = request.command.empty() ? presetCommandOf(starter, config) : request.command;
-    if (request.command.empty() && starter["advice"].isSet()) {
+    document["command"] = presetCommandOf(starter, config);
+    if (starter["advice"].isSet()) {
         advice.push_back(*starter["advice"].text());
     }
 }
@@ -118,7 +188,8 @@ Json newConfig(const NewConfigRequest& request, const std::filesystem::path& fil
         throw InputError("the built-in trainer takes no command");
     }
     Warnings givenAlready;
-    const Config config = readConfig(document, file, givenAlready, countLocalGpus);
+    const Config config = readNewConfig(document, request, file, givenAlready);
+    refuseMistypedPlaceholders(config);
     requireCandidates(buildSpace(config), config);
     return document;
 }

@@ -21,11 +21,14 @@ struct NewConfigRequest {
     int nodes = 1;
     /// Unset: this machine's, or else 8.
     std::optional<int> gpusPerNode;
-    int sequenceLength = 4096;
-    /// Unset: eight samples for each GPU.
+    /// Unset: the command's, or else 4096.
+    std::optional<int> sequenceLength;
+    /// Unset: the command's, or else eight samples for each GPU.
     std::optional<int> globalBatch;
     /// Empty: the preset's.
     std::vector<std::string> command;
+    /// Where the files that the command names are looked for. Empty: the current folder.
+    std::filesystem::path workingFolder;
 };
 
 /// A guided search over the framework's usual dimensions, meant to be saved as `file`. It has been read back and has

@@ -1,11 +1,13 @@
 #include "engine/tuner/strategy_export.h"
 
 #include "engine/config/document.h"
+#include "engine/config/framework/captured_arguments.h"
 #include "engine/config/framework/command_flags.h"
 #include "engine/config/framework/preset_files.h"
 #include "engine/config/read_config.h"
 #include "engine/core/text.h"
 #include "engine/space/rules.h"
+#include "engine/trial/node/spawn.h"
 #include "engine/trial/preset_launch.h"
 
 #include <fmt/format.h>
@@ -26,8 +28,10 @@ void requireValid(const Config& config, const Strategy& strategy)
         refuse(
             fmt::format("it takes {}, and the cluster has {}", counted(strategy.gpus(), "GPU"), config.cluster.gpus()));
     }
-    if (strategy.leftToScript != 0) {
-        refuse("its run never passed on the sharding stage or the micro batch, so what ran is not known");
+    for (const Dimension& dimension : dimensions()) {
+        if (dimension.isLeftOutOf(strategy)) {
+            refuse(fmt::format("its run never passed on {}, so what ran is not known", dimension.key));
+        }
     }
     if (const auto broken = firstBrokenRule(config, strategy)) {
         refuse(fmt::format("{} (rule {})", broken->reason, broken->name));
@@ -37,7 +41,7 @@ void requireValid(const Config& config, const Strategy& strategy)
 Variables argumentsOrExamples(const Config& config)
 {
     const FrameworkPreset& preset = *config.launch.preset;
-    Variables values = capturedArguments(preset, config.launch.command);
+    Variables values = capturedArguments(config, config.launch.command);
     for (std::size_t index = 0; index < values.size(); ++index) {
         if (const std::string& example = preset.arguments[index].example;
             !isKnown(values[index].second) && !example.empty()) {
@@ -45,6 +49,15 @@ Variables argumentsOrExamples(const Config& config)
         }
     }
     return values;
+}
+
+void extendSearchPaths(Environment& exported, const Environment& prefixes, const Config& config)
+{
+    Environment own = config.launch.environment;
+    own.merge(currentEnvironment());
+    for (const auto& [name, folder] : prefixes) {
+        exported[name] = own[name].empty() ? folder : concat(folder, ':', own[name]);
+    }
 }
 
 /// A custom dimension belongs to the user's script, so only its variable can be carried over.
@@ -94,7 +107,8 @@ Config configForExport(Json document, const std::filesystem::path& file, const s
     return config;
 }
 
-ExportedStrategy exportStrategy(Config config, const Strategy& strategy, Warnings& warnings)
+ExportedStrategy exportStrategy(Config config, const Strategy& strategy, const std::filesystem::path& folder,
+                                Warnings& warnings)
 {
     // Only the framework's rules count, not the user's choice of what to search, nor what their `run_cmd` passes.
     config.space.invalid.clear();
@@ -105,11 +119,14 @@ ExportedStrategy exportStrategy(Config config, const Strategy& strategy, Warning
     const FrameworkPreset& preset = *config.launch.preset;
     const auto source = presetSourceOf(config);
     Variables given = argumentsOrExamples(config);
-    given.emplace_back(kSettingsFile, preset.fileName);
-    const TrialPlace here{.folder = "."};
+    given.emplace_back(kSettingsFile, (folder / preset.fileName).string());
+    const TrialPlace here{.folder = folder.empty() ? "." : folder};
     const PresetSettings settings = applySteps(preset, preset.steps, {config, strategy, here}, given,
                                                source ? readSourceFiles(config).at(*source) : "");
     ExportedStrategy exported{preset.label, settings.environment, settings.arguments};
+    if (!folder.empty()) {
+        extendSearchPaths(exported.environment, settings.pathPrefixes, config);
+    }
 
     for (const std::string& word : config.launch.command) {
         if (std::ranges::any_of(settings.replaced, [&](const FlagUse& flag) { return isFlag(word, flag.name); })) {

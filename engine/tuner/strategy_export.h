@@ -13,7 +13,7 @@ struct ExportedStrategy {
     std::vector<std::string> arguments;
     /// The flags of the config's own command that must make way for them.
     std::vector<std::string> replaced;
-    /// The file that the arguments name, if they name one. It is meant for the current folder.
+    /// The file that the arguments name, if they name one, without its folder.
     std::string fileName;
     std::string fileContent;
 };
@@ -22,7 +22,9 @@ struct ExportedStrategy {
 Config configForExport(Json document, const std::filesystem::path& file, const std::filesystem::path& workingFolder,
                        const std::string& framework);
 
-/// Throws InputError with the rule that the strategy breaks under the config's framework.
-ExportedStrategy exportStrategy(Config config, const Strategy& strategy, Warnings& warnings);
+/// `folder` is where the framework's file will be saved; empty is the current one. Throws InputError with the rule
+/// that the strategy breaks under the config's framework.
+ExportedStrategy exportStrategy(Config config, const Strategy& strategy, const std::filesystem::path& folder,
+                                Warnings& warnings);
 
 } // namespace shardtune

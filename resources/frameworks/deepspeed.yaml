@@ -11,10 +11,38 @@ memory: {name: MaxMemAllocated, unit: GiB}
 
 arguments:
   deepspeed_config: {flag: --deepspeed}
+  arguments_file: {holds_flags: true}
+  own_global_batch: {key: train_batch_size}
+  own_micro_batch: {flag: --per_device_train_batch_size, key: train_micro_batch_size_per_gpu}
+  own_accumulation: {flag: --gradient_accumulation_steps, key: gradient_accumulation_steps}
+  own_mp: {key: tensor_parallel.autotp_size}
+  # The Trainer leaves the length to the script. These are the names in the common ones.
+  own_length:
+    flag: [--max_seq_length, --block_size, --cutoff_len, --model_max_length, --max_length, --seq_length, --seq_len,
+           --max_seq_len, --sequence_length]
+  bf16: {switch: --bf16, key: bf16.enabled}
+  fp16: {switch: --fp16, key: fp16.enabled}
+  fp8: {switch: --fp8}
+  own_scale_power: {key: fp16.initial_scale_power}
+  own_stage: {key: zero_optimization.stage}
+  optimizer_device: {key: zero_optimization.offload_optimizer.device}
+  parameter_device: {key: zero_optimization.offload_param.device}
 file: {name: ds_config.json, from: deepspeed_config}
 
 variables:
-  zero_stage: sharding_stage if sharding_degree > 1 else 0
+  own_data_ranks: num_gpus // (own_mp if own_mp otherwise 0 > 0 else 1)
+  stated_global_batch: own_global_batch
+  derived_global_batch: own_micro_batch * own_accumulation * own_data_ranks
+  default_global_batch: >-
+    own_micro_batch otherwise 8 * own_accumulation otherwise 1 * own_data_ranks
+    if known own_micro_batch or known own_accumulation else None
+  stated_seq_length: own_length
+  stated_dtype: "'fp8' if fp8 else 'bf16' if bf16 else 'fp16' if fp16 else 'fp32' if known own_micro_batch else None"
+
+  offloads_parameters: parameter_device otherwise 'none' != 'none' and own_stage otherwise 3 == 3
+  offloads: offloads_parameters or (optimizer_device otherwise 'none' != 'none' and own_stage otherwise 3 != 0)
+  # Offload is a part of ZeRO, so a single replica that offloads keeps its stage although it shards nothing.
+  zero_stage: sharding_stage if sharding_degree > 1 else own_stage otherwise 3 if offloads else 0
 
 rules:
   no_pipeline:
@@ -23,6 +51,9 @@ rules:
   shards_over_all_ranks:
     needs: dp_degree == 1 or sharding_degree == 1
     reason: shards over all data-parallel ranks or none, so dp or sharding must be 1
+  keeps_offload:
+    needs: not offloads or dp_degree == 1
+    reason: offloads only under ZeRO, so the ranks must shard and dp must be 1
   mp_divides_kv_heads:
     needs: num_key_value_heads % mp_degree == 0
     reason: needs mp to divide the key-value heads
@@ -41,7 +72,7 @@ settings:
       - --deepspeed {settings_file}
       - --per_device_train_batch_size {micro_batch_size}
       - --gradient_accumulation_steps {gradient_accumulation_steps}
-    remove: [--auto_find_batch_size BOOL, --fsdp OPTIONS]
+    remove: [--auto_find_batch_size BOOL, --fsdp OPTIONS, --fsdp_config FILE]
     keys:
       zero_optimization.stage: "{zero_stage}"
       tensor_parallel: null
@@ -54,7 +85,17 @@ settings:
   - when: mp_degree > 1
     keys: {tensor_parallel.autotp_size: "{mp_degree}"}
   - when: zero_stage < 3
-    keys: {zero_optimization.offload_param: null, zero_optimization.zero_hpz_partition_size: null}
+    keys:
+      zero_optimization.offload_param: null
+      zero_optimization.offload_optimizer.super_offload: null
+      zero_optimization.offload_optimizer.ratio: null
+      zero_optimization.reflow: null
+      zero_optimization.zero_hpz_partition_size: null
+      zero_optimization.zero_quantized_weights: null
+      zero_optimization.zero_quantized_nontrainable_weights: null
+      zero_optimization.zero_quantized_gradients: null
+      zero_optimization.mics_shard_size: null
+      zero_optimization.mics_hierarchical_params_gather: null
   - when: zero_stage == 0
     keys: {zero_optimization.offload_optimizer: null}
   - when: known use_recompute
@@ -74,8 +115,10 @@ settings:
       - --push_to_hub False
       - --report_to none
       - --disable_tqdm False
-      # Each line of the log would draw the bar again, and repeat its reading.
-      - --logging_strategy no
+      - --logging_strategy steps
+      - --logging_steps 1
+      # The filter would log the mean of the earlier losses in place of a NaN.
+      - --logging_nan_inf_filter False
       # At this level the Trainer states its batch.
       - --log_level info
     env:
@@ -92,10 +135,17 @@ settings:
       - --logging_dir DIR
       - --enable_jit_checkpoint BOOL
     keys: {steps_per_print: 1, tensorboard: null, wandb: null, csv_monitor: null, comet: null, flops_profiler: null}
+  # From the default of 2^16, the first steps overflow and are skipped.
+  - when: short_run and fp16 and not known own_scale_power
+    keys: {fp16.initial_scale_power: 12}
 
 new_config:
   space:
     {dp_degree: auto, sharding_degree: auto, sharding_stage: auto, micro_batch_size: auto, use_recompute: auto,
      recompute_granularity: [full]}
+  variants:
+    # Only stage 3 can offload parameters.
+    - when: offloads_parameters
+      space: {sharding_stage: [3]}
   advice: Make the command your own script that takes the Trainer's flags, with its model and data.
   command: [train.py, --do_train, --bf16, --output_dir, output]

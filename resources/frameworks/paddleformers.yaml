@@ -3,7 +3,18 @@ preset: paddlenlp
 label: PaddleFormers
 parallelizer: null
 
+arguments:
+  own_mp: {flag: --tensor_model_parallel_size}
+  own_pp: {flag: --pipeline_model_parallel_size}
+  own_cp: {flag: [--context_parallel_size, --sep_parallel_size]}
+  stage2_overlap: {switch: --stage2_overlap}
+  stage1_broadcast_overlap: {switch: --stage1_broadcast_overlap}
+  stage1_allgather_overlap: {switch: --stage1_allgather_overlap}
+  stage1_reduce_avg: {flag: --stage1_reduce_avg}
+
 variables:
+  # Overlap at stage 2 refuses to log every step.
+  logging_steps: 2 if stage == 2 and (stage2_overlap or 'stage2_overlap' in sharding_options otherwise '') else 1
   # Its context ranks are taken from the sharding group.
   sharding_group: sharding_degree * cp_degree
 
@@ -17,11 +28,18 @@ settings:
       - --tensor_model_parallel_size {mp_degree}
       - --pipeline_model_parallel_size {pp_degree}
       - --sharding_parallel_size {sharding_group}
-      - --sharding stage{stage}
+      - --sharding stage{stage}{offload_option}
       - --context_parallel_size {cp_degree}
       - --per_device_train_batch_size {micro_batch_size}
       - --gradient_accumulation_steps {gradient_accumulation_steps}
     remove: [--sharding_degree N]
+  - when: options_of_stage != sharding_options
+    set:
+      - --sharding_parallel_config {options_of_stage}
+  - when: stage != 2 and stage2_overlap
+    set: [--stage2_overlap False]
+  - when: stage != 1 and (stage1_broadcast_overlap or stage1_allgather_overlap or not stage1_reduce_avg)
+    set: [--stage1_broadcast_overlap False, --stage1_allgather_overlap False, --stage1_reduce_avg True]
   - when: pp_degree > 1
     set:
       - --virtual_pipeline_model_parallel_size {vpp_degree}
@@ -54,9 +72,12 @@ settings:
       - --load_best_model_at_end False
       - --report_to none
       - --disable_tqdm True
-      # Overlap at stage 2 refuses to log every step.
-      - --logging_steps 2
+      - --logging_strategy steps
+      - --logging_steps {logging_steps}
     remove: [--report_to NAME..., --resume_from_checkpoint DIR]
+  # From the default of 2^15, the first steps may overflow and be skipped.
+  - when: short_run and fp16 and not known own_loss_scale
+    set: [--scale_loss 4096]
 
 new_config:
   space: {recompute_granularity: [full, core_attn]}

@@ -2,12 +2,23 @@
 preset: torchtitan-0.3
 label: torchtitan 0.2
 
+arguments:
+  job_file: {flag: --job.config_file, holds_flags: true}
+  own_expert_mp: {flag: --parallelism.expert_tensor_parallel_degree}
+  offloads: {switch: --training.enable_cpu_offload}
+
 rules:
+  keeps_offload:
+    needs: not offloads or sharding_degree * cp_degree > 1 or num_gpus == 1
+    reason: offloads only under FSDP, so the ranks must shard
   sequence_parallel:
     needs: splits_sequence
     reason: always splits the sequence under mp
 
 settings:
+  # As torchtitan's run_train.sh does.
+  - when: not known own_allocator and not known own_cuda_allocator
+    env: {PYTORCH_ALLOC_CONF: "expandable_segments:True"}
   - set:
       - --parallelism.data_parallel_replicate_degree {dp_degree}
       - --parallelism.data_parallel_shard_degree {sharding_degree}
@@ -18,7 +29,12 @@ settings:
       - --parallelism.pipeline_parallel_degree {pp_degree}
       - --training.local_batch_size {samples_per_pass}
       - --training.global_batch_size {global_batch_size}
-    remove: [--parallelism.pipeline_parallel_layers_per_stage N]
+    remove: [--parallelism.pipeline_parallel_layers_per_stage N, --parallelism.module_fqns_per_model_part NAME...,
+             --parallelism.pipeline_parallel_schedule_csv FILE]
+  # Experts are split by mp or not at all.
+  - when: own_expert_mp > 1
+    set:
+      - --parallelism.expert_tensor_parallel_degree {mp_degree}
   - when: pp_degree > 1
     set:
       - --parallelism.pipeline_parallel_schedule {schedule}

@@ -2,10 +2,28 @@
 preset: torchtitan
 label: torchtitan 0.3
 aliases: []
-arguments: null
 file: null
 
+arguments:
+  recipe_module: null
+  recipe_function: null
+  own_global_batch: {flag: --training.global_batch_size}
+  own_local_batch: {flag: --training.local_batch_size}
+  own_length: {flag: --training.seq_len}
+  own_mp: {flag: --parallelism.tensor_parallel_degree}
+  own_pp: {flag: --parallelism.pipeline_parallel_degree}
+  own_cp: {flag: --parallelism.context_parallel_degree}
+  compute_type: {flag: --training.mixed_precision_param}
+  converters: {flag: --model.converters NAME...}
+
 variables:
+  stated_global_batch: own_global_batch
+  # Without a global batch, a step is the local batch on each data-parallel rank.
+  default_global_batch: own_local_batch * num_gpus // (own_mp otherwise 1 * own_pp otherwise 1 * own_cp otherwise 1)
+  stated_seq_length: own_length
+  stated_dtype: >-
+    'fp8' if 'float8' in converters otherwise '' or '.mx' in converters otherwise '' else
+    'fp32' if compute_type otherwise '' == 'float32' else 'bf16'
   samples_per_pass: micro_batch_size * pipeline_micro_batches
   checkpointing: "'none' if not use_recompute else 'full' if recompute_granularity == 'full' else 'selective'"
 
@@ -14,6 +32,9 @@ rules:
   ep_covers_mp: null
 
 settings:
+  # As torchtitan's run_train.sh does.
+  - when: not known own_allocator and not known own_cuda_allocator
+    env: {PYTORCH_ALLOC_CONF: "expandable_segments:True"}
   - set:
       - --parallelism.data_parallel_replicate_degree {dp_degree}
       - --parallelism.data_parallel_shard_degree {sharding_degree}
@@ -24,7 +45,8 @@ settings:
       - --parallelism.pipeline_parallel_degree {pp_degree}
       - --training.local_batch_size {samples_per_pass}
       - --training.global_batch_size {global_batch_size}
-    remove: [--parallelism.pipeline_parallel_layers_per_stage N]
+    remove: [--parallelism.pipeline_parallel_layers_per_stage N, --parallelism.module_fqns_per_model_part NAME...,
+             --parallelism.pipeline_parallel_schedule_csv FILE]
   - when: pp_degree > 1
     set:
       - --parallelism.pipeline_parallel_schedule {schedule}
@@ -51,12 +73,12 @@ settings:
       - --profiler.no_enable_profiling
     remove: [--checkpoint.enable, --validator.enable, --metrics.enable_tensorboard, --metrics.enable_wandb,
              --profiler.enable_profiling]
-  # A subcommand, so it comes last.
+  # A subcommand, so it comes last. The options of the command's own go with that one.
   - when: known use_recompute
     set:
       - activation-checkpoint:{checkpointing}
     remove: [activation-checkpoint:none, activation-checkpoint:selective, activation-checkpoint:full,
-             activation-checkpoint:memory-budget]
+             activation-checkpoint:memory-budget, --activation_checkpoint.* VALUE...]
 
 new_config:
   command: [python3, -m, torchtitan.train, --module, llama3, --training.seq_len, "{seq_length}"]

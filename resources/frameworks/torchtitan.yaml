@@ -9,6 +9,8 @@ memory: {line: "step:", name: memory, unit: GiB}
 arguments:
   recipe_module: {flag: --module, example: your_recipes}
   recipe_function: {flag: --config, example: your_recipe}
+  own_allocator: {env: PYTORCH_ALLOC_CONF}
+  own_cuda_allocator: {env: PYTORCH_CUDA_ALLOC_CONF}
 file: {name: tuned_recipe.py}
 
 variables:
@@ -51,16 +53,20 @@ rules:
     reason: cannot recompute the whole attention block alone (full_attn)
 
 settings:
+  # As torchtitan's run_train.sh does.
+  - when: not known own_allocator and not known own_cuda_allocator
+    env: {PYTORCH_ALLOC_CONF: "expandable_segments:True"}
   - set: [--module tuned_recipe, --config tuned]
     prepend: {PYTHONPATH: "{trial_dir}"}
     text: |
+      from importlib import import_module
       from inspect import signature
       from unittest.mock import patch
 
       from torchtitan.config.parallelism import ParallelismConfig
       from torchtitan.trainer import Trainer
 
-      from {recipe_module} import {recipe_function} as recipe
+      recipe = getattr(import_module("{recipe_module}"), "{recipe_function}")
 
 
       def lay_out(parallelism: ParallelismConfig) -> None:

@@ -150,6 +150,20 @@ private slots:
         checkRefused("megatron", openConfig("megatron-lm", "llama-3-70b", "", own), {"vpp_divides_layers"});
     }
 
+    void megatronWithFlagsThatNeedOthers()
+    {
+        const Strings withoutGpu =
+            split("--transformer-impl local --no-rope-fusion --no-gradient-accumulation-fusion", ' ');
+        for (const char* flags :
+             {"--use-megatron-fsdp --ckpt-format fsdp_dtensor --fsdp-manual-registration --use-nccl-ub",
+              "--context-parallel-size 2 --cp-comm-type a2a+p2p --hierarchical-context-parallel-sizes 1 2 "
+              "--overlap-p2p-communication-warmup-flush --moe-layer-recompute --distribute-saved-activations"}) {
+            Strings own = split(flags, ' ');
+            own.insert(own.end(), withoutGpu.begin(), withoutGpu.end());
+            checkAccepted("megatron", openConfig("megatron-lm", "llama-3-8b", "", own), 1);
+        }
+    }
+
     void torchtitan()
     {
         const Config config =
@@ -171,7 +185,8 @@ private slots:
     {
         checkAccepted("torchtitan-flags",
                       openConfig("torchtitan-0.3", "llama-3-8b", "",
-                                 {"--checkpoint.enable", "--dump_folder", "/real", "activation-checkpoint:full"}),
+                                 {"--checkpoint.enable", "--dump_folder", "/real", "activation-checkpoint:full",
+                                  "--activation-checkpoint.no-preserve-rng-state"}),
                       2, "torchtitan-0.3");
         checkAccepted("torchtitan-flags",
                       openConfig("torchtitan-0.2", "llama-3-8b", ", 'command': ['python3', '-m', 'torchtitan.train']",

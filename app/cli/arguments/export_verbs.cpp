@@ -40,6 +40,7 @@ void addStrategyExportVerb(Verb exports, RunExportOptions& outer)
     verb.addOption("--strategy", "TEXT", wanted.strategy, "Such as \"mp2 sharding4 mbs1\"").excludes(trial);
     verb.addOption("--framework", "NAME", wanted.framework, "A preset's name or file (default: the config's)");
     verb.addOption("--output", "DIR", wanted.folder, "Save the framework's file in this folder");
+    verb.addFlag("--force", wanted.force, "Replace that file if it exists");
 }
 
 } // namespace

@@ -11,9 +11,10 @@ void addInitVerb(Verb program)
 {
     auto& request = program.keep<NewConfigRequest>();
     auto& file = program.keep<std::string>();
+    auto& force = program.keep<bool>();
     request.command = program.call().overrides.command;
     Verb verb = program.addVerb("init", "Write a config for a model, a cluster and a framework",
-                                [&] { initConfig(request, file); });
+                                [&] { initConfig(request, file, force); });
     verb.addPositional("FILE", file, "A new JSON or YAML file (default: standard output)");
     verb.addOption("--model", "NAME", request.model, "A preset such as llama-3-8b, or a Hugging Face config.json")
         .required();
@@ -22,9 +23,11 @@ void addInitVerb(Verb program)
     verb.addOption("--gpu", "NAME", request.gpu, "Such as H100, or CPU (default: detected at each run)");
     verb.addOption("--nodes", "N", request.nodes, "(default: 1)").fromOne();
     verb.addOption("--gpus-per-node", "N", request.gpusPerNode, "(default: this machine's, or 8)").fromOne();
-    verb.addOption("--seq-length", "N", request.sequenceLength, "(default: 4096)").fromOne();
-    verb.addOption("--global-batch", "N", request.globalBatch, "In samples (default: 8 for each GPU)").fromOne();
-    verb.setFooter("Words after -- are the training command.");
+    verb.addOption("--seq-length", "N", request.sequenceLength, "(default: the command's, or 4096)").fromOne();
+    verb.addOption("--global-batch", "N", request.globalBatch, "In samples (default: the command's, or 8 for each GPU)")
+        .fromOne();
+    verb.addFlag("--force", force, "Replace FILE if it exists");
+    verb.setFooter("Words after -- are the training command, which gives the batch, the length and the precision.");
 }
 
 } // namespace

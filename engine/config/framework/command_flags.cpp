@@ -3,6 +3,7 @@
 #include "engine/core/text.h"
 
 #include <algorithm>
+#include <array>
 
 namespace shardtune {
 namespace {
@@ -12,28 +13,66 @@ bool isValueWord(std::string_view word)
     return !word.starts_with('-') || parseNumber(word);
 }
 
+/// The words that each use of the flag could take as its values.
+std::vector<std::vector<std::string>> usesOfFlag(std::span<const std::string> words, std::string_view name)
+{
+    std::vector<std::vector<std::string>> uses;
+    for (auto word = words.begin(); word != words.end(); ++word) {
+        if (!isFlag(*word, name)) {
+            continue;
+        }
+        if (contains(*word, "=")) {
+            uses.push_back({word->substr(word->find('=') + 1)});
+        } else {
+            uses.emplace_back(word + 1, std::find_if_not(word + 1, words.end(), isValueWord));
+        }
+    }
+    return uses;
+}
+
 } // namespace
 
 bool isFlag(std::string_view word, std::string_view name)
 {
+    if (name.ends_with('*')) {
+        name.remove_suffix(1);
+        word = word.substr(0, name.size());
+    }
     const auto plain = [](char c) { return c == '_' ? '-' : c; };
     return std::ranges::equal(word.substr(0, word.find('=')), name, {}, plain, plain);
 }
 
 std::optional<std::string> flagValueIn(std::span<const std::string> words, std::string_view name)
 {
-    std::optional<std::string> value;
-    for (std::size_t index = 0; index < words.size(); ++index) {
-        if (!isFlag(words[index], name)) {
-            continue;
-        }
-        if (contains(words[index], "=")) {
-            value = words[index].substr(name.size() + 1);
-        } else if (index + 1 < words.size() && isValueWord(words[index + 1])) {
-            value = words[index + 1];
-        }
+    auto uses = usesOfFlag(words, name);
+    std::erase(uses, std::vector<std::string>());
+    return uses.empty() ? std::nullopt : std::optional(uses.back().front());
+}
+
+std::optional<std::string> flagValuesIn(std::span<const std::string> words, std::string_view name)
+{
+    const auto uses = usesOfFlag(words, name);
+    return uses.empty() ? std::nullopt : std::optional(join(uses.back(), " "));
+}
+
+std::optional<bool> switchIn(std::span<const std::string> words, std::string_view name)
+{
+    const auto uses = usesOfFlag(words, name);
+    if (uses.empty()) {
+        return std::nullopt;
     }
-    return value;
+    return uses.back().empty() || switchWord(uses.back().front()).value_or(true);
+}
+
+std::optional<bool> switchWord(std::string_view word)
+{
+    constexpr std::array kOn = {"true", "yes", "t", "y", "1"};
+    constexpr std::array kOff = {"false", "no", "f", "n", "0"};
+    const std::string lower = lowerCase(word);
+    if (std::ranges::count(kOn, lower) > 0) {
+        return true;
+    }
+    return std::ranges::count(kOff, lower) > 0 ? std::optional(false) : std::nullopt;
 }
 
 void removeFlag(std::vector<std::string>& words, const FlagUse& flag)

@@ -5,10 +5,19 @@
 // Finding and removing flags in a user's command. A dash and an underscore are alike, as in most training programs.
 namespace shardtune {
 
+/// A name that ends in `*` stands for every flag that starts so.
 bool isFlag(std::string_view word, std::string_view name);
 
 /// The value of the last `--name VALUE` or `--name=VALUE`.
 std::optional<std::string> flagValueIn(std::span<const std::string> words, std::string_view name);
+
+/// All the values of the flag's last use, joined by blanks.
+std::optional<std::string> flagValuesIn(std::span<const std::string> words, std::string_view name);
+
+/// Whether the last use of a switch turns it on: `--name`, `--name False` or `--name=no`.
+std::optional<bool> switchIn(std::span<const std::string> words, std::string_view name);
+/// The words that the Trainers take for on and off.
+std::optional<bool> switchWord(std::string_view word);
 
 /// Removes each use of the flag, with as many values as it takes.
 void removeFlag(std::vector<std::string>& words, const FlagUse& flag);

@@ -35,12 +35,23 @@ struct PresetRule {
     std::string reason;
 };
 
-/// A value that a preset takes from the user's command.
+/// A value that a preset takes from the user's job. It is looked for in the order of these members.
 struct CapturedArgument {
     std::string variable;
-    std::string flag;
+    /// The flag's spellings, in the command and then as keys of a file that holds flags.
+    std::vector<FlagUse> flags;
+    /// A dotted key in the user's file from which the preset's own starts.
+    std::string key;
+    std::string environmentVariable;
+    /// A flag that is on by being there, unless a word such as False follows. Absent, it is off and not unknown.
+    bool isSwitch = false;
+    /// It names a settings file whose keys stand for flags. Without `flags`, that is the file after the script.
+    bool holdsFlags = false;
     /// Stands in when a strategy is exported from a job that has no such flag. Empty: the flag is optional.
     std::string example;
+
+    /// What messages call it.
+    std::string label() const { return flags.empty() ? key + environmentVariable : flags.front().name; }
 };
 
 /// A figure in a log.

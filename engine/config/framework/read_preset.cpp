@@ -2,7 +2,7 @@
 
 #include "engine/config/document.h"
 #include "engine/config/field.h"
-#include "engine/config/framework/command_flags.h"
+#include "engine/config/framework/captured_arguments.h"
 #include "engine/config/presets.h"
 #include "engine/config/read_metric.h"
 #include "engine/config/schema.h"
@@ -28,16 +28,6 @@ std::string requiredText(const Field& field)
         field.expected("text");
     }
     return *field.text();
-}
-
-Formula readFormula(const Field& field, const NamedFormulas& variables)
-{
-    const std::string text = requiredText(field);
-    try {
-        return parseFormula(text, variables);
-    } catch (const InputError& error) {
-        field.fail(fmt::format("is \"{}\": {}", shortened(text, 120), error.what()));
-    }
 }
 
 /// Unlike a config's command, a preset has no reason to pass an unknown placeholder on.
@@ -133,6 +123,10 @@ NamedFormulas readOwnVariables(FrameworkPreset& preset, const Field& root, Named
         preset.variables.emplace_back(name, formula);
     };
     constexpr int kUsualSteps = 20;
+    for (const CapturedArgument& argument : preset.arguments) {
+        names.emplace_back(argument.variable, argumentFormula(argument.variable));
+    }
+    declare("gpu_name", {[](const Scope& s) { return s.config.cluster.gpu.value_or(Gpu()).name; }});
     declare(kShortRun, {constantFormula(preset.isShortRun).valueIn, {kShortRun}});
     declare("steps", constantFormula(root["steps"].count().value_or(kUsualSteps)));
     for (const Field& variable : root["variables"].members()) {
@@ -144,12 +138,26 @@ NamedFormulas readOwnVariables(FrameworkPreset& preset, const Field& root, Named
     return names;
 }
 
+CapturedArgument readCapturedArgument(const Field& entry)
+{
+    entry.warnOfKeysOtherThan({"flag", "switch", "key", "env", "holds_flags", "example"});
+    const CapturedArgument argument{.variable = entry.name(),
+                                    .flags = readFlags(entry.firstOf({"flag", "switch"}), {}),
+                                    .key = entry["key"].text().value_or(""),
+                                    .environmentVariable = entry["env"].text().value_or(""),
+                                    .isSwitch = entry["switch"].isSet(),
+                                    .holdsFlags = entry["holds_flags"].boolean().value_or(false),
+                                    .example = entry["example"].text().value_or("")};
+    if (argument.label().empty() && !argument.holdsFlags) {
+        entry.expected("a flag, a switch, a key or an env to take the value from");
+    }
+    return argument;
+}
+
 void readFileAndArguments(FrameworkPreset& preset, const Field& root)
 {
     for (const Field& argument : root["arguments"].members()) {
-        argument.warnOfKeysOtherThan({"flag", "example"});
-        preset.arguments.push_back(
-            {argument.name(), requiredText(argument["flag"]), argument["example"].text().value_or("")});
+        preset.arguments.push_back(readCapturedArgument(argument));
     }
     const Field file = root["file"];
     if (!file.isSet()) {
@@ -164,6 +172,16 @@ void readFileAndArguments(FrameworkPreset& preset, const Field& root)
 }
 
 } // namespace
+
+Formula readFormula(const Field& field, const NamedFormulas& variables)
+{
+    const std::string text = requiredText(field);
+    try {
+        return parseFormula(text, variables);
+    } catch (const InputError& error) {
+        field.fail(fmt::format("is \"{}\": {}", shortened(text, 120), error.what()));
+    }
+}
 
 std::vector<PresetStep> readPresetSteps(const Field& list, const NamedFormulas& variables)
 {
@@ -210,12 +228,6 @@ FrameworkPreset readPreset(const PresetDocument& document, const NamedFormulas& 
 
     // It gets its value when a command is rendered.
     names.emplace_back(kSettingsFile, constantFormula({}));
-    for (const CapturedArgument& argument : preset.arguments) {
-        const auto inCommand = [flag = argument.flag](const Scope& scope) {
-            return valueOf(flagValueIn(scope.config.launch.command, flag));
-        };
-        names.emplace_back(argument.variable, Formula{inCommand});
-    }
     preset.steps = readPresetSteps(root["settings"], names);
     for (const PresetStep& step : preset.steps) {
         if (!step.keys.empty() ? !formatOf(preset.fileName) : !step.text.empty() && preset.fileName.empty()) {

@@ -34,6 +34,14 @@ private slots:
         QCOMPARE(resultOf("known hidden_size and hidden_size > 1"), "False");
     }
 
+    void textsAreSearchedAndUnknownsReplaced()
+    {
+        QCOMPARE(resultOf("'load' in 'stage2 offload' and not 'x' in 'y'"), "True");
+        QCOMPARE(resultOf("'a b a' without 'a' without ''"), " b ");
+        QCOMPARE(resultOf("3 * hidden_size otherwise 5 + mp_degree otherwise 9"), "17");
+        QCOMPARE(resultOf("'1' in hidden_size"), "unknown");
+    }
+
     void mistakesAreNamed()
     {
         VERIFY_CONTAINS(errorOf([] { resultOf("mp_degre > 1"); }), "did you mean mp_degree?");

@@ -67,12 +67,9 @@ private slots:
     void unknownKeysGetTheNearestKnownOne()
     {
         Warnings warnings;
-        configWith("'task_limt': 3, 'model_cfg': {'hiden_size': 8}, 'run_cmd': {'vpp_degree:': ['--v', '']}, "
-                   "'command': ['x', '{mp_degre}', '{x}']",
-                   warnings);
+        configWith("'task_limt': 3, 'model_cfg': {'hiden_size': 8}, 'run_cmd': {'vpp_degree:': ['--v', '']}", warnings);
         QCOMPARE(join(warnings, "\n"), R"(tune.json: unknown key "task_limt" is ignored; did you mean "task_limit"?
 tune.json: unknown key "model_cfg.hiden_size" is ignored; did you mean "hidden_size"?
-tune.json: command[1] passes {mp_degre} on as it is; did you mean {mp_degree}?
 tune.json: unknown key "run_cmd.vpp_degree:" is ignored; did you mean "vpp_degree"?)");
     }
 

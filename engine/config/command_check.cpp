@@ -1,0 +1,43 @@
+#include "engine/config/command_check.h"
+
+#include "engine/config/framework/stated_job.h"
+#include "engine/config/mistyped_variable.h"
+#include "engine/config/variables.h"
+#include "engine/core/text.h"
+
+#include <fmt/format.h>
+
+namespace shardtune {
+
+void refuseMistypedPlaceholders(const Config& config)
+{
+    const std::vector<std::string> known = variableNames(config);
+    const auto check = [&](const std::string& key, const std::string& text) {
+        if (const auto mistake = mistypedVariableIn(text, known)) {
+            const bool canBeEscaped = !placeholdersIn(mistake->written).empty();
+            throw ConfigError(
+                config.file.string(), key,
+                fmt::format("has {}, which is no variable; did you mean {{{}}}?{}", mistake->written, mistake->meant,
+                            canBeEscaped ? concat(" To pass it on as it is, write {", mistake->written, '}') : ""));
+        }
+    };
+    for (std::size_t index = 0; index < config.launch.command.size(); ++index) {
+        check(concat("command[", index, ']'), config.launch.command[index]);
+    }
+    for (const auto& [name, value] : config.launch.environment) {
+        check("env." + name, value);
+    }
+    for (const Injection& injection : config.launch.injections) {
+        check(injection.key, join(injection.words, " "));
+    }
+}
+
+void checkCommand(const Config& config, Warnings& warnings)
+{
+    refuseMistypedPlaceholders(config);
+    if (const auto conflict = batchConflictOf(config)) {
+        warnings.push_back(concat(config.file.string(), ": ", *conflict, "; trials take the batch of model_cfg"));
+    }
+}
+
+} // namespace shardtune

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "engine/config/framework/preset.h"
+
+// What a preset reads of the user's job: flags of the command, keys of its settings files, environment variables.
+namespace shardtune {
+
+/// The value of each of the preset's arguments, in their order. `words` is the config's command, perhaps with its
+/// placeholders filled in. A settings file that does not exist states nothing; one that is malformed is a ConfigError.
+Variables capturedArguments(const Config& config, std::span<const std::string> words);
+
+/// The formula by which a preset refers to that argument.
+Formula argumentFormula(const std::string& variable);
+
+/// The file from which the preset's own starts, as the command names it.
+std::optional<std::string> sourceFileNameOf(const Config& config);
+
+} // namespace shardtune
