@@ -1,0 +1,63 @@
+#pragma once
+
+#include "engine/config/config.h"
+#include "engine/trial/script/shell_expansion.h"
+
+#include <set>
+
+// What a config's command runs in the end. Its shell scripts are followed without running them: through their
+// variables, functions, sourced files and the scripts that they call. Every branch is taken.
+namespace shardtune {
+
+/// What `{trial_dir}` and `$SHARDTUNE_TRIAL_DIR` are while scripts are read.
+inline constexpr std::string_view kSomeTrialFolder = "/TRIAL_FOLDER";
+
+/// A call of a program that is no shell script.
+struct Invocation {
+    /// From the program on. They may hold kUnknownText and kAddedArguments.
+    std::vector<std::string> words;
+    /// The folder in which it runs.
+    std::filesystem::path folder;
+    /// The script that holds it, for messages. Empty: the config's command.
+    std::string script;
+    /// The Python file that it runs, if that was found.
+    std::filesystem::path pythonFile;
+
+    /// Where the added arguments stand, or the end of the words.
+    std::size_t placeOfAdded() const;
+    bool getsAddedArguments() const { return placeOfAdded() < words.size(); }
+};
+
+struct LauncherUse {
+    std::string name;
+    std::string script;
+    bool isConditional = false;
+};
+
+struct JobScripts {
+    std::vector<Invocation> invocations;
+    std::vector<LauncherUse> launchers;
+    /// The shell scripts that were read.
+    std::set<std::filesystem::path> files;
+    /// What `>` or `tee` replaces.
+    std::set<std::filesystem::path> replacedFiles;
+    /// Each assignment, as an invocation with the one word NAME=VALUE.
+    std::vector<Invocation> assignments;
+    std::set<std::string> variablesRead;
+
+    /// The shell script that the command itself runs, if any, and the number of words that the command gives it.
+    std::string outerScript;
+    std::size_t outerArguments = 0;
+    /// A script passes on all of its arguments, or goes through them.
+    bool usesAllArguments = false;
+    /// A script reads an argument by its position, as in `$1`.
+    bool usesPositions = false;
+    /// The text of a script has a `$1` or the like anywhere, if only in a function.
+    bool mentionsPositions = false;
+    bool runsPrivilegedProgram = false;
+};
+
+/// With placeholders filled in for that strategy. What cannot be read is passed over.
+JobScripts readJobScripts(const Config& config, const Strategy& strategy);
+
+} // namespace shardtune

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// What a shell would make of a word, as far as that can be told without running anything.
+namespace shardtune {
+
+/// Stands in a word for text that is known only once the script runs.
+inline constexpr char kUnknownText = '\x01';
+/// The word that stands for all the arguments that shardtune adds at the end of the command.
+inline constexpr std::string_view kAddedArguments = "\x02";
+
+/// By name. A plain variable is a list of one; "@" holds the script's arguments and "0" its path.
+using ShellVariables = std::map<std::string, std::vector<std::string>>;
+
+struct ShellScope {
+    ShellVariables& variables;
+    /// Told the name of each variable that is read.
+    std::function<void(const std::string&)> onRead;
+    /// What the commands of `$(...)` print.
+    std::function<std::string(std::string_view)> outputOf;
+};
+
+/// The words that one written word becomes. Without `splits`, as in an assignment, that is at most one.
+std::vector<std::string> expandShellWord(std::string_view word, const ShellScope& scope, bool splits = true);
+
+} // namespace shardtune
