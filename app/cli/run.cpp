@@ -6,6 +6,7 @@
 #include "engine/store/run_config.h"
 #include "engine/trial/launcher/slurm.h"
 #include "engine/trial/node/node_description.h"
+#include "engine/tuner/full_training.h"
 #include "engine/tuner/strategy_argument.h"
 
 #include <fmt/format.h>
@@ -71,6 +72,7 @@ void rerun(const RerunOptions& wanted, CommonOptions& common)
     if (old.isImported()) {
         throw InputError(fmt::format("run {} was imported, so it has no command to launch again", old.id));
     }
+    refuseFullTraining(old);
     Json document = documentOfRun(old);
     RunRequest request{.configFile = old.configFile, .workingFolder = old.workingFolder, .cliProgram = cliProgram()};
     if (wanted.strategies.empty()) {

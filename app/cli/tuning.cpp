@@ -4,8 +4,12 @@
 #include "app/cli/history.h"
 #include "app/cli/progress.h"
 #include "app/cli/winner.h"
+#include "engine/core/files.h"
+#include "engine/core/text.h"
 #include "engine/store/queries.h"
 #include "engine/store/standings.h"
+#include "engine/trial/guard/leftovers.h"
+#include "engine/trial/node_plans.h"
 #include "engine/tuner/earlier_results.h"
 #include "engine/tuner/full_training.h"
 
@@ -17,6 +21,28 @@
 
 namespace shardtune::cli {
 namespace {
+
+/// Where its nodes do not see the runner's folder, a full training has another one.
+void nameFolderOnNodes(const RunRecord& run, const TrialRecord& launch)
+{
+    if (const auto folder = readSystemFile(launch.folder / kFolderOnNodesNote)) {
+        std::cerr << fmt::format("What the full training wrote to its own folder is on {}, in {}",
+                                 join(run.hosts, ", "), *folder);
+    }
+}
+
+/// tune(), and what follows it whichever way the run has ended.
+int tuneAndTidy(Database& database, PreparedRun prepared, Progress& progress)
+{
+    const MountPlaces places(prepared.context.config);
+    const RunRecord run = loadRun(database, tune(database, std::move(prepared), progress));
+    if (run.orders.isFullTraining) {
+        for (const TrialRecord& launch : loadTrials(database, run.id)) {
+            nameFolderOnNodes(run, launch);
+        }
+    }
+    return run.id;
+}
 
 void trainInFull(Database& database, int search, PreparedRun training)
 {
@@ -30,7 +56,7 @@ void trainInFull(Database& database, int search, PreparedRun training)
     training.record.orders.only = training.candidates;
     std::cerr << "\nStarting the full training with " << describe(training.candidates.front()) << ".\n";
     Progress progress({});
-    for (const TrialRecord& launch : loadTrials(database, tune(database, std::move(training), progress))) {
+    for (const TrialRecord& launch : loadTrials(database, tuneAndTidy(database, std::move(training), progress))) {
         if (launch.status() != TrialStatus::Ok) {
             throw Error(fmt::format("the full training ended as {}: {}. Its logs are in {}",
                                     kTrialStatusNames[launch.status()], launch.result.verdict.cause,
@@ -47,7 +73,7 @@ int findBatch(Database& database, PreparedRun probes, OnStart onStart)
         probes.record.name += ", batch size";
     }
     Progress progress(std::move(onStart));
-    const RunRecord run = loadRun(database, tune(database, std::move(probes), progress));
+    const RunRecord run = loadRun(database, tuneAndTidy(database, std::move(probes), progress));
     const std::vector<TrialRecord> trials = loadTrials(database, run.id);
     const TrialRecord* largest = standingsOf(trials, run).winner;
     if (largest == nullptr) {
@@ -90,7 +116,7 @@ void tuneAndReport(PreparedRun prepared, Json document, const RunRequest& reques
     }
     printWarnings(std::exchange(common.warnings, {}));
     Progress progress(std::move(onStart));
-    const int search = tune(database, std::move(prepared), progress);
+    const int search = tuneAndTidy(database, std::move(prepared), progress);
     printWinner(database, search, common);
     if (progress.isInterrupted()) {
         throw Error("the search was interrupted, so a better strategy may remain");

@@ -187,6 +187,7 @@ LaunchSettings readLaunchSettings(const Field& root, const Config& config)
     addOverlapEntries(launch.injections, root["search_algo"]["sharding_overlap"], estimates);
     launch.checksLog = root["check_log"].boolean().value_or(launch.checksLog);
     launch.allowsBusyGpus = root["allow_busy_gpus"].boolean().value_or(launch.allowsBusyGpus);
+    launch.protectsFiles = root["protect_files"].boolean().value_or(launch.protectsFiles);
     // Neither a replica nor a probe of the batch is the training.
     const bool findsAWinner =
         !estimates && (config.search.algorithm != Algorithm::Gbs || config.search.precedesMainSearch);

@@ -1,12 +1,20 @@
 #include "engine/store/run_deletion.h"
 
+#include "engine/config/framework/preset.h"
 #include "engine/core/error.h"
+#include "engine/core/text.h"
 #include "engine/store/queries.h"
+#include "engine/store/run_config.h"
 #include "engine/store/schema.h"
+#include "engine/trial/guard/guarded_paths.h"
+#include "engine/trial/guard/settings_values.h"
 
 #include <fmt/format.h>
 
 #include <set>
+
+#include <sys/stat.h>
+#include <unistd.h>
 
 namespace shardtune {
 namespace {
@@ -28,8 +36,94 @@ std::int64_t runThatUses(Database& database, const fs::path& folder)
                                   {storedPath(database, folder) + '/'});
 }
 
-void removeLogs(Database& database, const RunRecord& run, Warnings& warnings)
+/// A run, with what is no longer known once it is out of the database.
+struct DeletedRun {
+    RunRecord run;
+    std::vector<TrialRecord> trials;
+};
+
+/// The names under which trials got their copies of settings files.
+std::set<fs::path> namesOfCopies(const DeletedRun& deleted)
 {
+    std::set<fs::path> names;
+    for (const auto& [name, digest] : deleted.run.inputs) {
+        if (isSettingsFile(name)) {
+            names.insert(fs::path(name).filename());
+        }
+    }
+    try {
+        const LaunchSettings launch = configOfRun(deleted.run).launch;
+        names.insert(launch.preset ? launch.preset->fileName : "");
+        for (const Injection& edit : launch.injections) {
+            names.insert(edit.file.filename());
+        }
+    } catch (const InputError&) {
+        // Its preset's file may be gone, and then that one copy stays.
+        names.erase("");
+    }
+    return names;
+}
+
+/// Tells shardtune's files in a run's folder from those of the job and the user, by their names and places.
+class OwnFiles {
+public:
+    explicit OwnFiles(const DeletedRun& deleted) : m_deleted(deleted), m_copies(namesOfCopies(deleted)) {}
+
+    /// Removes them, and the folders that are then empty. Follows no link. Returns a file that stays, if any does.
+    fs::path removeFrom(const fs::path& folder) const
+    {
+        fs::path kept;
+        for (const fs::directory_entry& entry : entriesOf(folder, SIZE_MAX)) {
+            std::error_code error;
+            const bool isFolder = fs::is_directory(entry.symlink_status(error));
+            const fs::path left = isFolder                                   ? removeFrom(entry)
+                                  : isOwn(entry) && fs::remove(entry, error) ? ""
+                                                                             : entry.path();
+            kept = kept.empty() || isModelFile(left) ? left : kept;
+        }
+        return rmdir(folder.c_str()) != 0 && kept.empty() ? folder : kept;
+    }
+
+private:
+    bool isOwn(const fs::path& file) const
+    {
+        const fs::path way = file.lexically_relative(m_deleted.run.folder);
+        const std::vector<std::string> parts(way.begin(), way.end());
+        const std::string& name = parts.back();
+        if (parts.size() == 1) {
+            return name == "runner.log";
+        }
+        constexpr std::string_view kLog = "workerlog.";
+        if (parts.size() == 2 &&
+            ((name.starts_with(kLog) && parseInteger(name.substr(kLog.size()))) || name.starts_with(".seen-"))) {
+            return true;
+        }
+        struct stat status{};
+        lstat(file.c_str(), &status);
+        const double changedAt =
+            static_cast<double>(status.st_mtim.tv_sec) + 1e-9 * static_cast<double>(status.st_mtim.tv_nsec);
+        // The training command's copies are written just after the run has ended. A later change is the user's.
+        constexpr double kLeewaySeconds = 10;
+        const RunRecord& run = m_deleted.run;
+        if ((parts[1] == kRedirectedFolder || parts[1] == kPresetOutputFolder) && !run.orders.isFullTraining) {
+            // What a short trial wrote while it ran, where shardtune had sent it.
+            return !isModelFile(file) && std::ranges::any_of(m_deleted.trials, [&](const TrialRecord& trial) {
+                return liesIn(file, trial.folder) && changedAt >= trial.startedAt - 1 && changedAt <= trial.finishedAt;
+            });
+        }
+        if (parts.size() == 2 || (parts.size() == 3 && parseInteger(parts[1]))) {
+            return m_copies.contains(name) && changedAt <= run.finishedAt.value_or(changedAt) + kLeewaySeconds;
+        }
+        return parts[1] == "__pycache__" && m_copies.contains(name.substr(0, name.find('.')) + ".py");
+    }
+
+    const DeletedRun& m_deleted;
+    std::set<fs::path> m_copies;
+};
+
+void removeLogs(Database& database, const DeletedRun& deleted, Warnings& warnings)
+{
+    const RunRecord& run = deleted.run;
     std::error_code error;
     if (!fs::exists(run.folder, error) && !error) {
         return;
@@ -39,8 +133,8 @@ void removeLogs(Database& database, const RunRecord& run, Warnings& warnings)
         obstacle = "it is not a folder in " + runsFolderOf(database).string();
     } else if (const auto user = runThatUses(database, run.folder); user > 0) {
         obstacle = fmt::format("run {} took over results whose logs are there", user);
-    } else if (fs::remove_all(run.folder, error); error) {
-        obstacle = error.message();
+    } else if (const fs::path kept = OwnFiles(deleted).removeFrom(run.folder); !kept.empty()) {
+        obstacle = fmt::format("it holds {}, which shardtune did not write or cannot remove", kept.string());
     }
     if (!obstacle.empty()) {
         warnings.push_back(fmt::format("run {} is deleted, but {} stays: {}", run.id, run.folder.string(), obstacle));
@@ -51,20 +145,21 @@ void removeLogs(Database& database, const RunRecord& run, Warnings& warnings)
 
 void deleteRuns(Database& database, std::span<const int> runs, RunLogs logs, Warnings& warnings)
 {
-    std::vector<RunRecord> deleted;
+    std::vector<DeletedRun> deleted;
     database.write([&] {
         for (const int run : std::set(runs.begin(), runs.end())) {
-            if (deleted.emplace_back(loadRun(database, run)).state == RunState::Running) {
+            deleted.push_back({loadRun(database, run), loadTrials(database, run)});
+            if (deleted.back().run.state == RunState::Running) {
                 throw InputError(fmt::format("run {} is still running, so nothing is deleted; stop it first", run));
             }
         }
-        for (const RunRecord& run : deleted) {
-            database.run("DELETE FROM runs WHERE id = ?", {run.id});
+        for (const DeletedRun& each : deleted) {
+            database.run("DELETE FROM runs WHERE id = ?", {each.run.id});
         }
     });
     if (logs == RunLogs::Remove) {
-        for (const RunRecord& run : deleted) {
-            removeLogs(database, run, warnings);
+        for (const DeletedRun& each : deleted) {
+            removeLogs(database, each, warnings);
         }
     }
 }

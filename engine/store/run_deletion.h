@@ -7,10 +7,14 @@
 
 namespace shardtune {
 
+/// In a run's folder: holds the files that the winner's training command names.
+inline constexpr const char* kTrainingFolder = "training";
+
 enum class RunLogs { Remove, Keep };
 
 /// Deletes all of the runs, or none if one is running or absent, and then throws InputError. Their numbers are never
-/// given out again. A folder that lies outside the runs folder, or that another run's trials use, stays with a warning.
+/// given out again. Of a run's folder only shardtune's own files are removed. One that holds others, lies outside the
+/// runs folder or is used by another run's trials stays, with a warning.
 void deleteRuns(Database& database, std::span<const int> runs, RunLogs logs, Warnings& warnings);
 
 } // namespace shardtune

@@ -1,16 +1,17 @@
 #include "engine/trial/launch_check.h"
 
+#include "engine/config/command_check.h"
 #include "engine/config/job_of.h"
 #include "engine/space/trial_config.h"
 #include "engine/trial/distinct_launches.h"
+#include "engine/trial/guard/protection.h"
 #include "engine/trial/node/spawn.h"
+#include "engine/trial/script/script_check.h"
 #include "engine/trial/worker_command.h"
-#include "engine/trial/wrapper_check.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <set>
 
 namespace shardtune {
@@ -41,24 +42,6 @@ void warnOfSilentDimensions(const Config& config, std::span<const Strategy> cand
     if (config.search.resizesTrials() && !passesBatch) {
         warnings.push_back(config.file.string() + ": the trials differ in their batch, which never reaches the "
                                                   "command; pass global_batch_size or gradient_accumulation_steps");
-    }
-}
-
-/// Each of its copies would start all the ranks again.
-void refuseNestedLauncher(const Config& config)
-{
-    constexpr std::array kLaunchers = {"torchrun", "deepspeed", "accelerate", "mpirun", "mpiexec", "srun"};
-    constexpr std::array kModules = {"torch.distributed.run", "torch.distributed.launch", "paddle.distributed.launch"};
-    const std::vector<std::string>& words = config.launch.command;
-    const auto module = std::ranges::find_first_of(words, kModules);
-    const std::string program = std::filesystem::path(words.front()).filename().string();
-    const bool startsRanks = module != words.end() || std::ranges::count(kLaunchers, program) > 0;
-    if (startsRanks && config.launch.launcher.kind != LauncherKind::Command && config.cluster.gpus() > 1) {
-        throw ConfigError(
-            config.file.string(), "command",
-            fmt::format(
-                R"(uses {}, but shardtune starts the ranks itself. Begin with the script, or set "launcher": "command")",
-                module != words.end() ? *module : program));
     }
 }
 
@@ -102,6 +85,7 @@ void renderEachOverlapCase(const Config& config, std::span<const Strategy> candi
 RenderedCommand checkLaunch(const Config& config, std::span<const Strategy> candidates, const SourceFiles& sources,
                             bool onCpu, Warnings& warnings)
 {
+    checkCommand(config, warnings);
     const std::string file = config.file.string();
 
     const TrialPlace place{.folder = "TRIAL_FOLDER", .masterAddress = "127.0.0.1", .onCpu = onCpu};
@@ -121,11 +105,11 @@ RenderedCommand checkLaunch(const Config& config, std::span<const Strategy> cand
         warnOfAssumptions(config, warnings);
         return command;
     }
-    refuseNestedLauncher(config);
+    checkScripts(config, candidates);
     if (runsHere) {
         requireProgram(config, command);
     }
-    checkShellWrapper(config, candidates.front());
+    withFilesProtected(config, candidates.front());
     warnOfSilentDimensions(config, candidates, warnings);
     return command;
 }

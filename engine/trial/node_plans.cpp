@@ -58,7 +58,19 @@ TrialPlans planNodes(const Config& config, const Strategy& strategy, const Sourc
             shared.files[file.copy.string()] = file.content;
         }
     }
+    if (!site.isShared && site.keepsOutput) {
+        // The record names the paths under which the results will be found.
+        plans.command.arguments = onNodes.arguments;
+        plans.command.environment = onNodes.environment;
+        plans.command.environment["SHARDTUNE_TRIAL_DIR"] = shared.scratchFolder;
+        plans.command.files.push_back({site.folder / kFolderOnNodesNote, shared.scratchFolder + '\n'});
+    }
+    if (config.launch.guard) {
+        shared.guard = *config.launch.guard;
+        shared.trialFolder = place.folder.string();
+    }
     if (usesApptainer(config)) {
+        shared.usesApptainer = true;
         wrapInApptainer(onNodes, config, place);
     }
     for (int node = 0; node < std::ssize(nodes); ++node) {

@@ -4,6 +4,9 @@
 
 namespace shardtune {
 
+/// In the folder of a full training whose nodes do not see it: a file with the path of the folder that they use.
+inline constexpr const char* kFolderOnNodesNote = "folder-on-nodes.txt";
+
 /// What the supervisors of one trial are to do.
 struct TrialPlans {
     std::vector<NodePlan> nodes;

@@ -27,6 +27,10 @@ fs::path editedFileOf(const Injection& edit, const Config& config)
 
 Json valueToWrite(const Injection& edit, const Config& config, const Variables& variables)
 {
+    // A redirected output has its new path as its one word.
+    if (!edit.words.empty()) {
+        return expandPlaceholders(edit.words.front(), variables);
+    }
     if (edit.variable.empty()) {
         return Json::parse(edit.constant);
     }

@@ -3,6 +3,7 @@
 #include "engine/core/files.h"
 #include "engine/core/text.h"
 #include "engine/core/units.h"
+#include "engine/trial/guard/leftovers.h"
 #include "engine/trial/node/processes.h"
 
 #include <fmt/format.h>
@@ -25,6 +26,13 @@ std::string randomToken()
 Supervisors::Supervisors(NodePool& pool, const Config& config, std::filesystem::path trialFolder)
     : m_config(config), m_folder(std::move(trialFolder)), m_token(randomToken()), m_lease(pool.lease())
 {}
+
+Supervisors::~Supervisors()
+{
+    if (m_config.launch.guard) {
+        discardModels(m_folder);
+    }
+}
 
 std::filesystem::path Supervisors::markerFile() const
 {

@@ -25,6 +25,8 @@ public:
 
     /// Takes a free place of the pool. The pool and the trial's config must outlive this. Throws Error.
     Supervisors(NodePool& pool, const Config& config, std::filesystem::path trialFolder);
+    /// Discards the models that a short trial has saved.
+    ~Supervisors();
 
     /// Marks the trial's processes, and guards their rendezvous.
     const std::string& token() const { return m_token; }

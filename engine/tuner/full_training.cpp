@@ -1,15 +1,13 @@
 #include "engine/tuner/full_training.h"
 
 #include "engine/config/framework/preset_files.h"
-#include "engine/config/variables.h"
+#include "engine/core/text.h"
 
 #include <nlohmann/json.hpp>
 
 #include <regex>
 
 namespace shardtune {
-
-namespace {
 
 Json fullTrainingConfig(const Json& document, const std::string& name)
 {
@@ -29,32 +27,27 @@ Json fullTrainingConfig(const Json& document, const std::string& name)
     return training;
 }
 
-} // namespace
-
 PreparedRun prepareFullTraining(const PreparedRun& search, const Json& document, RunRequest request)
 {
     request.only = {search.candidates.front()};
     request.baseline.reset();
+    request.isFullTraining = true;
     Warnings givenAlready;
-    PreparedRun run;
     try {
-        run = prepareRun(fullTrainingConfig(document, search.record.name), request, givenAlready);
+        return prepareRun(fullTrainingConfig(document, search.record.name), request, givenAlready);
     } catch (const ConfigError& error) {
         // The user wrote the entry under its other name.
         throw InputError(
             std::regex_replace(error.what(), std::regex("run_cmd\\.search_stage"), "run_cmd.run_best_stage"));
     }
-    markAsFullTraining(run);
-    return run;
 }
 
-void markAsFullTraining(PreparedRun& run)
+void refuseFullTraining(const RunRecord& run)
 {
-    const Config& config = run.context.config;
-    run.record.orders.isFullTraining = true;
-    run.context.keepsOutput = true;
-    if (!config.launch.bestFolder.empty()) {
-        run.trialFolder = resolvedPath(config, config.launch.bestFolder);
+    if (run.orders.isFullTraining) {
+        throw InputError(concat("run ", run.id,
+                                " is a full training, which would run again in full and save over its "
+                                "results. Name the search that came before it"));
     }
 }
 

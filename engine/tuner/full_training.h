@@ -15,7 +15,10 @@ inline constexpr std::string_view kFullTrainingNotice =
 /// early; its candidate is then replaced by the winner. Throws InputError.
 PreparedRun prepareFullTraining(const PreparedRun& search, const Json& document, RunRequest request);
 
-/// Lets it keep what it writes, in the folder that its config names.
-void markAsFullTraining(PreparedRun& run);
+/// The search's config without its limits and the settings of a short trial.
+Json fullTrainingConfig(const Json& document, const std::string& name);
+
+/// For the verbs that launch a stored run's config as trials. Throws InputError if the run is a full training.
+void refuseFullTraining(const RunRecord& run);
 
 } // namespace shardtune

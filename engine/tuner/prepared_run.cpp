@@ -6,6 +6,7 @@
 #include "engine/cost/setting.h"
 #include "engine/space/space.h"
 #include "engine/trial/distinct_launches.h"
+#include "engine/trial/guard/protection.h"
 #include "engine/trial/hardware.h"
 #include "engine/trial/launch_check.h"
 #include "engine/trial/node/node_description.h"
@@ -47,24 +48,20 @@ void dropTheSearch(Config& config)
     config.launch.runsBest = false;
 }
 
-Json withSecrets(const Json& document, const std::filesystem::path& configFile)
+/// Lets it keep what it writes, in the folder that its config names.
+void markAsFullTraining(PreparedRun& run)
 {
-    if (!hasHiddenSecrets(document)) {
-        return document;
+    Config& config = run.context.config;
+    config.launch.protectsFiles = false;
+    run.context.keepsOutput = true;
+    if (!config.launch.bestFolder.empty()) {
+        run.trialFolder = resolvedPath(config, config.launch.bestFolder);
     }
-    Json onDisk;
-    try {
-        onDisk = loadDocument(configFile);
-    } catch (const InputError&) {
-        // The environment may have them all the same.
-        onDisk = Json::object();
-    }
-    return Secrets(onDisk, currentEnvironment()).revealedInConfig(document);
 }
 
 RunOrders settleOrders(PreparedRun& run, const RunRequest& request)
 {
-    RunOrders orders;
+    RunOrders orders{.isFullTraining = request.isFullTraining};
     SearchSettings& search = run.context.config.search;
     if (request.baseline) {
         if (search.resizesTrials()) {
@@ -114,6 +111,21 @@ std::string jobFingerprintOf(const Json& document, const Config& config)
 
 } // namespace
 
+Json withSecrets(const Json& document, const std::filesystem::path& configFile)
+{
+    if (!hasHiddenSecrets(document)) {
+        return document;
+    }
+    Json onDisk;
+    try {
+        onDisk = loadDocument(configFile);
+    } catch (const InputError&) {
+        // The environment may have them all the same.
+        onDisk = Json::object();
+    }
+    return Secrets(onDisk, currentEnvironment()).revealedInConfig(document);
+}
+
 PreparedRun prepareRun(const Json& given, const RunRequest& request, Warnings& warnings)
 {
     if (!std::filesystem::is_directory(request.workingFolder)) {
@@ -127,6 +139,9 @@ PreparedRun prepareRun(const Json& given, const RunRequest& request, Warnings& w
         dropTheSearch(context.config);
     }
     context.config.workingFolder = std::filesystem::absolute(request.workingFolder);
+    if (request.isFullTraining) {
+        markAsFullTraining(run);
+    }
     const Config& config = context.config;
     run.candidates = candidatesOf(config, request, warnings);
 
@@ -163,6 +178,8 @@ PreparedRun prepareRun(const Json& given, const RunRequest& request, Warnings& w
         .orders = orders,
         .inputs = inputsOf(stored, context),
     };
+    context.config = withFilesProtected(config, run.candidates.front());
+    context.sources = readSourceFiles(config);
     if (!context.nodes->isQueued()) {
         meetNodes(run, warnings);
     }

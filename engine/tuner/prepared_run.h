@@ -22,6 +22,8 @@ struct RunRequest {
     std::optional<int> remeasures;
     /// The user's own strategy. It is launched first, and becomes a candidate if it is none.
     std::optional<Strategy> baseline;
+    /// The training that follows a search. It writes where its command says, and keeps what it writes.
+    bool isFullTraining = false;
 };
 
 /// A run that has passed every check and can start.
@@ -41,6 +43,9 @@ struct PreparedRun {
     /// Where a single launch keeps its logs. Empty: in the run's folder.
     std::filesystem::path trialFolder;
 };
+
+/// A stored config with its secrets back, from its file or the environment. Throws InputError.
+Json withSecrets(const Json& document, const std::filesystem::path& configFile);
 
 /// Checks the config, its space, its command and, unless they have to be queued for, the nodes. Runs no trial and
 /// stores nothing. A stored config gets its secrets back from its file or the environment. Throws InputError.

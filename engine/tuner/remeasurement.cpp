@@ -4,7 +4,9 @@
 #include "engine/history/change_evidence.h"
 #include "engine/store/run_config.h"
 #include "engine/store/run_writer.h"
+#include "engine/trial/guard/leftovers.h"
 #include "engine/tuner/benchmark_runner.h"
+#include "engine/tuner/full_training.h"
 #include "engine/tuner/run_inputs.h"
 
 #include <fmt/format.h>
@@ -120,6 +122,7 @@ private:
 PreparedRun prepareRemeasurement(Database& database, const RemeasureRequest& request, Warnings& warnings)
 {
     const RunHistory old = loadRunHistory(database, request.run);
+    refuseFullTraining(old.run);
     const Json document = documentOfRun(old.run);
     if (old.run.state == RunState::Running) {
         throw InputError(fmt::format("run {} is still running", request.run));
@@ -153,6 +156,8 @@ Remeasurement remeasure(Database& database, PreparedRun prepared, const Remeasur
     // Loaded first, since the old run may be deleted meanwhile.
     const RunHistory before = loadRunHistory(database, request.run);
     const Config config = prepared.context.config;
+    const Secrets secrets = prepared.secrets;
+    const MountPlaces places(config);
     const int run = tune(database, std::move(prepared), observer);
     const RunHistory after = loadRunHistory(database, run);
 
@@ -173,7 +178,7 @@ Remeasurement remeasure(Database& database, PreparedRun prepared, const Remeasur
         network.mapTheLinks(evidence);
     }
     const Diagnosis diagnosis = diagnose(evidence);
-    RunWriter(database, run).recordDiagnosis(diagnosis.text);
+    RunWriter(database, run).recordDiagnosis(secrets.hiddenIn(diagnosis.text));
     return {run, diagnosis};
 }
 

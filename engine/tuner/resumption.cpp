@@ -6,7 +6,6 @@
 #include "engine/store/run_config.h"
 #include "engine/store/run_writer.h"
 #include "engine/tuner/earlier_results.h"
-#include "engine/tuner/full_training.h"
 #include "engine/tuner/run_inputs.h"
 
 #include <fmt/format.h>
@@ -96,17 +95,21 @@ RunRequest requestOf(const RunRecord& run, const std::filesystem::path& cliProgr
             .only = run.orders.only,
             .launchesEach = run.orders.launchesEach,
             .remeasures = run.remeasures,
-            .baseline = run.orders.baseline};
+            .baseline = run.orders.baseline,
+            .isFullTraining = run.orders.isFullTraining};
 }
 
 PreparedRun prepareResumption(Database& database, const RunRecord& stored, const std::filesystem::path& cliProgram,
                               bool acceptsChanges, Warnings& warnings)
 {
     requireResumable(stored);
-    PreparedRun run = prepareRun(documentOfRun(stored), requestOf(stored, cliProgram), warnings);
-    if (stored.orders.isFullTraining) {
-        markAsFullTraining(run);
+    if (stored.orders.isFullTraining && !acceptsChanges) {
+        throw InputError(
+            fmt::format("run {} is a full training. Its command would start anew, and save over its results "
+                        "unless it loads them itself. --force launches it all the same",
+                        stored.id));
     }
+    PreparedRun run = prepareRun(documentOfRun(stored), requestOf(stored, cliProgram), warnings);
     if (const auto earlier = stored.orders.takesResultsOf;
         earlier && database.selectInteger("SELECT count(*) FROM runs WHERE id = ?", {*earlier}) > 0) {
         resumeFrom(run, database, *earlier, warnings);

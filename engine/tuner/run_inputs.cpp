@@ -7,7 +7,11 @@
 #include "engine/core/text.h"
 #include "engine/core/version.h"
 #include "engine/store/records.h"
+#include "engine/trial/guard/settings_values.h"
 #include "engine/trial/hardware.h"
+#include "engine/trial/node/spawn.h"
+#include "engine/trial/script/job_scripts.h"
+#include "engine/trial/script/python_source.h"
 #include "engine/trial/secrets.h"
 
 #include <nlohmann/json.hpp>
@@ -89,6 +93,33 @@ std::vector<fs::path> filesNamedIn(std::span<const std::string> command)
     return files;
 }
 
+/// The scripts that the command runs, the settings files that they name, and the local modules that they import.
+std::vector<fs::path> filesOfScripts(const Config& config)
+{
+    const JobScripts scripts = readJobScripts(config, {});
+    std::vector<fs::path> files(scripts.files.begin(), scripts.files.end());
+    Environment environment = config.launch.environment;
+    environment.merge(currentEnvironment());
+    for (const Invocation& invocation : scripts.invocations) {
+        if (invocation.pythonFile.empty()) {
+            continue;
+        }
+        std::vector<fs::path> roots = {invocation.folder};
+        for (const std::string& folder : split(environment["PYTHONPATH"], ':')) {
+            roots.push_back(invocation.folder / expandPlaceholders(folder, variablesOf(config, {}, {})));
+        }
+        std::ranges::copy(localModulesOf(invocation.pythonFile, roots), std::back_inserter(files));
+        for (const NamedValue& named : namedValuesIn(invocation.words)) {
+            if (isSettingsFile(named.value) && named.role() == PathRole::Unknown) {
+                files.push_back(invocation.folder / named.value);
+            }
+        }
+    }
+    // What a script writes itself differs from trial to trial.
+    std::erase_if(files, [&](const fs::path& file) { return scripts.replacedFiles.contains(file); });
+    return files;
+}
+
 } // namespace
 
 Environment inputsOf(const Json& document, const TrialContext& context)
@@ -104,6 +135,9 @@ Environment inputsOf(const Json& document, const TrialContext& context)
         inputs["the built-in trainer"] = version();
     }
     std::vector<fs::path> files = filesNamedIn(config.launch.command);
+    if (!config.launch.command.empty()) {
+        std::ranges::copy(filesOfScripts(config), std::back_inserter(files));
+    }
     for (const auto& [file, content] : context.sources) {
         files.push_back(file);
     }

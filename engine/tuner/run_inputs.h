@@ -6,7 +6,8 @@
 namespace shardtune {
 
 /// A digest of each thing outside the config that decides a run's results, by its name for people: the model, the
-/// framework's preset, the files that are edited, and the scripts and settings that the command names.
+/// framework's preset, the files that are edited, the scripts and settings that the command leads to, and the
+/// local Python modules that they import.
 Environment inputsOf(const Json& document, const TrialContext& context);
 
 } // namespace shardtune

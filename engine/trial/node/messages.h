@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/config/config.h"
+#include "engine/trial/guard/file_guard.h"
 
 // What the runner and a node's supervisor tell each other.
 namespace shardtune {
@@ -105,6 +106,11 @@ struct NodePlan {
     bool keepsOutput = false;
     /// How long the runner may be silent before the trial is ended. 0: for ever.
     int silenceSeconds = 0;
+    /// Set for a short trial, with its folder as this node knows it.
+    std::optional<FileGuard> guard;
+    std::string trialFolder;
+    /// The processes are `apptainer exec --bind MOUNTS ...`.
+    bool usesApptainer = false;
 };
 
 struct RankSample {

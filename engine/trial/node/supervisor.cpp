@@ -2,6 +2,7 @@
 
 #include "engine/core/error.h"
 #include "engine/core/units.h"
+#include "engine/trial/guard/confinement.h"
 #include "engine/trial/node/channel.h"
 #include "engine/trial/node/memory_sampler.h"
 #include "engine/trial/node/node_description.h"
@@ -97,6 +98,7 @@ private:
         if (!plan.scratchFolder.empty()) {
             m_scratch.emplace(plan);
         }
+        confineTrial(plan);
         m_silenceSeconds = plan.silenceSeconds;
         if (m_silenceSeconds > 0) {
             m_runner.limitWaiting(m_silenceSeconds);

@@ -1,0 +1,148 @@
+#include "engine/trial/guard/confinement.h"
+
+#include "engine/core/error.h"
+#include "engine/core/file_descriptor.h"
+#include "engine/core/files.h"
+#include "engine/core/text.h"
+#include "engine/trial/guard/guarded_paths.h"
+#include "engine/trial/guard/landlock.h"
+#include "engine/trial/guard/private_mounts.h"
+
+#include <algorithm>
+
+#include <fcntl.h>
+
+namespace shardtune {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// What is to be guarded on this node.
+struct Confinement {
+    std::vector<fs::path> guarded;
+    std::vector<fs::path> logs;
+    std::vector<fs::path> newFolders;
+};
+
+/// Creates the folder of the trial's that is mounted on a new one.
+fs::path standInForNewFolder(const fs::path& place, const NodePlan& plan)
+{
+    const fs::path standIn = fs::path(plan.trialFolder) / kRedirectedFolder / place.relative_path();
+    createFolder(standIn);
+    return standIn;
+}
+
+/// Creates the places for their mounts. Where that fails, the job could not write either.
+std::vector<fs::path> createPlaces(std::vector<fs::path> folders)
+{
+    std::erase_if(folders, [](const fs::path& folder) {
+        std::error_code denied;
+        fs::create_directories(folder, denied);
+        return !fs::is_directory(folder, denied);
+    });
+    return folders;
+}
+
+/// Apptainer makes mounts itself, which it could not if it were confined.
+void confineByApptainer(const Confinement& wanted, NodePlan& plan)
+{
+    std::vector<std::string> mounts;
+    for (const fs::path& path : wanted.guarded) {
+        mounts.push_back(concat(path.string(), ':', path.string(), ":ro"));
+    }
+    for (const fs::path& place : createPlaces(wanted.newFolders)) {
+        mounts.push_back(concat(standInForNewFolder(place, plan).string(), ':', place.string()));
+    }
+    for (ProcessPlan& process : plan.processes) {
+        std::string& list = *(std::ranges::find(process.arguments, "--bind") + 1);
+        for (const std::string& mount : mounts) {
+            list += ',' + mount;
+        }
+    }
+}
+
+void confineByMounts(const Confinement& wanted, const NodePlan& plan)
+{
+    for (const fs::path& path : wanted.guarded) {
+        if (!mountCopyOnWrite(path, plan.trialFolder)) {
+            mountReadOnly(path);
+        }
+    }
+    for (const fs::path& log : wanted.logs) {
+        mountCopyOnWrite(log, plan.trialFolder);
+    }
+    for (const fs::path& place : createPlaces(wanted.newFolders)) {
+        mountFolder(standInForNewFolder(place, plan), place);
+    }
+}
+
+/// Landlock also hinders the job a little, so it is spared for what the job has no reason to write.
+void confineByLandlock(std::vector<fs::path> guarded, const NodePlan& plan)
+{
+    for (const fs::path& unwritten : resolvedPaths(plan.guard->unwritten, plan.workingFolder)) {
+        std::erase_if(guarded, [&](const fs::path& path) { return liesIn(path, unwritten); });
+    }
+    if (guarded.empty()) {
+        return;
+    }
+    // Caches replace files by renaming, which is allowed only in a folder that exists by now.
+    if (const char* home = std::getenv("HOME")) {
+        for (std::error_code readOnly; const char* cache : {".cache", ".triton", ".nv"}) {
+            fs::create_directory(fs::path(home) / cache, readOnly);
+        }
+    }
+    // Likewise, each rank's `tee` truncates the same log.
+    for (const fs::path& log : resolvedPaths(plan.guard->newLogs, plan.workingFolder)) {
+        const FileDescriptor created(open(log.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+    }
+    forbidReplacing(guarded);
+}
+
+Confinement confinementOf(const NodePlan& plan)
+{
+    const FileGuard& guard = *plan.guard;
+    Confinement wanted{findGuardedPaths(guard, plan.workingFolder, plan.trialFolder),
+                       resolvedPaths(guard.logs, plan.workingFolder),
+                       resolvedPaths(guard.newFolders, plan.workingFolder)};
+    const fs::path trialFolder = resolvedPaths({plan.trialFolder}, plan.workingFolder).at(0);
+    const auto isGuarded = [&](const fs::path& path) {
+        return std::ranges::any_of(wanted.guarded, [&](const fs::path& folder) { return liesIn(path, folder); });
+    };
+    std::erase_if(wanted.logs, [&](const fs::path& log) {
+        return liesIn(trialFolder, log) || liesIn(fs::canonical(plan.workingFolder), log) || isGuarded(log);
+    });
+    // A guess needs no folder of its own inside one that is guarded.
+    const std::vector<fs::path> required = resolvedPaths(guard.requiredFolders, plan.workingFolder);
+    std::erase_if(wanted.newFolders, [&](const fs::path& folder) {
+        return isGuarded(folder) && std::ranges::count(required, folder) == 0;
+    });
+    return wanted;
+}
+
+} // namespace
+
+void confineTrial(NodePlan& plan)
+{
+    if (!plan.guard) {
+        return;
+    }
+    const FileGuard& guard = *plan.guard;
+    for (const std::string& folder : guard.trialFolders) {
+        createFolder(fs::path(plan.trialFolder) / folder);
+    }
+    const Confinement wanted = confinementOf(plan);
+    const bool needsMounts = !wanted.guarded.empty() || !wanted.newFolders.empty() || !wanted.logs.empty();
+    if (plan.usesApptainer) {
+        confineByApptainer(wanted, plan);
+    } else if (needsMounts && !guard.needsPrivileges && enterPrivateMounts()) {
+        confineByMounts(wanted, plan);
+    } else if (!guard.requiredFolders.empty()) {
+        throw Error(concat("the trial would leave its checkpoint in ", *guard.requiredFolders.begin(),
+                           ", and cannot be given a mount there. Name that folder in the config's command, and not in "
+                           "a script or a settings file"));
+    } else if (!guard.needsPrivileges) {
+        confineByLandlock(wanted.guarded, plan);
+    }
+}
+
+} // namespace shardtune

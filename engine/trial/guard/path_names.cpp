@@ -1,0 +1,164 @@
+#include "engine/trial/guard/path_names.h"
+
+#include "engine/core/text.h"
+
+#include <algorithm>
+
+namespace shardtune {
+namespace {
+
+/// In lower case: `--job.dump_folder`, `jobDumpFolder` and `JOB_DUMP_FOLDER` all give job, dump and folder.
+std::vector<std::string> wordsOfName(std::string_view name)
+{
+    std::string spaced;
+    for (char before = ' '; const char c : name) {
+        const bool startsWord = lowerCase(c) != c && isLetter(before) && lowerCase(before) == before;
+        spaced += concat(startsWord ? " " : "", isLetter(c) ? lowerCase(c) : ' ');
+        before = c;
+    }
+    std::vector<std::string> words = split(spaced, ' ');
+    std::erase(words, "");
+    return words;
+}
+
+/// `list` has a blank around each word.
+bool isListed(const std::string& word, std::string_view list)
+{
+    return contains(list, concat(' ', word, ' '));
+}
+
+bool hasListed(std::span<const std::string> words, std::string_view list)
+{
+    return std::ranges::any_of(words, [&](const std::string& word) { return isListed(word, list); });
+}
+
+/// Takes the ending that says "path" off a name, also from one such as `outdir`. False if it has none.
+bool dropPathEnding(std::vector<std::string>& words)
+{
+    const std::size_t count = words.size();
+    while (!words.empty() && isListed(words.back(), " dir directory folder path file filepath filename root to ")) {
+        words.pop_back();
+    }
+    for (const std::string_view ending : {"dir", "path", "file"}) {
+        if (!words.empty() && words.back().ends_with(ending) && words.back() != "profile") {
+            words.back().resize(words.back().size() - ending.size());
+            return true;
+        }
+    }
+    return words.size() < count;
+}
+
+PathRole roleOfName(std::string_view name)
+{
+    using enum PathRole;
+    // The last part of a dotted key says most. Its section counts only if that part is a bare `dir` or `path`.
+    const std::vector<std::string> own = wordsOfName(name.substr(name.rfind('.') + 1));
+    std::vector<std::string> words = own;
+    const bool saysPath = dropPathEnding(words);
+    if (words.empty()) {
+        words = wordsOfName(name);
+        dropPathEnding(words);
+    }
+    if (own == std::vector<std::string>{"dirpath"} || own == wordsOfName("default_root_dir") ||
+        own == wordsOfName("default_local_dir")) {
+        return Output;
+    }
+    if (hasListed(words, " cache data dataset datasets tokenizer ")) {
+        return Data;
+    }
+    if (words.empty() || hasListed(words, " load resume restore pretrained init initial input from name teacher ")) {
+        return words.empty() ? Unknown : Input;
+    }
+    constexpr std::string_view kWrites = " save saves output outputs out dump export ";
+    constexpr std::string_view kModels = " checkpoint checkpoints ckpt ckpts snapshot model ";
+    const bool namesModel = isListed(words.back(), kModels);
+    if (hasListed(words, kWrites) &&
+        (saysPath || words.size() == 1 || (words.size() == 2 && hasListed(words, kModels)))) {
+        return Output;
+    }
+    if (saysPath && isListed(words.back(), " work run exp experiment result results ")) {
+        // As a variable, WORK_DIR often holds the code and the data too.
+        return lowerCase(name) == name ? Output : Checkpoint;
+    }
+    if (saysPath && isListed(words.back(), " log logs logging tensorboard tb wandb ")) {
+        return Log;
+    }
+    if (namesModel && words.back() == "model") {
+        return saysPath && isListed(own.back(), " dir folder ") ? Checkpoint : Input;
+    }
+    const bool mayWrite = name == "-o" || isListed(words.back(), kWrites);
+    return mayWrite || (namesModel && (saysPath || words.size() == 1)) ? Checkpoint : Unknown;
+}
+
+bool mayBePath(const std::string& value)
+{
+    constexpr std::string_view kOtherValues =
+        " true false yes no on off none null auto all best last latest epoch step steps json jsonl csv yaml text table "
+        "stdout stderr - ??? ";
+    return !value.empty() && !parseNumber(value) && !isListed(lowerCase(value), kOtherValues) &&
+           !value.starts_with("/dev/null") && !value.starts_with("/dev/std");
+}
+
+} // namespace
+
+PathRole NamedValue::role() const
+{
+    return mayBePath(value) ? roleOfName(name) : PathRole::Unknown;
+}
+
+std::vector<NamedValue> namedValuesIn(std::span<const std::string> words)
+{
+    const auto isOfName = [](char c) { return isWordCharacter(c) || contains("-+.", {&c, 1}); };
+    std::vector<NamedValue> values;
+    std::string flag;
+    for (std::size_t index = 0; index < words.size(); ++index) {
+        const std::string& word = words[index];
+        const auto afterName = std::ranges::find_if_not(word, isOfName);
+        const bool isPair = afterName != word.end() && *afterName == '=';
+        if (!word.starts_with('-') && (!isPair || NamedValue{flag, word}.role() == PathRole::Output)) {
+            values.push_back({flag, word, index});
+        } else if (isPair) {
+            values.push_back({{word.begin(), afterName}, {afterName + 1, word.end()}, index});
+        }
+        flag = word.starts_with('-') && !isPair ? word : "";
+    }
+    return values;
+}
+
+bool isModelFile(const std::filesystem::path& file)
+{
+    const std::string extension = file.extension().string();
+    const std::vector<std::string> words = wordsOfName(file.stem().string());
+    if (isListed(extension, " .bin .pkl .npz .tar ")) {
+        return hasListed(words, " model weights optimizer checkpoint ckpt ");
+    }
+    return isListed(extension, " .pt .pth .ckpt .safetensors .distcp .pdparams .pdopt .gguf .onnx .nemo .keras .h5 "
+                               ".msgpack ") &&
+           !hasListed(words, " cache cached ");
+}
+
+bool isStepFolderName(const std::filesystem::path& folder)
+{
+    const std::string name = folder.filename().string();
+    return !name.empty() && isDigit(name.back()) &&
+           isListed(join(wordsOfName(name), "_"), " checkpoint ckpt iter step global_step epoch ");
+}
+
+bool isResultsFile(const std::filesystem::path& file)
+{
+    return isListed(file.extension().string(), " .json .jsonl .csv .tsv .txt ") &&
+           hasListed(wordsOfName(file.stem().string()), " result results metrics predictions output ");
+}
+
+bool isOutputFolderName(const std::filesystem::path& folder)
+{
+    return hasListed(wordsOfName(folder.filename().string()),
+                     " checkpoint checkpoints ckpt ckpts output outputs out save saves saved results ");
+}
+
+bool isDataFolderName(const std::filesystem::path& folder)
+{
+    return hasListed(wordsOfName(folder.filename().string()), " cache pycache data dataset datasets packages venv ");
+}
+
+} // namespace shardtune

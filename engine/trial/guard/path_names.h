@@ -1,0 +1,50 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <string>
+#include <vector>
+
+// What the names of flags, keys, variables and files say about a path.
+namespace shardtune {
+
+enum class PathRole {
+    Unknown,
+    /// Such as --save, output_dir or job.dump_folder.
+    Output,
+    /// Such as --log_dir or --tensorboard-dir.
+    Log,
+    /// Such as --ckpt_dir, which some programs write and others only read.
+    Checkpoint,
+    /// Such as --load or --model_name_or_path.
+    Input,
+    /// Data, or a cache that trials share.
+    Data,
+};
+
+/// A value with the flag, key or variable that it is given to.
+struct NamedValue {
+    std::string name;
+    std::string value;
+    /// Among a command's words: the index of the one that ends with the value.
+    std::size_t word = 0;
+
+    /// Unknown also for a value that is no path, as in `--save 500`.
+    PathRole role() const;
+};
+
+/// Each `--name VALUE`, `--name=VALUE` and `name=VALUE`, and without a name each other word that is no flag.
+std::vector<NamedValue> namedValuesIn(std::span<const std::string> words);
+
+/// A file of weights or optimizer state, by its name.
+bool isModelFile(const std::filesystem::path& file);
+/// Such as checkpoint-500 or iter_0001000.
+bool isStepFolderName(const std::filesystem::path& folder);
+/// Such as results.json.
+bool isResultsFile(const std::filesystem::path& file);
+/// Such as checkpoints, ckpt-500 or output.
+bool isOutputFolderName(const std::filesystem::path& folder);
+/// It holds data, a cache or installed packages, by its name.
+bool isDataFolderName(const std::filesystem::path& folder);
+
+} // namespace shardtune

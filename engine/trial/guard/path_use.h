@@ -1,0 +1,36 @@
+#pragma once
+
+#include "engine/trial/guard/path_names.h"
+#include "engine/trial/script/job_scripts.h"
+
+// The places at which a job names a path.
+namespace shardtune {
+
+struct PathUse : NamedValue {
+    /// Where a relative path starts.
+    std::filesystem::path folder;
+    /// The script or settings file that holds it, for messages. Empty: the config.
+    std::string source;
+    /// In a settings file: it can be set in a copy.
+    bool isEditable = false;
+    /// In Python: it is the default of the command-line option `name`.
+    bool isDefault = false;
+
+    /// Up to the first part that is not known before the job runs.
+    std::filesystem::path path() const;
+    bool isKnown() const;
+};
+
+std::vector<PathUse> usesIn(const Invocation& invocation);
+
+/// `file` names a settings file.
+std::vector<PathUse> usesInSettings(const PathUse& file);
+
+/// The strings of the invocation's Python file and its nearest modules, and of the settings files that they or Hydra
+/// would open. Only the file's own defaults count as such.
+std::vector<PathUse> usesInPython(const Invocation& invocation);
+
+/// Whether there is a file or folder that is not empty.
+bool holdsSomething(const std::filesystem::path& path);
+
+} // namespace shardtune

@@ -1,0 +1,62 @@
+#include "engine/tuner/training_command.h"
+
+#include "engine/config/read_config.h"
+#include "engine/core/files.h"
+#include "engine/core/text.h"
+#include "engine/store/run_config.h"
+#include "engine/store/run_deletion.h"
+#include "engine/trial/node/spawn.h"
+#include "engine/tuner/full_training.h"
+
+#include <nlohmann/json.hpp>
+
+namespace shardtune {
+
+namespace {
+
+std::string renderTraining(const RunRecord& run, const TrialRecord& winner)
+{
+    const Json document = withSecrets(documentOfRun(run), run.configFile);
+    Warnings givenAtItsStart;
+    Config config = readConfig(fullTrainingConfig(document, run.name), run.configFile, givenAtItsStart,
+                               [&] { return run.gpusPerNode; });
+    config.workingFolder = run.workingFolder;
+    if (config.trainer) {
+        return winner.commandLine;
+    }
+    constexpr int kUsualMasterPort = 29500;
+    const TrialPlace place{run.folder / kTrainingFolder, run.hosts.size() > 1 ? run.hosts.front() : "127.0.0.1",
+                           kUsualMasterPort};
+    RenderedCommand command = renderCommand(config, winner.strategy, place, readSourceFiles(config));
+    Environment inherited = currentEnvironment();
+    const Secrets secrets(document, inherited);
+    for (const std::string& name : command.extendedPaths) {
+        command.environment[name] += inherited[name].empty() ? "" : ':' + inherited[name];
+    }
+    const std::string line = commandLineOf(command);
+    if (contains(line, place.folder.string())) {
+        createFolder(place.folder);
+    }
+    for (const EditedFile& file : command.files) {
+        createFolder(file.copy.parent_path());
+        writeFileAtomically(file.copy, file.content);
+    }
+    return secrets.hiddenIn(line);
+}
+
+} // namespace
+
+std::string trainingCommandOf(const RunRecord& run, const TrialRecord& winner)
+{
+    if (run.isImported() || hasResizedTrials(run.algorithm)) {
+        return "";
+    }
+    try {
+        return run.orders.isFullTraining ? winner.commandLine : renderTraining(run, winner);
+    } catch (const Error&) {
+        // A file or a secret has gone since the run began. Its winner is still worth reporting.
+        return "";
+    }
+}
+
+} // namespace shardtune
