@@ -12,7 +12,7 @@ namespace shardtune::cli {
 void readLog(const std::string& file, const std::string& metric, const CommonOptions& common)
 {
     const LogReport report = readLogFile(file, metric);
-    const std::string outcome(kTrialStatusNames[report.outcome()]);
+    const std::string outcome(kTrialStatusNames[report.verdict.status]);
     if (!metric.empty() && report.values.empty()) {
         printWarnings(std::array{file + " has no figure for \"" + metric + '"'});
     }
@@ -25,9 +25,17 @@ void readLog(const std::string& file, const std::string& metric, const CommonOpt
         return;
     }
     Json result = {{"values", report.values}, {"outcome", outcome}};
-    if (report.failure) {
-        result["cause"] = report.failure->line;
-        result["rank"] = toJson(valueOf(report.failure->namedRank));
+    if (report.verdict.status != TrialStatus::Ok) {
+        result["cause"] = report.verdict.cause;
+        result["rank"] = toJson(valueOf(report.verdict.rank));
+    }
+    // Without a unit it is not known whether the figures are times or speeds, which average differently.
+    if (const auto& summary = report.summary; summary && unitOfMetricName(metric)) {
+        result["steady"] = {{"metric", summary->value},
+                            {"spread", toJson(valueOf(summary->spread))},
+                            {"steps", summary->count},
+                            {"warm_up", summary->warmUp},
+                            {"drift", summary->drift}};
     }
     std::cout << compactJson(result) << '\n';
 }

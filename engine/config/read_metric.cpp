@@ -30,10 +30,14 @@ std::optional<Metric> readMetric(const Field& section, const std::optional<Metri
 
     constexpr std::array<std::string_view, 2> kDirections = {"Maximize", "Minimize"};
     const Field direction = section["OptimizationDirection"];
-    if (!direction.isSet() && !metric.unit) {
-        direction.expected("Maximize or Minimize");
+    const bool isBareSpeed = !metric.unit && lowerCase(metric.name) == "tps";
+    if (isBareSpeed) {
+        unit.warn("is not set, so trials are ranked but not converted: tps is tokens/s/gpu in torchtitan's log, and "
+                  "tokens/s in many others");
+    } else if (!direction.isSet() && !metric.unit) {
+        direction.expected("Maximize or Minimize, or else metric_cfg.unit");
     }
-    metric.maximize = direction.isSet() ? direction.choice(kDirections) == 0 : isRate(*metric.unit);
+    metric.maximize = direction.isSet() ? direction.choice(kDirections) == 0 : isBareSpeed || isRate(*metric.unit);
     if (metric.unit && metric.maximize != isRate(*metric.unit)) {
         direction.warn(fmt::format("is {} for a figure in {}, so the slowest strategy will win", *direction.text(),
                                    metric.label()));

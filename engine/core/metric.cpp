@@ -35,7 +35,7 @@ std::optional<MetricUnit> parseMetricUnit(std::string_view text)
 std::optional<MetricUnit> unitOfMetricName(std::string_view name)
 {
     using enum MetricUnit;
-    // `ips` is missing on purpose: it counts images in some frameworks and tokens per GPU in others.
+    // `ips` and `tps` are missing on purpose: some programs count the whole job under them, and others one GPU.
     static const std::map<std::string, MetricUnit> known = {
         {"elapsed time per iteration (ms)", MillisecondsPerStep},
         {"time_per_iteration_ms", MillisecondsPerStep},
@@ -56,7 +56,6 @@ std::optional<MetricUnit> unitOfMetricName(std::string_view name)
         {"tokens_per_sec_per_gpu", TokensPerSecondPerGpu},
         {"interval_tokens_per_second_per_device", TokensPerSecondPerGpu},
         {"tokens per gpu per second (tgs)", TokensPerSecondPerGpu},
-        {"tps", TokensPerSecondPerGpu},
     };
     const auto found = known.find(lowerCase(name));
     return found != known.end() ? found->second : parseMetricUnit(name);

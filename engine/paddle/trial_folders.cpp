@@ -75,7 +75,7 @@ std::optional<ImportedTrial> trialNamedBy(const fs::path& folder)
 }
 
 /// No exit status was kept, and Paddle ends healthy trials with a signal, so they are judged as if they had exited.
-TrialResult resultInLogs(const fs::path& folder, const std::string& metricName)
+TrialResult resultInLogs(const fs::path& folder, const Metric& metric)
 {
     int processes = 0;
     while (fs::exists(logFileOf(folder, processes))) {
@@ -84,14 +84,15 @@ TrialResult resultInLogs(const fs::path& folder, const std::string& metricName)
     if (processes == 0) {
         return {.verdict = {TrialStatus::Error, "the folder has no workerlog.0"}};
     }
-    TrialLogs logs(metricName, processes, false);
+    TrialLogs logs(metric, processes, false);
     for (int process = 0; process < processes; ++process) {
         streamTextFile(logFileOf(folder, process), [&](std::string_view bytes) { logs.feed(process, bytes); });
         logs.finish(process);
     }
-    TrialResult result{.verdict = judgeTrial({}, logs, metricName)};
+    TrialResult result{.verdict = judgeTrial({.includesShutdown = true}, logs)};
     if (result.verdict.status == TrialStatus::Ok) {
-        result.metric = summariseReadings(logs.readings());
+        result.metric = logs.summary();
+        result.losses = logs.losses();
     }
     return result;
 }
@@ -139,8 +140,9 @@ ImportedRun readTrialFolders(const fs::path& folder, const ImportOptions& option
         failForMetric(run);
     }
     std::ranges::stable_sort(run.trials, {}, [](const ImportedTrial& trial) { return trial.record.number; });
+    const Metric metric{run.metricName, options.maximize.value_or(true), unitOfMetricName(run.metricName)};
     for (ImportedTrial& trial : run.trials) {
-        trial.record.result = resultInLogs(trial.record.folder, run.metricName);
+        trial.record.result = resultInLogs(trial.record.folder, metric);
         for (const fs::path& file : entriesOf(trial.record.folder)) {
             if (file.string().ends_with(".gpu.log")) {
                 addGpuLog(run, trial, readGpuLog(file));

@@ -33,8 +33,7 @@ ActiveTrial::ActiveTrial(const TrialContext& context, TrialOrder order)
       m_order(std::move(order)),
       m_config(configForTrial(context.config, m_order.strategy)),
       m_supervisors(*context.nodes, m_config, m_order.folder),
-      m_logs(m_config.metric.value().name, spawnsOwnRanks(m_config) ? 1 : m_config.cluster.gpus(),
-             spawnsOwnRanks(m_config)),
+      m_logs(m_config.metric.value(), spawnsOwnRanks(m_config) ? 1 : m_config.cluster.gpus(), spawnsOwnRanks(m_config)),
       m_ending{.spawnsOwnRanks = spawnsOwnRanks(m_config)},
       m_startedAt(steadySeconds())
 {
@@ -69,12 +68,15 @@ void ActiveTrial::advance()
             noteFailure(node, *loss);
         }
     }
-    const bool hadReading = m_lastReadingAt.has_value();
-    for (const double value : m_logs.takeNewReadings()) {
-        m_lastReadingAt = steadySeconds();
-        m_news.readings.push_back({*m_lastReadingAt - m_startedAt, value});
+    const double seconds = steadySeconds() - m_startedAt;
+    for (const double value : m_logs.sources().takeNewReadings()) {
+        m_news.readings.push_back({seconds, value});
     }
-    if (m_lastReadingAt && (!hadReading || isFinished())) {
+    const std::size_t before = std::exchange(m_clockedSteps, m_logs.sources().timedSteps());
+    if (m_clockedSteps > before) {
+        m_stepClock.noteStep(seconds);
+    }
+    if (m_clockedSteps > 0 && (before == 0 || isFinished())) {
         checkWhatRuns();
     }
     enforceLimits();
@@ -205,13 +207,19 @@ void ActiveTrial::enforceLimits()
     const TrialLimits& limits = m_config.limits;
     const double now = steadySeconds();
     const double running = m_supervisors.isConnected() ? now - m_startedAt : 0;
-    if (running >= m_order.limitSeconds) {
+    const std::optional<double> lastStepAt = m_stepClock.lastStepAt();
+    const bool isAtLimit = running >= m_order.limitSeconds;
+    const bool isAtDeadline = m_order.searchDeadline && now >= *m_order.searchDeadline;
+    if ((isAtLimit || isAtDeadline) && m_stepClock.isOverdue(running)) {
+        intervene(Stall, fmt::format("it hung: no step came in the {} before its time ran out",
+                                     formatDuration(running - *lastStepAt)));
+    } else if (isAtLimit) {
         intervene(TimeLimit, "reached its time limit of " + formatDuration(m_order.limitSeconds));
-    } else if (m_order.searchDeadline && now >= *m_order.searchDeadline) {
+    } else if (isAtDeadline) {
         intervene(SearchDeadline, "the search's budget ran out");
-    } else if (m_lastReadingAt && now - *m_lastReadingAt >= limits.stallSeconds) {
+    } else if (lastStepAt && running - *lastStepAt >= limits.stallSeconds) {
         intervene(Stall, fmt::format("no new reading for {} (stall_timeout)", formatDuration(limits.stallSeconds)));
-    } else if (!m_lastReadingAt && limits.startupSeconds && running >= *limits.startupSeconds) {
+    } else if (!lastStepAt && limits.startupSeconds && running >= *limits.startupSeconds) {
         intervene(Stall,
                   fmt::format("no first reading within {} (startup_timeout)", formatDuration(*limits.startupSeconds)));
     }
@@ -222,15 +230,19 @@ void ActiveTrial::cancel(const std::string& why)
     intervene(Intervention::Kind::Cancel, why);
 }
 
-void ActiveTrial::endEarly(const EarlyEnd& end)
+void ActiveTrial::endEarly(const std::string& why)
 {
-    intervene(end.status == TrialStatus::Ok ? Intervention::Kind::KnownWellEnough : Intervention::Kind::CannotWin,
-              end.reason);
+    intervene(Intervention::Kind::CannotWin, why);
 }
 
-std::optional<MetricSummary> ActiveTrial::interimMetric() const
+std::optional<MetricSummary> ActiveTrial::takeInterimMetric()
 {
-    return summariseReadings(m_logs.readings());
+    // A summary goes through all steps, so a long trial gets one for every further twentieth of them.
+    if (m_clockedSteps <= m_summarisedSteps + m_summarisedSteps / 20) {
+        return std::nullopt;
+    }
+    m_summarisedSteps = m_clockedSteps;
+    return m_logs.sources().areSurelyTraining() ? m_logs.summary() : std::nullopt;
 }
 
 void ActiveTrial::intervene(Intervention::Kind kind, const std::string& explanation)
@@ -250,16 +262,19 @@ TrialNews ActiveTrial::takeNews()
 TrialResult ActiveTrial::result() const
 {
     const Config& config = m_config;
-    TrialResult result{.verdict = judgeTrial(m_ending, m_logs, config.metric->name),
-                       .peakMemoryMib = m_memory.peakMib()};
+    TrialResult result{.verdict = judgeTrial(m_ending, m_logs), .peakMemoryMib = m_memory.peakMib()};
     if (!m_contradiction.empty()) {
         result.verdict = {TrialStatus::Error, m_contradiction};
     }
     if (result.verdict.status == TrialStatus::Ok || result.verdict.status == TrialStatus::StoppedEarly) {
-        result.metric = interimMetric();
+        result.metric = m_logs.summary();
+        // Trials of different batches have different losses.
+        if (config.search.comparesLosses && !m_context.config.search.resizesTrials()) {
+            result.losses = m_logs.losses();
+        }
     }
     const bool ranOn = !m_ending.firstFailure && m_ending.nodeFailure.empty();
-    if (ranOn && m_logs.readings().empty() && result.verdict.status != TrialStatus::Cancelled) {
+    if (ranOn && m_logs.sources().timedSteps() == 0 && result.verdict.status != TrialStatus::Cancelled) {
         // Some frameworks print on the first rank and some on the last.
         const std::vector<std::string> names =
             figureNamesIn({logFileOf(m_order.folder, 0), logFileOf(m_order.folder, m_logs.processes() - 1)});

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/search/search.h"
 #include "engine/trial/memory_trace.h"
+#include "engine/trial/step_clock.h"
 #include "engine/trial/supervisors.h"
 #include "engine/trial/verdict.h"
 
@@ -52,9 +52,10 @@ public:
     /// Takes in the nodes' messages and enforces the time limits. Throws Error if a log cannot be written.
     void advance();
     void cancel(const std::string& why);
-    void endEarly(const EarlyEnd& end);
-    /// Of the readings so far.
-    std::optional<MetricSummary> interimMetric() const;
+    /// It cannot win.
+    void endEarly(const std::string& why);
+    /// Of the training steps so far, if enough have come since the last call to change it.
+    std::optional<MetricSummary> takeInterimMetric();
     TrialNews takeNews();
 
     /// No process of the trial is left.
@@ -91,9 +92,11 @@ private:
     int m_cleanExits = 0;
     bool m_signalled = false;
     bool m_wasQueued = false;
-    // On the steady clock.
+    /// On the steady clock.
     double m_startedAt;
-    std::optional<double> m_lastReadingAt;
+    StepClock m_stepClock;
+    std::size_t m_clockedSteps = 0;
+    std::size_t m_summarisedSteps = 0;
 };
 
 } // namespace shardtune

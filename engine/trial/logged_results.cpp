@@ -1,5 +1,6 @@
 #include "engine/trial/logged_results.h"
 
+#include "engine/trial/log/log_file.h"
 #include "engine/trial/log/logged_figures.h"
 #include "engine/trial/node/spawn.h"
 
@@ -39,9 +40,9 @@ void addLoggedResults(TrialResult& result, const Config& config, const std::file
     }
     if (const auto& conversion = config.search.estimation.conversion; conversion && result.metric) {
         for (const int process : {0, processes - 1}) {
-            const auto step =
-                summariseReadings(valuesIn(logFileOf(folder, process), {.name = conversion->stepTimeName}));
-            if (step && step->value > 0) {
+            const Metric stepTime{conversion->stepTimeName, false, MetricUnit::SecondsPerStep};
+            const std::filesystem::path log = logFileOf(folder, process);
+            if (const auto step = std::filesystem::exists(log) ? readLogFile(log, stepTime).summary : std::nullopt) {
                 result.throughput.stepSeconds = step->value;
                 break;
             }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/core/loss_curve.h"
 #include "engine/core/metric.h"
 #include "engine/core/trial_status.h"
 #include "engine/trial/log/metric_summary.h"
@@ -41,6 +42,8 @@ struct TrialResult {
     Figures figures;
     /// The share of the GPUs' nominal peak that went into the model's own products.
     std::optional<double> mfu;
+    /// Empty where the log has no loss, or the run does not compare losses.
+    LossCurve losses;
 
     std::optional<double> figure(std::string_view name) const
     {

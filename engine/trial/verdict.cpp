@@ -1,5 +1,7 @@
 #include "engine/trial/verdict.h"
 
+#include "engine/core/text.h"
+
 #include <fmt/format.h>
 
 #include <csignal>
@@ -52,37 +54,54 @@ public:
             return {TrialStatus::Cancelled, intervention.explanation};
         }
         // A rank can fail and then hang rather than exit.
-        if (const auto process = weightiestLog(SignWeight::Known)) {
+        if (const auto process = failedLog()) {
             return fromLog(*process);
         }
         if (intervention.kind == Intervention::Kind::Stall) {
             return withAnyEvidence(TrialStatus::Stalled, intervention.explanation);
         }
-        if (!m_logs.readings().empty()) {
-            const bool cannotWin = intervention.kind == Intervention::Kind::CannotWin;
-            return {cannotWin ? TrialStatus::StoppedEarly : TrialStatus::Ok, intervention.explanation};
+        if (const auto cause = m_logs.divergence()) {
+            return diverged(*cause);
         }
+        // Fewer may all be warm-up.
+        constexpr int kFewestSteadySteps = 3;
         const bool itsOwnLimit = intervention.kind == Intervention::Kind::TimeLimit;
+        if (const auto summary = m_logs.summary(); summary && summary->count >= kFewestSteadySteps) {
+            // Only a trial that ran its full length shows that it fits and keeps its speed.
+            return {itsOwnLimit ? TrialStatus::Ok : TrialStatus::StoppedEarly, intervention.explanation};
+        }
+        const auto steps = static_cast<std::int64_t>(m_logs.sources().timedSteps());
         return withAnyEvidence(itsOwnLimit ? TrialStatus::Timeout : TrialStatus::Cancelled,
-                               intervention.explanation + " before the first reading");
+                               intervention.explanation + (steps == 0 ? " before the first reading"
+                                                                      : concat(" after ", counted(steps, "reading"),
+                                                                               ", with too few steady steps")));
     }
 
-    Verdict afterCleanExit(const std::string& metricName) const
+    Verdict afterCleanExit() const
     {
-        // Other errors are common while a finished job shuts down, and the exit status overrules them.
-        const bool hasReadings = !m_logs.readings().empty();
-        if (const auto process = weightiestLog(hasReadings ? SignWeight::Known : SignWeight::Error)) {
+        // A pipe or a wrapper can lose the exit status of a crash.
+        const bool hasSteps = m_logs.sources().timedSteps() > 0;
+        if (const auto process = hasSteps ? failedLog() : weightiestLog(SignWeight::Error)) {
             Verdict verdict = fromLog(*process);
-            if (!hasReadings || verdict.status == TrialStatus::Oom || verdict.status == TrialStatus::HostOom ||
-                verdict.status == TrialStatus::Nan) {
+            if (!hasSteps || !m_ending.includesShutdown || verdict.status == TrialStatus::Oom ||
+                verdict.status == TrialStatus::HostOom || verdict.status == TrialStatus::Nan) {
                 return verdict;
             }
         }
-        if (hasReadings) {
+        if (const auto cause = m_logs.divergence()) {
+            return diverged(*cause);
+        }
+        if (m_logs.summary()) {
             return {TrialStatus::Ok};
         }
+        if (hasSteps) {
+            return diverged("every step overflowed or skipped the optimizer, so none could be timed");
+        }
         return withAnyEvidence(TrialStatus::Error,
-                               fmt::format("finished without a figure for \"{}\" in any log", metricName));
+                               fmt::format(m_logs.sources().hasSeenFigure()
+                                               ? fmt::runtime(R"(finished with no figure above 0 for "{}")")
+                                               : fmt::runtime(R"(finished without a figure for "{}" in any log)"),
+                                           m_logs.metric().name));
     }
 
 private:
@@ -100,6 +119,24 @@ private:
         }
         return best;
     }
+
+    /// The process whose log shows that the job failed, although no exit status says so.
+    std::optional<int> failedLog() const
+    {
+        if (const auto known = weightiestLog(SignWeight::Known)) {
+            return known;
+        }
+        std::optional<int> fatal;
+        for (int process = m_logs.processes() - 1; process >= 0; --process) {
+            const std::optional<Finding>& finding = m_logs.watch(process).finding();
+            if (finding && finding->isFatal && (!fatal || finding->sign.weight >= SignWeight::Error)) {
+                fatal = process;
+            }
+        }
+        return fatal;
+    }
+
+    Verdict diverged(const std::string& cause) const { return withAnyEvidence(TrialStatus::Nan, cause); }
 
     /// A process with an error that cannot be the effect of another's.
     std::optional<int> logWithOwnFault() const
@@ -149,7 +186,7 @@ private:
 
 } // namespace
 
-Verdict judgeTrial(const TrialEnding& ending, const TrialLogs& logs, const std::string& metricName)
+Verdict judgeTrial(const TrialEnding& ending, const TrialLogs& logs)
 {
     const Judge judge(ending, logs);
     // The ranks on the other nodes then fail too, and may be heard of first.
@@ -163,7 +200,7 @@ Verdict judgeTrial(const TrialEnding& ending, const TrialLogs& logs, const std::
     if (!ending.nodeFailure.empty() && !cancelled) {
         return {TrialStatus::Error, ending.nodeFailure};
     }
-    return ending.intervention ? judge.afterIntervention(*ending.intervention) : judge.afterCleanExit(metricName);
+    return ending.intervention ? judge.afterIntervention(*ending.intervention) : judge.afterCleanExit();
 }
 
 } // namespace shardtune

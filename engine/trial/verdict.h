@@ -8,7 +8,7 @@ namespace shardtune {
 
 /// The tuner's reason for ending a trial.
 struct Intervention {
-    enum class Kind { TimeLimit, SearchDeadline, Stall, Cancel, KnownWellEnough, CannotWin };
+    enum class Kind { TimeLimit, SearchDeadline, Stall, Cancel, CannotWin };
 
     Kind kind;
     std::string explanation;
@@ -24,8 +24,10 @@ struct TrialEnding {
     /// That was on a cluster, where nodes and jobs come and go whatever they run.
     bool lostNodes = false;
     bool spawnsOwnRanks = false;
+    /// The logs go on past a signal that another tuner sent, so errors at their end may be its effect.
+    bool includesShutdown = false;
 };
 
-Verdict judgeTrial(const TrialEnding& ending, const TrialLogs& logs, const std::string& metricName);
+Verdict judgeTrial(const TrialEnding& ending, const TrialLogs& logs);
 
 } // namespace shardtune

@@ -7,10 +7,10 @@ class ReferenceDataTest : public QObject {
     Q_OBJECT
 
     /// The cells of each row of expected.tsv that is of one of these kinds.
-    static std::vector<Strings> expectedReadings(const Strings& kinds)
+    static std::vector<Strings> expectedReadings(const Strings& kinds, const std::string& folder = "logs")
     {
         std::vector<Strings> rows;
-        for (const std::string& line : split(readTextFile(*referenceData() / "logs/expected.tsv"), '\n')) {
+        for (const std::string& line : split(readTextFile(*referenceData() / folder / "expected.tsv"), '\n')) {
             if (const Strings cells = split(line, '\t'); cells.size() >= 6 && std::ranges::count(kinds, cells[2]) > 0) {
                 rows.push_back(cells);
             }
@@ -89,12 +89,15 @@ private slots:
     {
         REQUIRE_REFERENCE_DATA();
         const Workbench bench;
-        const std::vector<Strings> logs = expectedReadings({"training", "failure"});
-        QVERIFY(logs.size() >= 28);
-        for (const Strings& cells : logs) {
-            const Json report = bench.rows({"read-log", *referenceData() / "logs" / cells[0], "--metric", cells[3]});
-            QVERIFY2(report["values"] == valuesOf(cells) && report["outcome"] == cells[5],
-                     (cells[0] + compactJson(report)).c_str());
+        for (const std::string folder : {"logs", "logs/reported"}) {
+            const std::vector<Strings> logs = expectedReadings({"training", "failure"}, folder);
+            QVERIFY(logs.size() >= 12);
+            for (const Strings& cells : logs) {
+                const Json report =
+                    bench.rows({"read-log", *referenceData() / folder / cells[0], "--metric", cells[3]});
+                QVERIFY2(report["values"] == valuesOf(cells) && report["outcome"] == cells[5],
+                         (cells[0] + compactJson(report)).c_str());
+            }
         }
     }
 

@@ -46,7 +46,7 @@ private:
 
 TrialLogs logsFedInPieces(std::string_view bytes, const std::string& metric, std::size_t pieceBytes)
 {
-    TrialLogs logs(metric, 1, true);
+    TrialLogs logs({metric}, 1, true);
     for (std::size_t at = 0; at < bytes.size(); at += pieceBytes) {
         logs.feed(0, bytes.substr(at, pieceBytes));
     }
@@ -58,11 +58,16 @@ TrialLogs logsFedInPieces(std::string_view bytes, const std::string& metric, std
 void checkLog(std::string_view bytes)
 {
     const std::string metric(bytes.substr(0, std::min<std::size_t>(bytes.find('\n'), 40)));
-    const TrialLogs whole = logsFedInPieces(bytes, metric, bytes.size());
-    const TrialLogs pieces = logsFedInPieces(bytes, metric, 1 + bytes.size() % 7);
+    TrialLogs whole = logsFedInPieces(bytes, metric, bytes.size());
+    TrialLogs pieces = logsFedInPieces(bytes, metric, 1 + bytes.size() % 7);
     const auto isFinite = [](double value) { return std::isfinite(value); };
-    requireThat(whole.readings() == pieces.readings(), "readings do not depend on how the bytes arrive");
-    requireThat(std::ranges::all_of(whole.readings(), isFinite), "readings are finite");
+    const std::vector<double> readings = whole.sources().takeNewReadings();
+    requireThat(readings == pieces.sources().takeNewReadings(), "readings do not depend on how the bytes arrive");
+    requireThat(std::ranges::all_of(readings, isFinite), "readings are finite");
+    const auto summary = whole.summary();
+    requireThat(!summary || (summary->value > 0 && isFinite(summary->value) && isFinite(summary->drift) &&
+                             isFinite(summary->spread.value_or(0))),
+                "their summary is a positive number");
 
     const std::optional<Finding>& finding = whole.watch(0).finding();
     const std::optional<Finding>& other = pieces.watch(0).finding();

@@ -25,30 +25,6 @@ bool containsAny(std::string_view text, const Phrases& phrases)
     return std::ranges::any_of(phrases, [&](std::string_view phrase) { return contains(text, phrase); });
 }
 
-/// A training loss that is not finite. An evaluation loss or a gradient norm can be so in a healthy run.
-bool showsLossNotFinite(std::string_view line)
-{
-    constexpr std::string_view kLoss = "loss";
-    for (auto at = line.find(kLoss); at != std::string_view::npos; at = line.find(kLoss, at + 1)) {
-        const std::string_view before = line.substr(0, at);
-        if (before.ends_with("eval_") || before.ends_with("val_") || before.ends_with("best_") ||
-            before.ends_with("best ")) {
-            continue;
-        }
-        std::string_view rest =
-            line.substr(std::min(line.find_first_not_of(" :=\"'-", at + kLoss.size()), line.size()));
-        for (const std::string_view filler : {"is ", "became ", "tensor("}) {
-            if (rest.starts_with(filler)) {
-                rest.remove_prefix(filler.size());
-            }
-        }
-        if ((rest.starts_with("nan") || rest.starts_with("inf")) && (rest.size() == 3 || !isWordCharacter(rest[3]))) {
-            return true;
-        }
-    }
-    return false;
-}
-
 /// "ValueError: bad" or "srun: error: ...", but not "validation error: 0.23".
 bool showsErrorMessage(std::string_view line)
 {
@@ -69,54 +45,100 @@ bool showsShellKill(std::string_view line)
     return trimmed(line) == "killed" || (contains(line, " line ") && contains(line, " killed  "));
 }
 
+/// As the last line of a Python traceback does: "ValueError: bad", after any label of a launcher.
+bool startsWithException(std::string_view line)
+{
+    const std::size_t marker = std::min(line.find("error:"), line.find("exception:"));
+    const std::size_t start = line.find_last_of(" :", marker) + 1;
+    const std::string_view label = trimmed(line.substr(0, start));
+    return marker > start && (label.empty() || (label.ends_with(':') && !contains(label, " ")));
+}
+
 /// The first rule that applies decides.
 std::vector<SignRule> declareSignRules()
 {
     using enum TrialStatus;
+    constexpr bool kFatal = true;
     const Phrases advice = {"not a failure", "avoid", "prevent", "if you",   "in case", " may ",  " might ",
                             " could ",       " can ", "retry",   "retrying", "risk",    "except "};
     return {
-        {{Error, SignWeight::DeviceFault}, {"device-side assert triggered", "] assertion `"}},
-        {{HostOom, SignWeight::Memory},
+        {{Error, SignWeight::DeviceFault, kFatal}, {"device-side assert triggered", "] assertion `"}},
+        // Triton's kernel wants more shared memory than a multiprocessor has, and Inductor calls that OutOfMemoryError.
+        {{Error, SignWeight::Error, kFatal}, {"out of resource:"}},
+        {{HostOom, SignWeight::Memory, kFatal},
          {"oom_kill event", "oom-kill", "oom killed", "oomkilled", "out of memory: kill", "cgroup out of memory",
           "exceeded job memory limit", "defaultcpuallocator", "std::bad_alloc", "running low on memory",
-          "term_memlimit"}},
-        {{HostOom, SignWeight::Memory},
+          "killed due to memory pressure", "term_memlimit"}},
+        {{HostOom, SignWeight::Memory, kFatal},
          {": out of memory"},
          {},
          [](std::string_view line) { return contains(line, "srun: error"); }},
-        {{Oom, SignWeight::Memory},
+        {{Oom, SignWeight::Memory, kFatal},
          {"out of memory. tried to allocate", "error: cuda out of memory", "cuda error: out of memory",
           "out of memory error on", "outofmemoryerror:", "cuda_error_out_of_memory", "oom when allocating",
-          "failed to cuda calloc", "_status_alloc_failed", "resourceexhaustederror"},
+          "failed to cuda calloc", "_status_alloc_failed", "resourceexhaustederror", "hiperroroutofmemory",
+          "cudaerrormemoryallocation", "hsa_status_error_out_of_resources", "error_out_of_device_memory"},
          {"except ", "not a failure"}},
-        {{Oom, SignWeight::Memory}, {"out of memory"}, advice},
-        {{HostOom, SignWeight::Known},
+        {{Oom, SignWeight::Memory, kFatal}, {"out of memory"}, advice},
+        {{HostOom, SignWeight::Known, kFatal},
          {"memoryerror:", "cannot allocate memory", "killed by signal: killed"},
          {"except "}},
-        {{HostOom, SignWeight::Known},
+        {{HostOom, SignWeight::Known, kFatal},
          {"memoryerror"},
          {},
          [](std::string_view line) { return line.ends_with("memoryerror"); }},
-        {{HostOom, SignWeight::Known}, {"killed"}, {}, showsShellKill},
-        {{Timeout, SignWeight::Known}, {"due to time limit", "job killed: walltime", "term_runlimit"}},
-        {{Error, SignWeight::Known},
-         {"illegal memory access", "uncorrectable ecc error", "unspecified launch failure"}},
-        {{NcclError, SignWeight::Known},
-         {"caught collective operation timeout", "nccl error", "nccl failure", "nccl timeout", "ncclsystemerror",
-          "ncclinternalerror", "ncclremoteerror", "ncclunhandledcudaerror", "ncclinvalidusage", "ncclinvalidargument",
-          "distbackenderror", "nccl communicator was aborted", "watchdog got stuck", "nccl operations have failed"},
+        {{HostOom, SignWeight::Known, kFatal}, {"killed"}, {}, showsShellKill},
+        {{Timeout, SignWeight::Known, kFatal}, {"due to time limit", "job killed: walltime", "term_runlimit"}},
+        {{Error, SignWeight::Known, kFatal},
+         {"illegal memory access", "uncorrectable ecc error", "unspecified launch failure",
+          "memory access fault by gpu", "cuda error: misaligned address", "cuda error: an illegal instruction"}},
+        // AMD's RCCL and Huawei's HCCL count as NCCL.
+        {{NcclError, SignWeight::Known, kFatal},
+         {"caught collective operation timeout",
+          "nccl error",
+          "nccl failure",
+          "nccl timeout",
+          "ncclsystemerror",
+          "ncclinternalerror",
+          "ncclremoteerror",
+          "ncclunhandledcudaerror",
+          "ncclinvalidusage",
+          "ncclinvalidargument",
+          "distbackenderror",
+          "nccl communicator was aborted",
+          "watchdog got stuck",
+          "nccl operations have failed",
+          "got completion from peer",
+          "got completion with error",
+          "watchdog thread terminated with exception",
+          "rccl error",
+          "hccl error",
+          "hccl function error",
+          "hccl operations have failed",
+          "hccl watchdog",
+          "hccl communicator was aborted",
+          "hccl_e_"},
          {"nccl error handling", "except "}},
-        {{Nan, SignWeight::Known},
-         {"found nan in", "nan loss", "nan detected", "detected nan"},
-         {"skipping", "if you", "avoid", "prevent"}},
-        {{Nan, SignWeight::Known}, {"loss"}, {}, showsLossNotFinite},
-        {{Error, SignWeight::Symptom},
-         {"traceback (most recent call last)", "childfailederror", "closed by peer", "reset by peer", "broken pipe",
-          "exited with exit code", "exited with non-zero", "exits with return code", "failed (exitcode",
-          "signalexception", "terminate called"}},
-        {{Error, SignWeight::Error},
-         {"segmentation fault", "core dumped", "fatal python error", "command not found", "bus error"}},
+        {{NcclError, SignWeight::Known, kFatal},
+         {"hccl"},
+         {"warn", "info"},
+         [](std::string_view line) { return contains(line, "runtimeerror") || contains(line, "failed"); }},
+        {{Nan, SignWeight::Known, kFatal},
+         {"found nan in", "found inf in", "nan loss", "nan detected", "detected nan", "loss is not finite",
+          "non-finite loss", "is non-finite, so it cannot be clipped", "loss scale already at minimum",
+          "minimum loss scale reached"},
+         {"skipping", "if you", "avoid", "prevent", "validation", "eval"}},
+        {{Nan, SignWeight::Known, kFatal}, {"unexpected result nan", "unexpected result inf"}},
+        {{Error, SignWeight::Symptom, kFatal},
+         {"traceback (most recent call last)", "childfailederror", "exited with exit code", "exited with non-zero",
+          "exits with return code", "failed (exitcode", "signalexception", "terminate called"}},
+        {{Error, SignWeight::Symptom}, {"closed by peer", "reset by peer", "broken pipe"}},
+        {{Error, SignWeight::Error, kFatal},
+         {"segmentation fault", "core dumped", "fatal python error", "fatal error", "fatal:", "[fatal]", "bus error",
+          "cuda error:"},
+         {"not a git repository", "non-fatal", "warn"}},
+        {{Error, SignWeight::Error}, {"command not found"}},
+        {{Error, SignWeight::Error, kFatal}, {"error:", "exception:"}, {"warn", "except "}, startsWithException},
         {{Error, SignWeight::Error},
          {"error:", "exception:"},
          {"warn", "except ", " info ", "[info]"},

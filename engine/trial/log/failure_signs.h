@@ -21,6 +21,8 @@ enum class SignWeight {
 struct FailureSign {
     TrialStatus status;
     SignWeight weight;
+    /// A process does not go on after printing this, whatever exit status reaches us.
+    bool isFatal = false;
 };
 
 /// What a log line shows of a failure. Advice and warnings that merely mention one show nothing.

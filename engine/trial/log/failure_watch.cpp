@@ -1,22 +1,75 @@
 #include "engine/trial/log/failure_watch.h"
 
-#include "engine/core/text.h"
 #include "engine/trial/log/line_labels.h"
+#include "engine/trial/log/log_text.h"
+#include "engine/trial/log/metric_reading.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace shardtune {
 
-void FailureWatch::observe(std::string_view line, std::int64_t offset)
+/// Python prints a whole traceback for an exception in a destructor, an exit handler or a helper thread, and goes on.
+bool FailureWatch::isPartOfIgnoredException(std::string_view line)
+{
+    const std::size_t at = findText(line, "Exception i");
+    if (at != std::string_view::npos &&
+        startsWithAnyOf(line.substr(at), {"exception ignored ", "exception in thread "})) {
+        ++m_openReports;
+        m_reportColumn = at;
+        return true;
+    }
+    if (m_openReports == 0) {
+        return false;
+    }
+    // The stack is indented, and the exception itself is not.
+    if (!isBlank(charAt(line, m_reportColumn)) && !contains(line, "Traceback (most")) {
+        --m_openReports;
+    }
+    return true;
+}
+
+/// Some lines mean something else after certain others.
+std::optional<FailureSign> FailureWatch::signInContext(std::string_view line)
+{
+    constexpr FailureSign kHostOom{TrialStatus::HostOom, SignWeight::Memory, true};
+    constexpr double kFullPercent = 90;
+    // DeepSpeed reports how full main memory is. SIGKILL is then the kernel's answer.
+    if (findText(line, "CPU Virtual Memory") != std::string_view::npos) {
+        const std::vector<double> percent = readMetricValues(line, "percent");
+        m_hostMemoryIsFull = !percent.empty() && percent.front() >= kFullPercent;
+    }
+    const auto sign = failureSignIn(line);
+    if (m_hostMemoryIsFull && std::ranges::any_of(std::array{"exitcode: -9", "return code = -9", "SIGKILL) received"},
+                                                  [&](const char* kill) { return contains(line, kill); })) {
+        return kHostOom;
+    }
+    // Pinned memory is main memory, although CUDA reports its failure.
+    if (sign && contains(line, "CUDA error") &&
+        (sign->status == TrialStatus::Oom || sign->weight == SignWeight::Error) &&
+        std::ranges::any_of(m_recentLines, [](const std::string& recent) {
+            return contains(recent, "pin_memory(") || contains(recent, "in pin_memory") ||
+                   contains(recent, "pin memory thread");
+        })) {
+        return kHostOom;
+    }
+    return sign;
+}
+
+void FailureWatch::observe(std::string_view line, std::int64_t offset, std::optional<FailureSign> known)
 {
     constexpr std::size_t kKeptBytes = 600;
     std::string& kept = m_recentLines.at(m_lineCount++ % m_recentLines.size());
     kept = line.substr(0, kKeptBytes);
 
-    const auto sign = m_leastWeight ? failureSignIn(line) : std::nullopt;
+    if (!m_leastWeight || isPartOfIgnoredException(line)) {
+        return;
+    }
+    const auto sign = known ? known : signInContext(line);
     if (!sign || sign->weight < *m_leastWeight) {
         return;
     }
+    const bool isFatal = sign->isFatal || (m_finding && m_finding->isFatal);
     if (!m_finding || sign->weight > m_finding->sign.weight) {
         const std::optional<int> earlierRank = m_finding ? m_finding->namedRank : std::nullopt;
         const std::optional<int> rank = rankNamedIn(line);
@@ -25,7 +78,8 @@ void FailureWatch::observe(std::string_view line, std::int64_t offset)
         // A launcher names the failed rank only after that rank's own message.
         m_finding->namedRank = rankNamedIn(line);
     }
-    if (sign->weight >= m_finding->sign.weight) {
+    m_finding->isFatal = isFatal;
+    if (sign->weight >= m_finding->sign.weight || sign->isFatal) {
         m_stepsSinceFinding = 0;
     }
 }
@@ -33,6 +87,10 @@ void FailureWatch::observe(std::string_view line, std::int64_t offset)
 void FailureWatch::noteProgress()
 {
     constexpr int kStepsToRecover = 3;
+    m_openReports = 0;
+    if (!std::exchange(m_hasTrained, true) && m_finding && m_finding->sign.weight < SignWeight::Known) {
+        m_finding->isFatal = false;
+    }
     // Training goes on at full speed with a loss that is not finite.
     const bool forgivable =
         m_finding && m_finding->sign.weight <= m_forgivable && m_finding->sign.status != TrialStatus::Nan;

@@ -18,6 +18,8 @@ struct Finding {
     std::int64_t offset = 0;
     /// The rank that the log names, which matters where it mixes several.
     std::optional<int> namedRank;
+    /// This line or another since was fatal, and it was not just a part of a start-up after which training began.
+    bool isFatal = false;
 };
 
 /// Follows one log and keeps its weightiest sign of failure, the first among equals.
@@ -26,7 +28,8 @@ public:
     /// A sign no weightier than `forgivable` is dropped once training has clearly gone on after it.
     explicit FailureWatch(SignWeight forgivable) : m_forgivable(forgivable) {}
 
-    void observe(std::string_view line, std::int64_t offset);
+    /// `known` is a sign that the caller has found in the line's figures.
+    void observe(std::string_view line, std::int64_t offset, std::optional<FailureSign> known = std::nullopt);
     /// Training has made another step.
     void noteProgress();
     /// From now on only signs of at least this weight count, or none.
@@ -36,10 +39,18 @@ public:
     std::string lastLines() const;
 
 private:
+    bool isPartOfIgnoredException(std::string_view line);
+    std::optional<FailureSign> signInContext(std::string_view line);
+
     SignWeight m_forgivable;
     std::optional<SignWeight> m_leastWeight = SignWeight::Symptom;
     std::optional<Finding> m_finding;
     int m_stepsSinceFinding = 0;
+    bool m_hasTrained = false;
+    /// Python's reports of ignored exceptions that have not reached their last line, and where their lines start.
+    int m_openReports = 0;
+    std::size_t m_reportColumn = 0;
+    bool m_hostMemoryIsFull = false;
     std::array<std::string, 12> m_recentLines;
     std::size_t m_lineCount = 0;
 };

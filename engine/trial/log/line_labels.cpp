@@ -1,6 +1,6 @@
 #include "engine/trial/log/line_labels.h"
 
-#include "engine/core/text.h"
+#include "engine/trial/log/log_text.h"
 
 #include <algorithm>
 #include <limits>
@@ -13,21 +13,32 @@ std::optional<std::int64_t> leadingInteger(std::string_view text)
     return parseInteger(text.substr(0, std::ranges::find_if_not(text, isDigit) - text.begin()));
 }
 
-/// The whole number that follows the first of the words to have one, as in "step: 12" or "iteration   12/".
+/// The whole number that follows the word, as in "step: 12" or "iteration   12/".
+std::optional<std::int64_t> integerAfter(std::string_view lowerLine, std::string_view word)
+{
+    for (auto at = findText(lowerLine, word); at != std::string::npos; at = findText(lowerLine, word, at + 1)) {
+        const std::string_view before = lowerLine.substr(0, at);
+        if (before.ends_with("per ") || (at > 0 && (isWordCharacter(before.back()) || before.back() == '/'))) {
+            continue;
+        }
+        const std::string_view digits = afterAnyOf(lowerLine.substr(at + word.size()), " :='\"");
+        const std::string_view rest = afterAnyOf(digits, "0123456789");
+        // With a fraction or a unit, it is the step's time.
+        const bool isQuantity = (rest.starts_with('.') && isDigit(charAt(rest, 1))) || isLetter(charAt(rest, 0));
+        if (const auto number = leadingInteger(digits); number && !isQuantity) {
+            return number;
+        }
+    }
+    return std::nullopt;
+}
+
+/// After the first of the words to have one.
 std::optional<std::int64_t> integerAfter(std::string_view line, std::initializer_list<std::string_view> words)
 {
     const std::string lower = lowerCase(line);
     for (const std::string_view word : words) {
-        for (auto at = lower.find(word); at != std::string::npos; at = lower.find(word, at + 1)) {
-            if (at > 0 && (isWordCharacter(lower[at - 1]) || lower[at - 1] == '/')) {
-                continue;
-            }
-            const auto start = std::min(lower.find_first_not_of(" :='\"", at + word.size()), lower.size());
-            const auto end = std::min(lower.find_first_not_of("0123456789", start), lower.size());
-            const bool fraction = end + 1 < lower.size() && lower[end] == '.' && isDigit(lower[end + 1]);
-            if (const auto number = leadingInteger(line.substr(start)); number && !fraction) {
-                return number;
-            }
+        if (const auto number = integerAfter(lower, word)) {
+            return number;
         }
     }
     return std::nullopt;

@@ -1,181 +1,166 @@
 #include "engine/trial/log/metric_reading.h"
 
-#include "engine/core/text.h"
-
-#include <algorithm>
+#include "engine/trial/log/log_numbers.h"
+#include "engine/trial/log/log_text.h"
+#include "engine/trial/log/training_phase.h"
 
 namespace shardtune {
 namespace {
 
-char charAt(std::string_view text, std::size_t index)
-{
-    return index < text.size() ? text[index] : '\0';
-}
-
-std::size_t skipDigits(std::string_view text, std::size_t at)
-{
-    while (isDigit(charAt(text, at))) {
-        ++at;
-    }
-    return at;
-}
-
-struct ScannedNumber {
-    double value;
-    std::size_t length;
-};
-
-std::string_view exponentOf(char suffix)
-{
-    switch (suffix) {
-    case 'k':
-    case 'K':
-        return "e3";
-    case 'M':
-        return "e6";
-    case 'B':
-        return "e9";
-    default:
-        return "";
-    }
-}
-
-/// As in "12,5", which a program prints under some locales, and not as in the list "12,5,3" or "12,5.3".
-bool isDecimalComma(std::string_view text, std::size_t at)
-{
-    const std::size_t end = charAt(text, at) == ',' ? skipDigits(text, at + 1) : at;
-    const bool goesOn = (charAt(text, end) == ',' || charAt(text, end) == '.') && isDigit(charAt(text, end + 1));
-    return end > at + 1 && !goesOn;
-}
-
-/// The number that starts the text, with any thousands commas or decimal comma, exponent, and K, M or B.
-std::optional<ScannedNumber> scanNumber(std::string_view text)
-{
-    const std::size_t sign = text.starts_with('-') || text.starts_with('+') ? 1 : 0;
-    std::size_t end = skipDigits(text, sign);
-    const bool mayBeGrouped = end > sign && end - sign <= 3 && text[sign] != '0';
-    const std::size_t firstMark = end;
-    while (mayBeGrouped && charAt(text, end) == ',' && skipDigits(text, end + 1) == end + 4) {
-        end += 4;
-    }
-    const bool hasDecimalComma = end == firstMark && end > sign && isDecimalComma(text, end);
-    if (charAt(text, end) == '.' || hasDecimalComma) {
-        end = skipDigits(text, end + 1);
-    }
-    if (lowerCase(charAt(text, end)) == 'e') {
-        const std::size_t digits = end + (charAt(text, end + 1) == '-' || charAt(text, end + 1) == '+' ? 2 : 1);
-        if (isDigit(charAt(text, digits))) {
-            end = skipDigits(text, digits);
-        }
-    }
-    std::string plain(text.substr(0, end));
-    if (hasDecimalComma) {
-        plain[firstMark] = '.';
-    }
-    std::erase(plain, ',');
-    // An exponent rather than a product keeps 8.79K at exactly 8790.
-    if (const auto exponent = exponentOf(charAt(text, end)); !exponent.empty() && !isLetter(charAt(text, end + 1))) {
-        plain += exponent;
-        ++end;
-    }
-    const auto value = parseNumber(plain);
-    return value ? std::optional(ScannedNumber{*value, end}) : std::nullopt;
-}
-
 /// One place where the name stands, with the text on either side.
 struct Mention {
     std::string_view before;
+    std::string_view name;
     std::string_view after;
+
+    bool startsWord() const
+    {
+        return before.empty() || !isWordCharacter(name.front()) || !isWordCharacter(before.back());
+    }
+
+    bool endsWord() const
+    {
+        const bool continuesAsUnit = after.starts_with('/') && isLetter(charAt(after, 1));
+        return !isWordCharacter(name.back()) || !(isWordCharacter(charAt(after, 0)) || continuesAsUnit);
+    }
+
+    std::string_view separator() const { return after.substr(0, after.find_first_not_of(" \t:=\"'")); }
+    /// A colon or an equals sign follows, so the name has a value of its own. In "step 5 ips: nan", 5 is not it.
+    bool leadsValue() const { return separator().find_first_of(":=") != std::string_view::npos; }
 };
 
-bool endsWord(std::string_view name, std::string_view after)
+/// The word that starts the text, if it could be a unit: `ms`, `GB`, `%`, `tokens/s`.
+std::string_view unitWordAt(std::string_view text)
 {
-    const bool continuesAsUnit = after.starts_with('/') && isLetter(charAt(after, 1));
-    return !isWordCharacter(name.back()) || !(isWordCharacter(charAt(after, 0)) || continuesAsUnit);
+    const auto isPartOfUnit = [](char c) { return isWordCharacter(c) || c == '/' || c == '%' || (c & 0x80) != 0; };
+    text = afterAnyOf(text, " ");
+    return isDigit(charAt(text, 0)) ? "" : std::string_view(text.begin(), std::ranges::find_if_not(text, isPartOfUnit));
 }
 
-bool startsWord(std::string_view name, std::string_view before)
+std::string_view textAfter(std::string_view part, std::string_view text)
 {
-    return before.empty() || !isWordCharacter(name.front()) || !isWordCharacter(before.back());
+    return text.substr(part.data() + part.size() - text.data());
 }
 
-std::string_view separatorIn(std::string_view after)
+/// Whether the text starts with a number that belongs to the word after it, as in `12.5 GB`. In `52000 mem 12` that
+/// word has a number of its own.
+bool startsWithQuantity(std::string_view text)
 {
-    return after.substr(0, after.find_first_not_of(" \t:=\"'"));
+    const auto number = scanNumber(afterAnyOf(text, " \t"));
+    if (!number) {
+        return false;
+    }
+    text = afterAnyOf(text, " \t").substr(number->length);
+    const std::string_view word = unitWordAt(text);
+    if (word.empty()) {
+        return false;
+    }
+    const std::string_view rest = afterAnyOf(textAfter(word, text), " \t");
+    if (rest.starts_with(':') || rest.starts_with('=')) {
+        return false;
+    }
+    const bool isUnit =
+        !text.starts_with(' ') || word == "%" || secondsIn(word) || isAnyOf(word, {"gb", "gib", "mb", "mib", "tflops"});
+    return isUnit || (contains(word, "/") && (!scanNumber(rest) || startsWithQuantity(rest.substr(0, 100))));
 }
 
-std::optional<double> valueAfter(const Mention& mention)
+/// With a number on either side of a name such as `tokens/s`: whether it is the unit of the first.
+bool isUnitOfNumberBefore(const Mention& mention)
 {
-    std::string_view rest = mention.after.substr(separatorIn(mention.after).size());
+    const std::size_t slash = mention.name.find('/');
+    const bool looksLikeUnit =
+        slash != std::string_view::npos &&
+        (secondsIn(mention.name.substr(0, slash)) || secondsIn(lastWordOf(mention.name.substr(0, slash + 2))) ||
+         contains(mention.name, "/sec"));
+    const auto number = looksLikeUnit && !mention.leadsValue() ? scanNumberAtEnd(mention.before) : std::nullopt;
+    if (!number) {
+        return false;
+    }
+    const std::string_view lead = mention.before.substr(0, mention.before.size() - number->length);
+    const std::string_view owner = lead.substr(0, lead.find_last_not_of(" \t:=") + 1);
+    if (!owner.empty() && isLetter(owner.back())) {
+        const std::string_view label = lastWordOf(owner);
+        return isAnyOf(label, {"speed", "throughput", "rate"}) ||
+               (!isAnyOf(label, {"step", "iter", "iteration", "epoch", "loss", "lr", "norm"}) &&
+                startsWithQuantity(mention.after));
+    }
+    const bool startsField = !owner.empty() && (isBlank(lead.back()) || contains("|,(", lead.substr(lead.size() - 1)));
+    return startsField || startsWithQuantity(mention.after);
+}
+
+/// Empty where the word after a number is the name of the next one, as in `20 min 18`.
+std::string_view unitAfterNumber(std::string_view text)
+{
+    const std::string_view word = unitWordAt(text);
+    if (word.empty() || !text.starts_with(' ')) {
+        return word;
+    }
+    const char next = charAt(afterAnyOf(textAfter(word, text), " "), 0);
+    return next == ':' || next == '=' || (word == "min" && isDigit(next)) ? "" : word;
+}
+
+std::optional<LoggedValue> valueAfter(const Mention& mention)
+{
+    std::string_view rest = mention.after.substr(mention.separator().size());
     for (const std::string_view wrapper : {"tensor(", "np.float64(", "np.float32("}) {
         if (rest.starts_with(wrapper)) {
             rest.remove_prefix(wrapper.size());
         }
     }
     const auto number = scanNumber(rest);
-    return number ? std::optional(number->value) : std::nullopt;
-}
-
-std::optional<double> valueBefore(const Mention& mention)
-{
-    // In "step 5 ips: nan" the name has a value of its own, and 5 is not it.
-    if (separatorIn(mention.after).find_first_of(":=") != std::string_view::npos) {
+    if (!number) {
         return std::nullopt;
     }
-    constexpr std::size_t kLongestNumber = 40;
-    std::string_view text = mention.before.substr(0, mention.before.find_last_not_of(" \t") + 1);
-    text.remove_prefix(text.size() - std::min(text.size(), kLongestNumber));
-    for (std::size_t start = text.find_last_not_of("0123456789.,eE+-kKMB") + 1; start < text.size(); ++start) {
-        const bool insideWord = start > 0 && (isWordCharacter(text[start - 1]) || text[start - 1] == '.');
-        const auto number = insideWord ? std::nullopt : scanNumber(text.substr(start));
-        if (number && start + number->length == text.size()) {
-            return number->value;
+    rest.remove_prefix(number->length);
+    // Minutes and seconds, as in 1m30s.
+    if (const auto seconds = rest.starts_with('m') ? scanNumber(afterAnyOf(rest, "m ")) : std::nullopt) {
+        if (const std::string_view unit = unitWordAt(afterAnyOf(rest, "m ").substr(seconds->length)); unit == "s") {
+            return LoggedValue{60 * number->value + seconds->value, mention.before.size(), unit};
         }
     }
-    return std::nullopt;
-}
-
-/// The last word before a mention, which tells `max allocated` from `allocated`.
-std::string_view labelOf(const Mention& mention)
-{
-    std::size_t end = mention.before.size();
-    while (end > 0 && !isLetter(mention.before[end - 1])) {
-        --end;
-    }
-    std::size_t start = end;
-    while (start > 0 && isLetter(mention.before[start - 1])) {
-        --start;
-    }
-    return mention.before.substr(start, end - start);
+    return LoggedValue{number->value, mention.before.size(), unitAfterNumber(rest)};
 }
 
 } // namespace
 
-std::vector<double> readMetricValues(std::string_view line, std::string_view name)
+std::vector<LoggedValue> readFiguresNamed(std::string_view line, std::string_view name)
 {
-    std::vector<double> values;
-    std::optional<double> leading;
+    std::vector<LoggedValue> values;
+    std::optional<LoggedValue> leading;
+    // The last word before the name tells `max allocated` from `allocated`.
     std::string_view firstLabel;
-    for (auto at = line.find(name); !name.empty() && at != std::string_view::npos;
-         at = line.find(name, at + name.size())) {
-        const Mention mention{line.substr(0, at), line.substr(at + name.size())};
-        if (!endsWord(name, mention.after)) {
+    for (auto at = name.empty() ? std::string_view::npos : findText(line, name); at != std::string_view::npos;
+         at = findText(line, name, at + name.size())) {
+        // No label is longer, and a line may hold thousands of mentions.
+        constexpr std::size_t kReach = 80;
+        const Mention mention{line.substr(0, at), name, line.substr(at + name.size())};
+        const std::string_view near = mention.before.substr(at - std::min(at, kReach));
+        if (!mention.endsWord() || labelsEvaluation(near)) {
             continue;
         }
-        if (const auto value = startsWord(name, mention.before) ? valueAfter(mention) : std::nullopt) {
+        if (const auto value =
+                mention.startsWord() && !isUnitOfNumberBefore(mention) ? valueAfter(mention) : std::nullopt) {
             if (values.empty()) {
-                firstLabel = labelOf(mention);
+                firstLabel = lastWordOf(near);
             }
-            if (values.empty() || (!firstLabel.empty() && labelOf(mention) == firstLabel)) {
+            if (values.empty() || (!firstLabel.empty() && lastWordOf(near) == firstLabel)) {
                 values.push_back(*value);
             }
-        } else if (!leading) {
-            leading = valueBefore(mention);
+        } else if (const auto number = leading || mention.leadsValue() ? std::nullopt : scanNumberAtEnd(near);
+                   number && !labelsEvaluation(near.substr(0, near.size() - number->length))) {
+            leading = LoggedValue{number->value, at};
         }
     }
     if (values.empty() && leading) {
         values.push_back(*leading);
     }
+    return values;
+}
+
+std::vector<double> readMetricValues(std::string_view line, std::string_view name)
+{
+    std::vector<double> values;
+    std::ranges::transform(readFiguresNamed(line, name), std::back_inserter(values), &LoggedValue::value);
     return values;
 }
 

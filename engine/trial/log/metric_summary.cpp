@@ -1,42 +1,63 @@
 #include "engine/trial/log/metric_summary.h"
 
-#include "engine/core/statistics.h"
+#include "engine/core/text.h"
+#include "engine/trial/log/running_average.h"
+#include "engine/trial/log/steady_steps.h"
+#include "engine/trial/log/step_series.h"
 
-#include <algorithm>
+#include <fmt/format.h>
+
 #include <cmath>
+#include <numeric>
 
 namespace shardtune {
 
-std::size_t countWarmUp(std::span<const double> readings)
-{
-    const std::size_t half = readings.size() / 2;
-    const double settled = median(readings.subspan(half));
-    const double tolerance = std::max(3 * robustSpread(readings.subspan(half)), 0.05 * std::abs(settled));
-    std::size_t count = std::min(half, std::max<std::size_t>(1, readings.size() / 5));
-    while (count < half && std::abs(readings[count] - settled) > tolerance) {
-        ++count;
-    }
-    return count;
-}
-
 double MetricSummary::relativeError() const
 {
-    // A median is this much less certain than a mean.
-    constexpr double kMedianFactor = 1.253;
-    return value == 0 ? 0 : kMedianFactor * spread.value_or(0) / std::sqrt(count) / std::abs(value);
+    return value == 0 ? 0 : spread.value_or(0) / std::sqrt(count) / std::abs(value);
 }
 
-std::optional<MetricSummary> summariseReadings(std::span<const double> readings)
+std::optional<MetricSummary> summariseSteps(std::span<const Step> steps, const Metric& metric)
 {
-    if (readings.empty()) {
+    // A user pays for time, so a speed is averaged as the time that it stands for.
+    const bool isSpeed = metric.unit ? isRate(*metric.unit) : metric.maximize;
+    std::vector<double> logged;
+    std::vector<bool> wasSkipped;
+    for (const Step& step : steps) {
+        if (step.value > 0) {
+            logged.push_back(isSpeed ? 1 / step.value : step.value);
+            wasSkipped.push_back(step.isSkipped());
+        }
+    }
+    // A running average holds the skipped steps too, so they leave only after it is undone.
+    std::vector<double> times;
+    std::size_t index = 0;
+    for (const double time : perStepTimes(logged, namesRunningAverage(metric.name))) {
+        if (!wasSkipped[index++]) {
+            times.push_back(time);
+        }
+    }
+    if (times.empty()) {
         return std::nullopt;
     }
-    const std::size_t warmUp = countWarmUp(readings);
-    const std::span<const double> steady = readings.subspan(warmUp);
-    return MetricSummary{.value = median(steady),
-                         .spread = steady.size() > 1 ? std::optional(robustSpread(steady)) : std::nullopt,
-                         .count = static_cast<int>(steady.size()),
-                         .warmUp = static_cast<int>(warmUp)};
+
+    const SteadySteps steady = findSteadySteps(times);
+    const auto count = static_cast<double>(steady.times.size());
+    const double mean = std::reduce(steady.times.begin(), steady.times.end()) / count;
+    double squares = 0;
+    for (const double time : steady.times) {
+        squares += (time / mean - 1) * (time / mean - 1);
+    }
+    // Rounded to twelve digits, so that equal readings give exactly their value.
+    const double value = parseNumber(fmt::format("{:.12g}", isSpeed ? 1 / mean : mean)).value_or(0);
+    if (value <= 0) {
+        return std::nullopt;
+    }
+    return MetricSummary{.value = value,
+                         .spread = count > 1 ? std::optional(value * std::sqrt(squares / (count - 1))) : std::nullopt,
+                         .count = static_cast<int>(count),
+                         .warmUp = static_cast<int>(steady.warmUp),
+                         .drift = steady.drift};
 }
 
 } // namespace shardtune

@@ -5,23 +5,25 @@
 
 namespace shardtune {
 
+struct Metric;
+struct Step;
+
 struct MetricSummary {
-    /// The median of the readings after warm-up, which one slow step does not move.
+    /// What the mean time of the steady steps comes to, in the metric's unit.
     double value = 0;
-    /// Their robust standard deviation. Unknown for a single reading.
+    /// Their standard deviation, in that unit. Unknown for a single step.
     std::optional<double> spread;
+    /// The steady steps, and the readings before them.
     int count = 0;
     int warmUp = 0;
+    /// 0 if the steps settled. Otherwise the fraction by which their time was still rising, or if negative falling.
+    double drift = 0;
 
     /// The standard error of the value, as a fraction of it. 0 where the spread is unknown.
     double relativeError() const;
 };
 
-/// Warm-up is the first fifth of the readings, at least one, and then whatever still differs clearly from the
-/// second half, up to half of them. There must be a reading.
-std::size_t countWarmUp(std::span<const double> readings);
-
-/// Of the readings after the warm-up. Nothing for no readings.
-std::optional<MetricSummary> summariseReadings(std::span<const double> readings);
+/// Of the steps that have a time and did not skip the optimizer. Nothing if there is none.
+std::optional<MetricSummary> summariseSteps(std::span<const Step> steps, const Metric& metric);
 
 } // namespace shardtune

@@ -1,36 +1,12 @@
 #include "engine/trial/log/trial_logs.h"
 
-#include "engine/trial/log/line_labels.h"
-#include "engine/trial/log/metric_reading.h"
-
-#include <algorithm>
-#include <cmath>
-#include <utility>
+#include "engine/trial/log/divergence.h"
+#include "engine/trial/log/log_numbers.h"
 
 namespace shardtune {
-namespace {
 
-/// Remembers the step, and tells whether another rank has just reported it.
-bool repeatsStep(std::deque<std::int64_t>& recentSteps, std::optional<std::int64_t> step)
-{
-    constexpr std::size_t kRemembered = 8;
-    if (!step) {
-        return false;
-    }
-    if (std::ranges::count(recentSteps, *step) > 0) {
-        return true;
-    }
-    recentSteps.push_back(*step);
-    if (recentSteps.size() > kRemembered) {
-        recentSteps.pop_front();
-    }
-    return false;
-}
-
-} // namespace
-
-TrialLogs::TrialLogs(std::string metricName, int processes, bool mixesRanks)
-    : m_metricName(std::move(metricName)), m_mixesRanks(mixesRanks), m_logs(processes)
+TrialLogs::TrialLogs(const Metric& metric, int processes, bool mixesRanks, SignWeight forgivable)
+    : m_metric(metric), m_reader(metric), m_logs(processes, {.watch = FailureWatch(forgivable)}), m_sources(mixesRanks)
 {}
 
 void TrialLogs::feed(int process, std::string_view bytes)
@@ -51,60 +27,41 @@ void TrialLogs::noteEnding(std::optional<SignWeight> stillCounts)
     }
 }
 
+LossCurve TrialLogs::losses() const
+{
+    const StepSeries& series = m_sources.withLosses();
+    return series.stepsWithLoss() > 0 ? lossCurveOf(series.steps()) : LossCurve();
+}
+
+std::optional<std::string> TrialLogs::divergence() const
+{
+    const auto cause = divergenceIn(m_sources.withLosses().steps());
+    return cause ? cause : divergenceIn(m_sources.timed().steps());
+}
+
 LineSplitter::Visitor TrialLogs::readerOf(int process)
 {
     return [this, process](std::string_view line, std::int64_t offset) {
-        if (!m_ending) {
-            addReadings(process, line);
-        }
-        m_logs[process].watch.observe(line, offset);
+        const auto plain = withPlainSpaces(line);
+        readLine(process, plain ? *plain : line, offset);
     };
 }
 
-std::vector<double> TrialLogs::valuesIn(std::string_view line) const
+void TrialLogs::readLine(int process, std::string_view line, std::int64_t offset)
 {
-    std::vector<double> values = readMetricValues(line, m_metricName);
-    // tqdm turns its unit over at one step a second, so a fast strategy may never print the configured one.
-    if (values.empty() && (m_metricName == "s/it" || m_metricName == "it/s")) {
-        for (const double inverse : readMetricValues(line, m_metricName == "s/it" ? "it/s" : "s/it")) {
-            if (inverse > 0 && std::isfinite(1 / inverse)) {
-                values.push_back(1 / inverse);
-            }
-        }
+    const auto step = m_ending ? std::nullopt : readStepLine(line, m_reader);
+    if (step && onStepLine) {
+        onStepLine(*step);
     }
-    return values;
-}
-
-void TrialLogs::addReadings(int process, std::string_view line)
-{
-    const std::vector<double> values = valuesIn(line);
-    if (values.empty()) {
-        return;
-    }
-    Source& source = m_sources[{process, std::string(m_mixesRanks ? sourceLabelOf(line) : "")}];
-    if (m_mixesRanks && repeatsStep(source.recentSteps, stepNamedIn(line))) {
-        return;
-    }
-    source.values.push_back(values.front());
-    if (source.values.size() > m_steps) {
-        ++m_steps;
-        m_newReadings.push_back(values.front());
+    if (step && m_sources.add(process, line, *step)) {
         for (Log& log : m_logs) {
             log.watch.noteProgress();
         }
     }
-}
-
-std::vector<double> TrialLogs::takeNewReadings()
-{
-    return std::exchange(m_newReadings, {});
-}
-
-std::vector<double> TrialLogs::readings() const
-{
-    const auto fullest =
-        std::ranges::max_element(m_sources, {}, [](const auto& source) { return source.second.values.size(); });
-    return fullest == m_sources.end() ? std::vector<double>() : fullest->second.values;
+    // A step that the framework knows to have overflowed is skipped, and training goes on unharmed.
+    const bool diverges = step && step->hasLossNotFinite && !step->announcesSkip && !(step->skippedSinceLastLine > 0);
+    m_logs[process].watch.observe(
+        line, offset, diverges ? std::optional(FailureSign{TrialStatus::Nan, SignWeight::Known, true}) : std::nullopt);
 }
 
 } // namespace shardtune

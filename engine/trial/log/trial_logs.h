@@ -2,57 +2,55 @@
 
 #include "engine/core/line_splitter.h"
 #include "engine/trial/log/failure_watch.h"
+#include "engine/trial/log/metric_summary.h"
+#include "engine/trial/log/step_sources.h"
 
-#include <deque>
-#include <map>
-#include <vector>
+#include <functional>
 
 namespace shardtune {
 
-/// Reads the growing logs of all of a trial's processes into one series of readings, without repeats.
+/// Reads the growing logs of all of a trial's processes into one series of steps, and watches each for failures.
 class TrialLogs {
 public:
-    /// `mixesRanks`: each log holds the output of several ranks, as under torchrun or mpirun.
-    TrialLogs(std::string metricName, int processes, bool mixesRanks);
+    /// `mixesRanks`: each log holds the output of several ranks, as under torchrun or mpirun. A sign of failure no
+    /// weightier than `forgivable` is dropped once training has gone on after it.
+    TrialLogs(const Metric& metric, int processes, bool mixesRanks, SignWeight forgivable = SignWeight::Memory);
 
     void feed(int process, std::string_view bytes);
     /// The process has ended, so its last line is whole.
     void finish(int process);
 
-    /// The trial is being ended: later readings do not count, nor failures lighter than `stillCounts`.
+    /// The trial is being ended: later steps do not count, nor failures lighter than `stillCounts`.
     void noteEnding(std::optional<SignWeight> stillCounts);
 
-    /// The readings since the last call: for each step, that of the first rank to report it.
-    std::vector<double> takeNewReadings();
-    /// All readings of the rank that has the most, the lowest such rank.
-    std::vector<double> readings() const;
+    const Metric& metric() const { return m_metric; }
+    StepSources& sources() { return m_sources; }
+    const StepSources& sources() const { return m_sources; }
+    std::optional<MetricSummary> summary() const { return summariseSteps(m_sources.timed().steps(), m_metric); }
+    LossCurve losses() const;
+    /// How the steps show that training broke down, if they do.
+    std::optional<std::string> divergence() const;
 
     const FailureWatch& watch(int process) const { return m_logs.at(process).watch; }
     int processes() const { return static_cast<int>(m_logs.size()); }
 
+    /// If set, gets each line that is about a training step.
+    std::function<void(const StepLine&)> onStepLine;
+
 private:
     struct Log {
         LineSplitter splitter;
-        FailureWatch watch{SignWeight::Memory};
-    };
-
-    /// A process, or one labelled rank within its output.
-    struct Source {
-        std::vector<double> values;
-        std::deque<std::int64_t> recentSteps;
+        FailureWatch watch;
     };
 
     LineSplitter::Visitor readerOf(int process);
-    std::vector<double> valuesIn(std::string_view line) const;
-    void addReadings(int process, std::string_view line);
+    void readLine(int process, std::string_view line, std::int64_t offset);
 
-    std::string m_metricName;
-    bool m_mixesRanks;
+    Metric m_metric;
+    MetricReader m_reader;
     bool m_ending = false;
     std::vector<Log> m_logs;
-    std::map<std::pair<int, std::string>, Source> m_sources;
-    std::size_t m_steps = 0;
-    std::vector<double> m_newReadings;
+    StepSources m_sources;
 };
 
 } // namespace shardtune

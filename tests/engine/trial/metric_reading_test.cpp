@@ -1,7 +1,5 @@
 #include "engine/core/line_splitter.h"
 #include "engine/trial/log/metric_reading.h"
-#include "engine/trial/log/metric_summary.h"
-#include "engine/trial/log/trial_logs.h"
 #include "tests/support/helpers.h"
 
 namespace shardtune::test {
@@ -41,6 +39,18 @@ private slots:
         row("Step Time : 4.65s", "Step Time", "4.65");
         row("loss: tensor(2.5)", "loss", "2.5");
         row("lm loss: 2 | aux loss: 3", "loss", "2");
+        row("loss 2.3  52000 tokens/s  12.5 GB", "tokens/s", "52000");
+        row("| 52.1K tok/s 41% MFU", "tok/s", "52100");
+        row("took 850 ms/step 300 TFLOP/s", "ms/step", "850");
+        row("throughput: 900 samples/sec 12 workers", "samples/sec", "900");
+        row("loss 2.3 tokens/s 52000 mem 12.5 GB", "tokens/s", "52000");
+        row("mem 12.5 tokens/s 52000 TFLOP/s 300", "tokens/s", "52000");
+        row("10:00:01 tokens/s 900", "tokens/s", "900");
+        row("step 5 mem 12.5 GB", "mem", "12.5");
+        row("eval/tps: 9 val-tps: 9 Test set tps: 9 train/tps: 1", "tps", "1");
+        row("validation: 900 tokens/s", "tokens/s", "");
+        row("test - INFO - tps: 3", "tps", "3");
+        row("interval tps: 3", "tps", "3");
         row("[Rank 1] ips: 4[Rank 2] ips: 5", "ips", "4 5");
     }
 
@@ -74,55 +84,6 @@ private slots:
         LineSplitter().feed(std::string(2 * LineSplitter::kMaxLineBytes + 5, 'x') + '\n',
                             [&](std::string_view line, std::int64_t) { sizes.push_back(line.size()); });
         QCOMPARE(sizes, (std::vector<std::size_t>{LineSplitter::kMaxLineBytes, LineSplitter::kMaxLineBytes, 5}));
-    }
-
-    void summaryDropsWarmUpAndResistsASlowStep()
-    {
-        const MetricSummary five = *summariseReadings(std::vector<double>{10, 60, 100, 20, 102});
-        QCOMPARE(five.value, 100.0);
-        QCOMPARE(five.warmUp, 2);
-        QCOMPARE(five.count, 3);
-        QVERIFY(*five.spread < 5);
-        QCOMPARE(summariseReadings(std::vector<double>{900, 100, 101, 99, 100})->count, 4);
-    }
-
-    void summaryCopesWithVeryFewReadings()
-    {
-        QVERIFY(!summariseReadings({}));
-        QCOMPARE(summariseReadings(std::vector<double>{7})->value, 7.0);
-        QCOMPARE(summariseReadings(std::vector<double>{1, 7})->value, 7.0);
-        QVERIFY(!summariseReadings(std::vector<double>{1, 7})->spread);
-    }
-
-    void repeatsFromOtherRanksCountOnce()
-    {
-        TrialLogs logs("ips", 3, false);
-        logs.feed(2, "ips: 5\nips: 5\n");
-        logs.feed(1, "ips: 5\nips: 5\nips: 6\n");
-        logs.feed(2, "ips: 6\n");
-        QCOMPARE(logs.takeNewReadings(), (std::vector<double>{5, 5, 6}));
-        QCOMPARE(logs.readings(), (std::vector<double>{5, 5, 6}));
-    }
-
-    void repeatsInOneMixedLogCountOnce()
-    {
-        for (const char* log :
-             {"[rank0]: ips: 5\n[rank1]: ips: 5\n[rank1]: ips: 6\n[rank0]: ips: 6\n",
-              "step 1 ips: 5\nstep 1 ips: 5.1\nstep 2 ips: 6\nstep 2 ips: 6\n",
-              "0: step: 1 ips: 5\n0: step: 1 ips: 5\n1: step: 1 ips: 5\n0: step: 2 ips: 6\n",
-              "10:00:01 ips: 5\n10:01:02 ips: 6\n", "2026-01-01T10:00:01 ips: 5\n2026-01-01T11:00:01 ips: 6\n",
-              "step1: ips: 5\nstep2: ips: 6\n", "1: ips: 5\n2: ips: 6\n"}) {
-            TrialLogs logs("ips", 1, true);
-            logs.feed(0, log);
-            QCOMPARE(join(logs.readings(), " ") + " in " + log, std::string("5 6 in ") + log);
-        }
-    }
-
-    void aProgressBarMayTurnItsUnitOver()
-    {
-        TrialLogs logs("s/it", 1, false);
-        logs.feed(0, "\r1/9 [2.00s/it]\r2/9 [4.00it/s]\r");
-        QCOMPARE(logs.readings(), (std::vector<double>{2, 0.25}));
     }
 };
 

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "engine/core/loss_curve.h"
+#include "engine/trial/log/step_line.h"
+
+#include <span>
+
+namespace shardtune {
+
+/// A training step, or the steps since the log's last report.
+struct Step {
+    std::optional<std::int64_t> index;
+    /// The metric, in its unit. 0 if the log gives none, or one that cannot be a time or a speed.
+    double value = 0;
+    /// These two may be NaN.
+    std::optional<float> loss;
+    std::optional<float> gradientNorm;
+    /// The log says that it skipped the optimizer.
+    bool isDeclaredSkipped = false;
+    bool hasSkipMark = false;
+
+    bool hasBadGradients() const;
+    /// Such a step leaves out work, so its time says nothing of the strategy.
+    bool isSkipped() const { return isDeclaredSkipped || hasBadGradients(); }
+};
+
+/// Puts one rank's lines together into steps. A step's time and its loss may stand on different lines.
+class StepSeries {
+public:
+    /// `mixesRanks`: several ranks may report each step. Returns the step if this line gave it its time.
+    const Step* add(const StepLine& line, bool mixesRanks);
+
+    std::span<const Step> steps() const { return m_steps; }
+    std::size_t timedSteps() const { return m_timed; }
+    /// Those with a positive one. Ranks before a pipeline's last stage log 0 or -1 in its place.
+    std::size_t stepsWithLoss() const { return m_withLoss; }
+
+private:
+    Step* stepOf(const StepLine& line, bool mixesRanks);
+    bool readsAsSkipped(const StepLine& line);
+
+    std::vector<Step> m_steps;
+    std::size_t m_timed = 0;
+    std::size_t m_withLoss = 0;
+    bool m_skipIsAnnounced = false;
+    std::optional<double> m_lossScale;
+    double m_skipMark = 0;
+};
+
+/// The finite losses by the index of their step, or by their number where the log gives none.
+LossCurve lossCurveOf(std::span<const Step> steps);
+
+} // namespace shardtune
