@@ -33,6 +33,15 @@ void addFigureColumns(Table& table, std::span<const TrialRecord> trials)
     }
 }
 
+void addRuledOutColumn(Table& table, std::span<const TrialRecord> trials, const Standings& standings)
+{
+    table.columns.push_back({"ruled_out", standings.ruledOut.empty() ? "" : "ruled out"});
+    for (std::size_t row = 0; row < trials.size(); ++row) {
+        const auto found = std::ranges::find(standings.ruledOut, trials[row].strategy, &RuledOut::strategy);
+        table.rows[row].emplace_back(found != standings.ruledOut.end() ? found->reason : "");
+    }
+}
+
 template <typename Records>
 std::vector<Strategy> strategiesOf(const Records& records)
 {
@@ -91,7 +100,10 @@ Table trialTable(const RunRecord& run, std::span<const TrialRecord> trials)
                                                {"predicted_memory_mib"},
                                                {"fit_chance"},
                                                {"caveats"},
-                                               {"surprise"}});
+                                               {"surprise"},
+                                               {"warm_up"},
+                                               {"drift"},
+                                               {"loss"}});
     for (std::size_t index = 0; index < trials.size(); ++index) {
         const TrialRecord& trial = trials[index];
         const TrialResult& result = trial.result;
@@ -112,7 +124,10 @@ Table trialTable(const RunRecord& run, std::span<const TrialRecord> trials)
             row.insert(row.end(), {valueOf(forecast->metric), forecast->memoryMib, forecast->fitChance,
                                    forecast->caveats, trial.surprise});
         }
-        row.resize(table.columns.size());
+        row.resize(table.columns.size() - 3);
+        row.insert(row.end(), {result.metric ? Value(result.metric->warmUp) : Value(),
+                               result.metric ? Value(result.metric->drift) : Value(),
+                               result.losses.empty() ? Value() : Value(result.losses.back().loss)});
     }
     addFigureColumns(table, trials);
     return table;
@@ -193,7 +208,9 @@ void showTrials(int run, const CommonOptions& common)
     const RunRecord record = loadRun(database, run);
     std::vector<TrialRecord> trials = loadTrials(database, run);
     addOverlapFigures(trials);
-    printTable(trialTable(record, trials), common.format);
+    Table table = trialTable(record, trials);
+    addRuledOutColumn(table, trials, standingsOf(trials, record));
+    printTable(table, common.format);
 }
 
 void showSkips(int run, const CommonOptions& common)

@@ -13,7 +13,6 @@
 #include <nlohmann/json.hpp>
 
 #include <iostream>
-#include <ranges>
 
 namespace shardtune::cli {
 namespace {
@@ -39,7 +38,7 @@ std::string measuredText(const TrialResult& result, const Metric& metric)
     if (result.metric->spread) {
         text += " ± " + formatFigure(*result.metric->spread);
     }
-    text += fmt::format(" {} ({})", metric.label(), counted(result.metric->count, "reading"));
+    text += fmt::format(" {} ({})", metric.label(), counted(result.metric->count, "steady step"));
     if (result.throughput.stepSeconds && metric.unit != MetricUnit::SecondsPerStep) {
         text += fmt::format(", {} s a step", formatFigure(*result.throughput.stepSeconds));
     }
@@ -79,19 +78,53 @@ std::string launchesText(const Standings& standings, const RunRecord& run)
     return text;
 }
 
+std::string tieText(const Standings& standings)
+{
+    if (std::ranges::count(standings.tied, standings.runnerUp) == 0) {
+        return "";
+    }
+    return standings.doubts.empty() ? ", which is within the noise: a tie" : ", which is no clear win: a tie";
+}
+
+std::vector<std::string> ruledOutTexts(const Standings& standings)
+{
+    std::vector<std::string> texts;
+    for (const RuledOut& each : standings.ruledOut) {
+        texts.push_back(fmt::format("{} (trial {}): {}", describe(each.strategy), each.trial, each.reason));
+    }
+    return texts;
+}
+
+/// All that qualifies the win.
+std::string reservationsText(const Standings& standings)
+{
+    std::string text;
+    for (const std::string& doubt : standings.doubts) {
+        text += fmt::format("Doubt       {}\n", doubt);
+    }
+    if (!standings.cutShort.empty()) {
+        text += fmt::format("Cut short   {}, so a faster strategy may remain\n", standings.cutShort);
+    }
+    for (const std::string& ruledOut : ruledOutTexts(standings)) {
+        text += fmt::format("Ruled out   {}\n", ruledOut);
+    }
+    return text;
+}
+
 std::string marginText(const Standings& standings, const std::optional<Strategy>& own)
 {
     if (standings.runnerUp == nullptr) {
-        return "none: no other trial completed";
+        return standings.ruledOut.empty() ? "none: no other trial completed" : "none: no other strategy can win";
     }
     const auto over = [&](std::optional<double> gain, const TrialRecord& other) {
         return fmt::format("{} over trial {} ({}){}", gain ? formatGain(*gain) : "ahead", other.number,
                            describe(other.strategy), other.strategy == own ? ", your baseline" : "");
     };
-    std::string text = over(standings.gainOverRunnerUp, *standings.runnerUp) +
-                       (standings.tied.empty() ? "" : ", which is within the noise: a tie");
-    for (const TrialRecord* other : standings.tied | std::views::drop(1)) {
-        text += fmt::format("\n            also tied with trial {} ({})", other->number, describe(other->strategy));
+    std::string text = over(standings.gainOverRunnerUp, *standings.runnerUp) + tieText(standings);
+    for (const TrialRecord* other : standings.tied) {
+        if (other != standings.runnerUp) {
+            text += fmt::format("\n            tied with trial {} ({})", other->number, describe(other->strategy));
+        }
     }
     const bool isOwn = standings.baseline->strategy == own;
     if (standings.baseline != standings.winner && standings.baseline != standings.runnerUp) {
@@ -116,8 +149,11 @@ std::string explainNoWinner(const RunRecord& run, std::span<const TrialRecord> t
     for (const auto& [status, count] : counts) {
         tallies.push_back(fmt::format("{} {}", count, status));
     }
-    std::string message =
-        fmt::format("no trial of run {} completed ({})", run.id, tallies.empty() ? run.endReason : join(tallies, ", "));
+    const std::string endings = tallies.empty() ? run.endReason : join(tallies, ", ");
+    if (const auto ruledOut = ruledOutTexts(standingsOf(trials, run)); !ruledOut.empty()) {
+        return fmt::format("run {} has no winner ({}). Ruled out:\n  {}", run.id, endings, join(ruledOut, "\n  "));
+    }
+    std::string message = fmt::format("no trial of run {} completed ({})", run.id, endings);
     if (!trials.empty() && !trials.front().result.verdict.evidence.empty()) {
         const Verdict& verdict = trials.front().result.verdict;
         message +=
@@ -131,9 +167,11 @@ void printWinner(Database& database, int runNumber, const CommonOptions& common)
 {
     const RunRecord run = loadRun(database, runNumber);
     const std::vector<TrialRecord> trials = loadTrials(database, runNumber);
-    std::cerr << fmt::format("Run {} ended after {} in {}: {}\n\n", run.id, counted(std::ssize(trials), "trial"),
-                             formatDuration(run.finishedAt.value_or(run.startedAt) - run.startedAt - run.idleSeconds),
-                             run.endReason);
+    if (run.state != RunState::Running) {
+        std::cerr << fmt::format(
+            "Run {} ended after {} in {}: {}\n\n", run.id, counted(std::ssize(trials), "trial"),
+            formatDuration(run.finishedAt.value_or(run.startedAt) - run.startedAt - run.idleSeconds), run.endReason);
+    }
     const Standings standings = standingsOf(trials, run);
     if (standings.winner == nullptr) {
         throw Error(explainNoWinner(run, trials));
@@ -150,6 +188,7 @@ void printWinner(Database& database, int runNumber, const CommonOptions& common)
                   << (run.algorithm == Algorithm::Gbs
                           ? ""
                           : fmt::format("Margin      {}\n", marginText(standings, run.orders.baseline)))
+                  << reservationsText(standings)
                   << (winner.commandLine.empty() ? "" : fmt::format("Command     {}\n", winner.commandLine))
                   << fmt::format("Reproduce   {}\n", reproduce);
         if (run.algorithm != Algorithm::Gbs && Json::parse(run.config).value("framework", Json()) != nullptr) {
@@ -159,11 +198,19 @@ void printWinner(Database& database, int runNumber, const CommonOptions& common)
         return;
     }
     Table table = trialTable(run, {&winner, 1});
-    table.columns.insert(table.columns.end(),
-                         {{"run"}, {"margin"}, {"tie"}, {"launches"}, {"mean_metric"}, {"reproduce"}});
+    table.columns.insert(table.columns.end(), {{"run"},
+                                               {"margin"},
+                                               {"tie"},
+                                               {"launches"},
+                                               {"mean_metric"},
+                                               {"reproduce"},
+                                               {"doubts"},
+                                               {"cut_short"},
+                                               {"others_ruled_out"}});
     table.rows.front().insert(table.rows.front().end(),
                               {run.id, valueOf(standings.gainOverRunnerUp), !standings.tied.empty(),
-                               standings.winnerLaunches, standings.winnerMetric, reproduce});
+                               standings.winnerLaunches, standings.winnerMetric, reproduce,
+                               join(standings.doubts, "; "), standings.cutShort, join(ruledOutTexts(standings), "; ")});
     printTable(table, common.format);
 }
 

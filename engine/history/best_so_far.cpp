@@ -1,5 +1,7 @@
 #include "engine/history/best_so_far.h"
 
+#include "engine/store/standings.h"
+
 #include <unordered_map>
 #include <unordered_set>
 
@@ -40,16 +42,17 @@ private:
     std::size_t m_leader = 0;
 };
 
-std::unordered_set<Strategy, StrategyHash> strategiesTooLarge(const RunHistory& history)
+std::unordered_set<Strategy, StrategyHash> strategiesThatCannotWin(const RunHistory& history)
 {
     const auto allowed = history.run.allowedMemoryMib;
-    std::unordered_set<Strategy, StrategyHash> tooLarge;
+    const Eligibility eligibility = eligibilityOf(history.trials, history.run);
+    std::unordered_set<Strategy, StrategyHash> strategies;
     for (const TrialRecord& trial : history.trials) {
-        if (trial.status() == TrialStatus::Oom || (allowed && trial.result.peakMemoryMib > allowed)) {
-            tooLarge.insert(trial.strategy);
+        if (eligibility.ruledOut.contains(trial.strategy) || (allowed && trial.result.peakMemoryMib > allowed)) {
+            strategies.insert(trial.strategy);
         }
     }
-    return tooLarge;
+    return strategies;
 }
 
 } // namespace
@@ -74,7 +77,7 @@ std::optional<double> gpuHoursOf(std::span<const TrialRecord> trials, std::optio
 
 std::vector<BestSoFar> bestSoFar(const RunHistory& history)
 {
-    const auto tooLarge = strategiesTooLarge(history);
+    const auto cannotWin = strategiesThatCannotWin(history);
     Leaderboard board(history.run.metric);
     std::vector<BestSoFar> points;
     std::optional<double> gpuHours = 0.0;
@@ -86,7 +89,7 @@ std::vector<BestSoFar> bestSoFar(const RunHistory& history)
         ++ended;
         const auto own = gpuHoursOf({&trial, 1});
         gpuHours = gpuHours && own ? std::optional(*gpuHours + *own) : std::nullopt;
-        if (trial.status() == TrialStatus::Ok && trial.result.metric && !tooLarge.contains(trial.strategy)) {
+        if (trial.status() == TrialStatus::Ok && trial.result.metric && !cannotWin.contains(trial.strategy)) {
             board.add(trial);
         }
         if (const auto* leader = board.leader()) {

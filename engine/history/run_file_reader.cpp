@@ -112,6 +112,21 @@ Strategy strategyIn(const Field& field)
     return strategy;
 }
 
+std::vector<Field> cellsIn(const Field& row, std::size_t least, std::size_t most, std::string_view layout)
+{
+    if (!row.json().is_array() || row.json().size() < least || row.json().size() > most) {
+        row.expected(layout);
+    }
+    return row.items();
+}
+
+LossPoint lossPointIn(const Field& row)
+{
+    constexpr Bounds kAnyLoss{-1e39, 1e39};
+    const std::vector<Field> cells = cellsIn(row, 2, 2, "[step, loss]");
+    return {static_cast<std::int64_t>(numberIn(cells[0], {0, 9e18})), numberIn(cells[1], kAnyLoss)};
+}
+
 TrialResult trialResultIn(const Field& entry)
 {
     TrialResult result;
@@ -123,8 +138,10 @@ TrialResult trialResultIn(const Field& entry)
             metric.fail("is given for a trial that did not complete");
         }
         result.metric = {numberIn(metric["value"], kAnyFigure), optionalNumber(metric["spread"], {0, kAnyFigure.most}),
-                         *present(metric["readings"]).count(), integerIn(metric["warm_up"], kAnyCount)};
+                         *present(metric["readings"]).count(), integerIn(metric["warm_up"], kAnyCount),
+                         optionalNumber(metric["drift"], kAnyFigure).value_or(0)};
     }
+    result.losses = listIn(entry["losses"], lossPointIn);
     result.throughput = {optionalNumber(entry["step_time_s"], kAmount), optionalNumber(entry["tokens_per_s"], kAmount)};
     result.mfu = optionalNumber(entry["mfu"], kAmount);
     result.peakMemoryMib = optionalNumber(entry["peak_memory_mib"], kAmount);
@@ -154,14 +171,6 @@ TrialRecord trialRecordIn(const Field& entry, int number)
                           numberIn(predicted["fit_chance"], {0, 1}), textIn(predicted["caveats"])};
     }
     return trial;
-}
-
-std::vector<Field> cellsIn(const Field& row, std::size_t least, std::size_t most, std::string_view layout)
-{
-    if (!row.json().is_array() || row.json().size() < least || row.json().size() > most) {
-        row.expected(layout);
-    }
-    return row.items();
 }
 
 RankSample sampleIn(const Field& row, int ranks)

@@ -74,7 +74,11 @@ Json entryOf(const TrialRecord& trial)
         entry["metric"] = {{"value", metric->value},
                            {"spread", orNull(metric->spread)},
                            {"readings", metric->count},
-                           {"warm_up", metric->warmUp}};
+                           {"warm_up", metric->warmUp},
+                           {"drift", metric->drift}};
+    }
+    for (const auto& [step, loss] : result.losses) {
+        entry["losses"].push_back(Json::array({step, loss}));
     }
     if (const auto& forecast = trial.forecast) {
         entry["predicted"] = {{"metric", orNull(forecast->metric)},

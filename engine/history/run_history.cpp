@@ -1,7 +1,7 @@
 #include "engine/history/run_history.h"
 
-#include "engine/search/ranking.h"
 #include "engine/store/queries.h"
+#include "engine/store/standings.h"
 
 namespace shardtune {
 
@@ -19,12 +19,12 @@ bool wasLaunched(const TrialRecord& trial)
 
 RunResults resultsOf(const RunHistory& history, TakenOver takenOver)
 {
+    const Eligibility eligibility = eligibilityOf(history.trials, history.run);
     std::vector<LaunchResult> launches;
     for (const TrialRecord& trial : history.trials) {
-        const auto& metric = trial.result.metric;
-        if (metric && (takenOver == TakenOver::Counted || wasLaunched(trial))) {
-            launches.push_back(
-                {trial.number, trial.strategy, metric->value, metric->relativeError(), trial.result.peakMemoryMib});
+        if (trial.result.metric && !eligibility.ruledOut.contains(trial.strategy) &&
+            (takenOver == TakenOver::Counted || wasLaunched(trial))) {
+            launches.push_back(launchResultOf(observationOf(trial, history.run)));
         }
     }
     const Ranking ranking = rankLaunches(launches, history.run.metric, std::nullopt);

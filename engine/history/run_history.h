@@ -45,6 +45,7 @@ struct RunResults {
 enum class TakenOver { Counted, LeftOut };
 
 /// Trials that were stopped early count too: without them, only the fast strategies would be seen.
+/// Strategies that are ruled out do not.
 RunResults resultsOf(const RunHistory& history, TakenOver takenOver = TakenOver::Counted);
 
 bool wasLaunched(const TrialRecord& trial);

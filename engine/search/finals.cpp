@@ -16,7 +16,7 @@ Finals::Finals(const Ranking& ranking, int launchesEach, double leadersLuck)
         const double leader = ranking.contenders.front().metric;
         const bool isClose =
             std::abs(contender.metric - leader) <= (kClose + std::max(0.0, leadersLuck)) * std::abs(leader) ||
-            ranking.tiesWithLeader(contender);
+            ranking.isWithinNoise(contender);
         if (isClose && contender.leavesHeadroom && close.size() < kMostFinalists) {
             close.push_back(&contender);
         }
@@ -53,11 +53,6 @@ void Finals::claim(const Strategy& strategy)
         queued != m_queue.end()) {
         m_queue.erase(queued);
     }
-}
-
-void Finals::drop(const Strategy& strategy)
-{
-    std::erase_if(m_queue, [&](const Suggestion& queued) { return queued.strategy == strategy; });
 }
 
 } // namespace shardtune

@@ -21,8 +21,6 @@ public:
     /// Counts a launch that was not asked for here.
     void claim(const Strategy& strategy);
     const std::deque<Suggestion>& queue() const { return m_queue; }
-    /// A finalist that fails is not launched again.
-    void drop(const Strategy& strategy);
 
 private:
     std::deque<Suggestion> m_queue;

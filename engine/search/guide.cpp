@@ -88,7 +88,18 @@ void Guide::learn(std::size_t candidate, const TrialLesson& lesson)
     m_resultErrors.push_back(lesson.error);
     const bool leavesHeadroom = !m_allowedBytes || lesson.readingBytes.value_or(0) <= *m_allowedBytes;
     if (lesson.status == Ok && leavesHeadroom && !lesson.isOfEarlierRun) {
+        m_completed.emplace_back(candidate, *lesson.seconds);
         m_bestSeconds = std::min(m_bestSeconds.value_or(*lesson.seconds), *lesson.seconds);
+    }
+}
+
+void Guide::ruleOut(const std::function<bool(const Strategy&)>& isRuledOut)
+{
+    m_bestSeconds.reset();
+    for (const auto& [candidate, seconds] : m_completed) {
+        if (!isRuledOut(m_candidates[candidate])) {
+            m_bestSeconds = std::min(m_bestSeconds.value_or(seconds), seconds);
+        }
     }
 }
 

@@ -5,7 +5,9 @@
 #include "engine/search/memory_belief.h"
 #include "engine/search/speed_belief.h"
 
+#include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -64,7 +66,10 @@ public:
     /// It is not proposed again.
     void close(std::size_t candidate) { m_isOpen[candidate] = false; }
     bool isOpen(std::size_t candidate) const { return m_isOpen[candidate]; }
+    std::size_t countOpen() const { return static_cast<std::size_t>(std::ranges::count(m_isOpen, true)); }
     void learn(std::size_t candidate, const TrialLesson& lesson);
+    /// Takes the best so far from among the other strategies only.
+    void ruleOut(const std::function<bool(const Strategy&)>& isRuledOut);
 
     /// The open candidates, the most promising first as far as that can be told without a result.
     std::vector<std::size_t> rank() const;
@@ -88,6 +93,8 @@ private:
     SpeedBelief m_speed;
     MemoryBelief m_memory;
     FailureBelief m_failures;
+    /// The candidate and the seconds of each result that could win.
+    std::vector<std::pair<std::size_t, double>> m_completed;
     std::optional<double> m_bestSeconds;
     std::vector<double> m_resultErrors;
     int m_trials = 0;

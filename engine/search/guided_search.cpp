@@ -3,6 +3,8 @@
 #include "engine/core/text.h"
 #include "engine/core/units.h"
 #include "engine/cost/parallel_estimates.h"
+#include "engine/search/early_end.h"
+#include "engine/search/eligibility.h"
 #include "engine/search/finals.h"
 #include "engine/search/metric_scale.h"
 #include "engine/search/outlook.h"
@@ -14,6 +16,7 @@
 #include <map>
 #include <memory>
 #include <ranges>
+#include <unordered_set>
 
 namespace shardtune {
 namespace {
@@ -58,31 +61,47 @@ public:
           m_earlierTrials(std::ssize(knowledge.earlier)),
           m_knowsScale(m_scale.isKnown())
     {
+        // Only the built-in trainer is known to be the same job as before.
+        if (!knowledge.earlier.empty() && !config.trainer) {
+            m_freshGuide.emplace(m_guide.candidates(), m_guide.estimates(), guideSettingsOf(config, m_model),
+                                 m_guide.countOpen());
+        }
         for (const Observation& earlier : knowledge.earlier) {
-            learn(earlier, true);
+            m_guide.learn(indexOf(earlier.strategy), lessonOf(earlier, true));
         }
     }
 
     Suggestion ask() override
     {
-        if (!m_finals) {
-            const std::vector<Prospect> best = shortlist(1);
-            const auto prospect = best.empty() ? std::nullopt : std::optional(best.front());
-            if (prospect && m_guide.isWorthATrial(*prospect)) {
-                m_guide.close(prospect->candidate);
-                return {m_guide.candidates()[prospect->candidate], reasonToTry(*prospect, m_inFlight++ > 0),
-                        forecastOf(*prospect)};
-            }
-            if (m_inFlight == 0) {
-                return beginFinals(prospect);
-            }
+        if (m_finals) {
+            return nextFinal();
+        }
+        if (const Observation* cut = trialToRepeatInFull()) {
+            claim(cut->strategy);
+            m_runsInFull.insert(cut->strategy);
+            return {cut->strategy, fmt::format("trial {} was ended early, and may win after all", cut->trial)};
+        }
+        const std::vector<Prospect> best = shortlist(1);
+        const auto prospect = best.empty() ? std::nullopt : std::optional(best.front());
+        if (prospect && m_guide.isWorthATrial(*prospect)) {
+            return suggest(*prospect, reasonToTry(*prospect, m_inFlight > 0));
+        }
+        if (const auto fresh = m_freshGuide ? m_freshGuide->propose() : std::nullopt;
+            fresh && m_freshGuide->isWorthATrial(*fresh)) {
+            return suggest(m_guide.prospectOf(fresh->candidate),
+                           "only earlier runs speak against it, and the job may have changed since");
+        }
+        if (m_inFlight == 0) {
+            m_endReason = reasonToEnd(prospect);
+            m_finals.emplace(m_ranking, m_config.search.finalistLaunches,
+                             m_ranking.contenders.empty() ? 0 : m_luck[m_ranking.contenders.front().typicalTrial]);
         }
         return nextFinal();
     }
 
     void claim(const Strategy& strategy) override
     {
-        m_guide.close(indexOf(strategy));
+        close(indexOf(strategy));
         ++m_inFlight;
         if (m_finals) {
             m_finals->claim(strategy);
@@ -109,49 +128,87 @@ public:
 
     void tell(const Observation& observation) override
     {
+        const std::size_t candidate = indexOf(observation.strategy);
         m_inFlight = std::max(0, m_inFlight - 1);
-        m_guide.close(indexOf(observation.strategy));
+        close(candidate);
         m_lastTrial = observation.trial;
-        if (const auto seconds = observation.metric ? m_scale.secondsOf(*observation.metric) : std::nullopt;
-            seconds && m_guide.bestSeconds()) {
-            m_luck[observation.trial] = m_guide.roughProspectOf(indexOf(observation.strategy)).seconds / *seconds - 1;
-        }
-        learn(observation, false);
-        if (observation.status == TrialStatus::Ok && observation.metric) {
-            m_launches.push_back({observation.trial, observation.strategy, *observation.metric, observation.metricError,
-                                  observation.peakMemoryMib});
-        } else if (m_finals) {
-            m_finals->drop(observation.strategy);
-        }
         m_ranOut += observation.status == TrialStatus::Oom ? 1 : 0;
-    }
-
-    std::optional<EarlyEnd> judge(const Interim& interim) const override
-    {
-        // Fewer readings than these say little of their own spread.
-        constexpr int kReadingsToLose = 4;
-        constexpr int kReadingsToKnow = 8;
-        constexpr double kKnownError = 0.005;
-        constexpr double kClearLoss = 0.1;
-        if (!m_config.search.endsTrialsEarly) {
-            return std::nullopt;
+        const TrialLesson lesson = lessonOf(observation, false);
+        if (lesson.seconds && m_guide.bestSeconds()) {
+            m_luck[observation.trial] = m_guide.roughProspectOf(candidate).seconds / *lesson.seconds - 1;
         }
-        const auto seconds = m_scale.secondsOf(interim.metric);
-        if (const auto best = m_guide.bestSeconds();
-            best && seconds && !m_finals && interim.readings >= kReadingsToLose) {
-            if (const double loss = 1 - *best / *seconds; loss > kClearLoss + 3 * interim.metricError) {
-                return EarlyEnd{TrialStatus::StoppedEarly,
-                                fmt::format("{} slower than the best after {}", percentText(loss),
-                                            counted(interim.readings, "steady reading"))};
+
+        m_trials.push_back(observation);
+        const std::size_t ruledOutBefore = m_eligibility.ruledOut.size();
+        m_eligibility = eligibilityOf(m_trials);
+        const auto allowed = guideSettingsOf(m_config, m_model).allowedBytes;
+        m_ranking = rankLaunches(m_eligibility.launches, metric(),
+                                 allowed ? std::optional(*allowed / kBytesPerMib) : std::nullopt);
+        // The search goes on if a finalist turns out to be unsound.
+        if (m_eligibility.ruledOut.size() != ruledOutBefore) {
+            m_finals.reset();
+        }
+
+        const auto isRuledOut = [&](const Strategy& strategy) { return m_eligibility.ruledOut.contains(strategy); };
+        for (Guide* guide : {&m_guide, m_freshGuide ? &*m_freshGuide : nullptr}) {
+            if (guide != nullptr) {
+                guide->learn(candidate, lesson);
+                guide->ruleOut(isRuledOut);
             }
         }
-        if (interim.readings >= kReadingsToKnow && interim.metricError <= kKnownError) {
-            return EarlyEnd{TrialStatus::Ok, fmt::format("ended once its speed was known to {}%", 100 * kKnownError)};
+    }
+
+    std::optional<std::string> judge(const Observation& soFar) const override
+    {
+        if (!m_config.search.endsTrialsEarly || m_finals || leader() == nullptr ||
+            m_runsInFull.contains(soFar.strategy)) {
+            return std::nullopt;
         }
-        return std::nullopt;
+        return reasonToEndEarly(soFar, *leader(), m_trials, metric());
     }
 
 private:
+    Metric metric() const { return m_config.metric.value_or(Metric()); }
+
+    const Contender* leader() const
+    {
+        const auto& contenders = m_ranking.contenders;
+        return !contenders.empty() && contenders.front().leavesHeadroom ? &contenders.front() : nullptr;
+    }
+
+    void close(std::size_t candidate)
+    {
+        m_guide.close(candidate);
+        if (m_freshGuide) {
+            m_freshGuide->close(candidate);
+        }
+    }
+
+    Suggestion suggest(const Prospect& prospect, std::string reason)
+    {
+        const Strategy& strategy = m_guide.candidates()[prospect.candidate];
+        claim(strategy);
+        return {strategy, std::move(reason), forecastOf(prospect)};
+    }
+
+    /// The fastest trial that was ended early for a leader which has since fallen back or been ruled out.
+    const Observation* trialToRepeatInFull() const
+    {
+        constexpr double kWorthAFullRun = 0.05;
+        const Observation* fastest = nullptr;
+        for (const Observation& trial : m_trials) {
+            const bool mayWin =
+                trial.status == TrialStatus::StoppedEarly && trial.metric && !m_runsInFull.contains(trial.strategy) &&
+                !m_eligibility.ruledOut.contains(trial.strategy) &&
+                std::ranges::count(m_ranking.contenders, trial.strategy, &Contender::strategy) == 0 &&
+                (leader() == nullptr || metric().gain(leader()->metric, *trial.metric) < kWorthAFullRun);
+            if (mayWin && (fastest == nullptr || metric().isBetter(*trial.metric, *fastest->metric))) {
+                fastest = &trial;
+            }
+        }
+        return fastest;
+    }
+
     std::size_t indexOf(const Strategy& strategy) const
     {
         return std::ranges::find(m_guide.candidates(), strategy) - m_guide.candidates().begin();
@@ -171,14 +228,13 @@ private:
         return prospects;
     }
 
-    void learn(const Observation& observation, bool isOfEarlierRun)
+    TrialLesson lessonOf(const Observation& observation, bool isOfEarlierRun)
     {
         const auto seconds = observation.metric ? m_scale.secondsOf(*observation.metric) : std::nullopt;
         const auto bytes =
             observation.peakMemoryMib ? std::optional(*observation.peakMemoryMib * kBytesPerMib) : std::nullopt;
-        m_guide.learn(indexOf(observation.strategy),
-                      {observation.status, seconds, observation.metricError, bytes, isOfEarlierRun});
         m_knowsScale = m_knowsScale || seconds.has_value();
+        return {observation.status, seconds, observation.metricError, bytes, isOfEarlierRun};
     }
 
     Forecast forecastOf(const Prospect& prospect) const
@@ -248,18 +304,14 @@ private:
         return {strategy, "likely_to_fail", m_lastTrial, "it shares its settings with trials that failed"};
     }
 
-    Suggestion beginFinals(const std::optional<Prospect>& next)
+    /// Every candidate that was left is a skip, once.
+    Suggestion end()
     {
-        m_endReason = reasonToEnd(next);
-        const auto allowed = guideSettingsOf(m_config, m_model).allowedBytes;
-        const Ranking ranking = rankLaunches(m_launches, m_config.metric.value_or(Metric()),
-                                             allowed ? std::optional(*allowed / kBytesPerMib) : std::nullopt);
-        m_finals.emplace(ranking, m_config.search.finalistLaunches,
-                         ranking.contenders.empty() ? 0 : m_luck[ranking.contenders.front().typicalTrial]);
-        Suggestion suggestion = nextFinal();
+        Suggestion suggestion{.reason = m_endReason};
         for (std::size_t candidate = 0; candidate < m_guide.candidates().size(); ++candidate) {
             if (m_guide.isOpen(candidate)) {
                 suggestion.skips.push_back(skipOf(candidate));
+                close(candidate);
             }
         }
         return suggestion;
@@ -273,7 +325,7 @@ private:
         }
         std::optional<Suggestion> suggestion = m_finals->next();
         if (!suggestion) {
-            return {.reason = m_endReason};
+            return end();
         }
         ++m_inFlight;
         suggestion->forecast = forecastOf(m_guide.prospectOf(indexOf(*suggestion->strategy)));
@@ -285,10 +337,15 @@ private:
     CostModel m_model;
     MetricScale m_scale;
     Guide m_guide;
+    /// Knows this run's results alone. Earlier runs tell where to look, and the search ends only when this agrees.
+    std::optional<Guide> m_freshGuide;
     std::int64_t m_earlierTrials;
     bool m_knowsScale;
 
-    std::vector<LaunchResult> m_launches;
+    std::vector<Observation> m_trials;
+    Eligibility m_eligibility;
+    Ranking m_ranking;
+    std::unordered_set<Strategy, StrategyHash> m_runsInFull;
     /// By trial: how much faster it was than the results before it suggested.
     std::map<int, double> m_luck;
     int m_inFlight = 0;

@@ -56,7 +56,7 @@ TradeOff customTradeOff(const CustomDimension& dimension)
                                 std::ranges::find(dimension.values, strategy.extras.valueOf(dimension.name)));
     };
     const auto blank = [name = dimension.name](Strategy& strategy) { strategy.extras = strategy.extras.without(name); };
-    return {dimension.name, hunger, blank, "a later value of " + dimension.name, ""};
+    return {dimension.name, hunger, blank, "a later value of " + dimension.name, "", true};
 }
 
 std::vector<TradeOff> tradeOffsOf(const SpaceSettings& space)
@@ -119,7 +119,7 @@ std::optional<Skip> HistoryRules::trySkip(const Strategy& candidate)
                 return m_skipOom && !tradeOff.hungrierValue.empty() && hunger > record.hunger &&
                        hunger != kBeyondCompare;
             }
-            return m_skipSlower && !tradeOff.leanerValue.empty() && hunger < record.hunger;
+            return (m_skipSlower || tradeOff.isAskedFor) && !tradeOff.leanerValue.empty() && hunger < record.hunger;
         });
         if (decisive == relatives->second.end()) {
             continue;

@@ -16,6 +16,8 @@ struct TradeOff {
     /// Empty where a leaner value is not assumed to be slower, or a hungrier one to run out of memory too.
     std::string leanerValue;
     std::string hungrierValue;
+    /// The config asks for this one by itself, so it needs no `skip_slower`.
+    bool isAskedFor = false;
 };
 
 /// Paddle's history rules. Each compares a candidate with earlier ones that differ from it in one setting,

@@ -23,17 +23,21 @@ double relativeDifference(double value, double reference)
 
 } // namespace
 
-bool Ranking::tiesWithLeader(const Contender& other) const
+bool Ranking::isWithinNoise(const Contender& other) const
 {
     const Contender& leader = contenders.front();
     if (!leader.leavesHeadroom || !other.leavesHeadroom) {
         return false;
     }
     const double lead = relativeDifference(other.metric, leader.metric);
+    const double overLaunches = std::sqrt(1.0 / leader.launches + 1.0 / other.launches);
     if (launchSpread && leader.launches > 1 && other.launches > 1) {
-        return lead <= criticalValue(repeats) * *launchSpread * std::sqrt(1.0 / leader.launches + 1.0 / other.launches);
+        return lead <= criticalValue(repeats) * *launchSpread * overLaunches;
     }
-    return lead <= 2 * std::hypot(leader.metricError, other.metricError);
+    // Even steps say nothing of how launches differ, by their nodes, clocks and neighbours. This is assumed.
+    constexpr double kUsualLaunchSpread = 0.02;
+    const double spread = std::max(launchSpread.value_or(0), kUsualLaunchSpread);
+    return lead <= 2 * std::hypot(spread * overLaunches, leader.metricError, other.metricError);
 }
 
 Ranking rankLaunches(std::span<const LaunchResult> launches, const Metric& metric,

@@ -40,8 +40,8 @@ struct Ranking {
     /// The number of launches from which that is known, beyond each strategy's first.
     int repeats = 0;
 
-    /// Whether the leader's lead over that contender is within the noise, at 95% confidence.
-    bool tiesWithLeader(const Contender& other) const;
+    /// Whether the leader's lead over that contender is within the noise between launches, at 95% confidence.
+    bool isWithinNoise(const Contender& other) const;
 };
 
 Ranking rankLaunches(std::span<const LaunchResult> launches, const Metric& metric,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/config/config.h"
+#include "engine/core/loss_curve.h"
 #include "engine/core/trial_status.h"
 #include "engine/cost/setting.h"
 #include "engine/search/forecast.h"
@@ -10,7 +11,7 @@
 
 namespace shardtune {
 
-/// What a finished trial taught.
+/// What a trial has taught.
 struct Observation {
     int trial = 0;
     Strategy strategy;
@@ -19,6 +20,13 @@ struct Observation {
     std::optional<double> peakMemoryMib;
     /// The metric's standard error, as a fraction of it.
     double metricError = 0;
+    int steadySteps = 0;
+    int warmUpSteps = 0;
+    /// 0 if its steps settled. Otherwise the fraction by which their time was still changing.
+    double drift = 0;
+    LossCurve losses;
+    /// It ran the user's own strategy, whose loss is taken to be right.
+    bool isBaseline = false;
 };
 
 /// A candidate that was passed over because of an earlier trial.
@@ -40,20 +48,6 @@ struct Suggestion {
     std::vector<Skip> skips;
 };
 
-/// A running trial's readings so far, after warm-up.
-struct Interim {
-    Strategy strategy;
-    double metric = 0;
-    double metricError = 0;
-    int readings = 0;
-};
-
-struct EarlyEnd {
-    /// Ok for a trial whose speed is known, and StoppedEarly for one that cannot win.
-    TrialStatus status = TrialStatus::Ok;
-    std::string reason;
-};
-
 /// Decides which strategy to try next. It launches nothing and knows no clock, so it can be replayed.
 /// Several suggestions may be out at once, and results may be told in any order.
 class Search {
@@ -66,8 +60,8 @@ public:
     virtual void tell(const Observation& observation) = 0;
     /// The next `count` suggestions at most, if no further result changes them.
     virtual std::vector<Upcoming> upcoming(std::size_t count) const = 0;
-    /// Whether the trial need not go on.
-    virtual std::optional<EarlyEnd> judge(const Interim&) const { return std::nullopt; }
+    /// Given what a running trial has shown so far: why it need not go on, if it cannot win.
+    virtual std::optional<std::string> judge(const Observation&) const { return std::nullopt; }
 };
 
 /// What is known before the first trial.

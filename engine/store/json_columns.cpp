@@ -2,7 +2,9 @@
 
 #include "engine/config/json.h"
 #include "engine/core/strategy_text.h"
+#include "engine/core/text.h"
 
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 namespace shardtune {
@@ -23,6 +25,24 @@ std::vector<Upcoming> decodeQueue(const std::string& text)
         queue.push_back({decodeStrategy(entry.at("strategy").get<std::string>()), entry.at("reason")});
     }
     return queue;
+}
+
+std::string encodeLosses(const LossCurve& losses)
+{
+    std::vector<std::string> points;
+    for (const auto& [step, loss] : losses) {
+        points.push_back(fmt::format("[{},{:.7g}]", step, loss));
+    }
+    return concat('[', join(points, ","), ']');
+}
+
+LossCurve decodeLosses(const std::string& text)
+{
+    LossCurve losses;
+    for (const Json& point : Json::parse(text)) {
+        losses.push_back({point.at(0), point.at(1)});
+    }
+    return losses;
 }
 
 std::string encodeOrders(const RunOrders& orders)

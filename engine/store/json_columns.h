@@ -8,6 +8,8 @@ namespace shardtune {
 std::string encodeQueue(std::span<const Upcoming> queue);
 std::vector<Upcoming> decodeQueue(const std::string& text);
 
+std::string encodeLosses(const LossCurve& losses);
+LossCurve decodeLosses(const std::string& text);
 std::string encodeOrders(const RunOrders& orders);
 RunOrders decodeOrders(const std::string& text);
 

@@ -202,6 +202,10 @@ CREATE TRIGGER run_added AFTER INSERT ON runs BEGIN REPLACE INTO run_changes (ru
 CREATE TRIGGER run_updated AFTER UPDATE ON runs BEGIN REPLACE INTO run_changes (run) VALUES (NEW.id); END;
 CREATE TRIGGER run_deleted AFTER DELETE ON runs BEGIN REPLACE INTO run_changes (run) VALUES (OLD.id); END;
 CREATE TRIGGER trial_added AFTER INSERT ON trials BEGIN REPLACE INTO run_changes (run) VALUES (NEW.run); END;
+)sql",
+                                    R"sql(
+ALTER TABLE trials ADD COLUMN drift REAL NOT NULL DEFAULT 0;
+ALTER TABLE trials ADD COLUMN losses TEXT NOT NULL DEFAULT '[]';
 )sql"};
 
 } // namespace

@@ -221,12 +221,14 @@ void RunWriter::recordResult(const TrialRecord& trial)
         {"evidence_offset", valueOf(result.verdict.logOffset)},
         {"surprise", trial.surprise},
         {"figures", compactJson(result.figures)},
+        {"losses", encodeLosses(result.losses)},
     };
     if (const auto& metric = result.metric) {
         columns.insert(columns.end(), {{"metric", metric->value},
                                        {"spread", valueOf(metric->spread)},
                                        {"readings", metric->count},
-                                       {"warm_up", metric->warmUp}});
+                                       {"warm_up", metric->warmUp},
+                                       {"drift", metric->drift}});
     }
     m_database.write([&] {
         m_database.update("trials", columns, {{"run", m_run}, {"number", trial.number}});

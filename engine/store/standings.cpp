@@ -1,39 +1,99 @@
 #include "engine/store/standings.h"
 
-#include "engine/search/ranking.h"
+#include "engine/core/text.h"
+#include "engine/core/units.h"
 
-#include <unordered_set>
+#include <fmt/format.h>
+
+#include <ranges>
 
 namespace shardtune {
 namespace {
 
-/// A strategy that ran out of memory once will do so again in a long training, however its other launches went.
-std::vector<LaunchResult> soundLaunchesOf(std::span<const TrialRecord> trials, Algorithm algorithm)
+std::vector<LaunchResult> competingLaunches(std::vector<LaunchResult> launches, std::span<const TrialRecord> trials,
+                                            Algorithm algorithm)
 {
-    std::unordered_set<Strategy, StrategyHash> ranOut;
-    for (const TrialRecord& trial : trials) {
-        if (trial.status() == TrialStatus::Oom) {
-            ranOut.insert(trial.strategy);
-        }
-    }
-    std::vector<LaunchResult> launches;
-    for (const TrialRecord& trial : trials) {
-        const auto& metric = trial.result.metric;
-        if (trial.status() != TrialStatus::Ok || !metric || ranOut.contains(trial.strategy)) {
-            continue;
-        }
-        // Replicas of different sizes compare only by what they predict for the large cluster.
-        if (const auto value =
-                algorithm == Algorithm::DpEstimation ? trial.result.figure(kProjectedFigure) : metric->value) {
-            launches.push_back(
-                {trial.number, trial.strategy, *value, metric->relativeError(), trial.result.peakMemoryMib});
-        }
-    }
     // The probes of the batch do not compete: the last that ran has the largest.
     if (algorithm == Algorithm::Gbs && !launches.empty()) {
         return {launches.back()};
     }
-    return launches;
+    if (algorithm != Algorithm::DpEstimation) {
+        return launches;
+    }
+    // Replicas of different sizes compare only by what they predict for the large cluster.
+    std::vector<LaunchResult> projected;
+    for (LaunchResult& launch : launches) {
+        const TrialRecord& trial = *std::ranges::find(trials, launch.trial, &TrialRecord::number);
+        if (const auto value = trial.result.figure(kProjectedFigure)) {
+            launch.metric = *value;
+            projected.push_back(launch);
+        }
+    }
+    return projected;
+}
+
+std::vector<RuledOut> ruledOutDespiteSpeed(const Eligibility& eligibility, std::span<const TrialRecord> trials)
+{
+    std::map<int, RuledOut> byTrial;
+    for (const TrialRecord& trial : trials) {
+        if (const auto found = eligibility.ruledOut.find(trial.strategy);
+            trial.result.metric && found != eligibility.ruledOut.end()) {
+            byTrial.emplace(found->second.trial, found->second);
+        }
+    }
+    const auto values = byTrial | std::views::values;
+    return {values.begin(), values.end()};
+}
+
+std::string reasonCutShort(const RunRecord& run)
+{
+    // A limit's reason starts with its key.
+    const bool metLimit = std::ranges::any_of(std::array{"task_limit", "max_search_time", "max_gpu_hours"},
+                                              [&](const char* key) { return run.endReason.starts_with(key); });
+    return run.state == RunState::Running || (run.state == RunState::Finished && !metLimit) ? "" : run.endReason;
+}
+
+constexpr int kFewestStepsForClearWin = 5;
+
+/// What makes a trial's figure unfit to decide by. `lead` is by how much the winner is ahead of it, if it is a rival.
+std::string doubtAbout(const TrialRecord& trial, std::optional<double> lead)
+{
+    const MetricSummary& metric = trial.result.metric.value();
+    if (metric.count < kFewestStepsForClearWin) {
+        return fmt::format("trial {} had only {}, and a clear win takes {}", trial.number,
+                           counted(metric.count, "steady step"), kFewestStepsForClearWin);
+    }
+    // A rival that is getting slower stays behind. One that is still warming up may yet catch up.
+    constexpr double kFurtherDrift = 3;
+    if (metric.drift != 0 && (!lead || *lead <= -kFurtherDrift * metric.drift)) {
+        return fmt::format("the steps of trial {} never settled: they were getting {}, by {}", trial.number,
+                           metric.drift > 0 ? "slower" : "faster", formatShare(std::abs(metric.drift)));
+    }
+    return "";
+}
+
+/// Finds the ties and the doubts. `typical` has the trial that stands for each contender.
+void weighLead(Standings& standings, const Ranking& ranking, std::span<const TrialRecord* const> typical,
+               const Metric& metric)
+{
+    if (std::string own = doubtAbout(*standings.winner, std::nullopt); !own.empty()) {
+        standings.doubts.push_back(std::move(own));
+    }
+    const Contender& leader = ranking.contenders.front();
+    for (std::size_t place = 1; place < ranking.contenders.size(); ++place) {
+        const Contender& rival = ranking.contenders[place];
+        if (standings.doubts.empty() && rival.leavesHeadroom) {
+            if (auto doubt = doubtAbout(*typical[place], metric.gain(leader.metric, rival.metric).value_or(0));
+                !doubt.empty()) {
+                standings.doubts.push_back(std::move(doubt));
+                standings.tied.push_back(typical[place]);
+                continue;
+            }
+        }
+        if (ranking.isWithinNoise(rival) || (place == 1 && rival.leavesHeadroom && !standings.doubts.empty())) {
+            standings.tied.push_back(typical[place]);
+        }
+    }
 }
 
 const Contender& baselineIn(const Ranking& ranking, const Strategy& firstCompleted, std::span<const TrialRecord> trials,
@@ -51,34 +111,68 @@ const Contender& baselineIn(const Ranking& ranking, const Strategy& firstComplet
 
 } // namespace
 
+Observation observationOf(const TrialRecord& trial, const RunRecord& run)
+{
+    Observation observation{.trial = trial.number,
+                            .strategy = trial.strategy,
+                            .status = trial.status(),
+                            .peakMemoryMib = trial.result.peakMemoryMib,
+                            .losses = trial.result.losses,
+                            .isBaseline = trial.number == run.baseline || trial.strategy == run.orders.baseline};
+    if (const auto& metric = trial.result.metric) {
+        observation.metric = metric->value;
+        observation.metricError = metric->relativeError();
+        observation.steadySteps = metric->count;
+        observation.warmUpSteps = metric->warmUp;
+        observation.drift = metric->drift;
+    }
+    return observation;
+}
+
+Eligibility eligibilityOf(std::span<const TrialRecord> trials, const RunRecord& run)
+{
+    std::vector<Observation> observations;
+    for (const TrialRecord& trial : trials) {
+        observations.push_back(observationOf(trial, run));
+    }
+    return eligibilityOf(observations);
+}
+
 Standings standingsOf(std::span<const TrialRecord> trials, const RunRecord& run)
 {
-    const std::vector<LaunchResult> launches = soundLaunchesOf(trials, run.algorithm);
+    Eligibility eligibility = eligibilityOf(trials, run);
+    Standings standings{.cutShort = reasonCutShort(run), .ruledOut = ruledOutDespiteSpeed(eligibility, trials)};
+    const auto launches = competingLaunches(std::move(eligibility.launches), trials, run.algorithm);
     if (launches.empty()) {
-        return {};
+        return standings;
     }
     const Ranking ranking = rankLaunches(launches, run.metric, run.allowedMemoryMib);
-    const auto trialOf = [&](const Contender& contender) {
-        return &*std::ranges::find(trials, contender.typicalTrial, &TrialRecord::number);
-    };
+    std::unordered_map<int, const TrialRecord*> byNumber;
+    for (const TrialRecord& trial : trials) {
+        byNumber[trial.number] = &trial;
+    }
+    std::vector<const TrialRecord*> typical;
+    for (const Contender& contender : ranking.contenders) {
+        typical.push_back(byNumber.at(contender.typicalTrial));
+    }
     const Contender& leader = ranking.contenders.front();
     const Contender& first = baselineIn(ranking, launches.front().strategy, trials, run);
-    Standings standings{.winner = trialOf(leader),
-                        .baseline = trialOf(first),
-                        .winnerLaunches = leader.launches,
-                        .winnerMetric = leader.metric,
-                        .launchSpread = ranking.launchSpread,
-                        .lacksHeadroom = !leader.leavesHeadroom};
+    standings.winner = typical.front();
+    standings.baseline = byNumber.at(first.typicalTrial);
+    standings.winnerLaunches = leader.launches;
+    standings.winnerMetric = leader.metric;
+    standings.launchSpread = ranking.launchSpread;
+    standings.lacksHeadroom = !leader.leavesHeadroom;
     if (ranking.contenders.size() > 1) {
-        standings.runnerUp = trialOf(ranking.contenders[1]);
+        standings.runnerUp = typical[1];
         standings.gainOverRunnerUp = run.metric.gain(leader.metric, ranking.contenders[1].metric);
         standings.gainOverBaseline = run.metric.gain(leader.metric, first.metric);
     }
-    for (const Contender& other : std::span(ranking.contenders).subspan(1)) {
-        if (!ranking.tiesWithLeader(other)) {
-            break;
-        }
-        standings.tied.push_back(trialOf(other));
+    if (!eligibility.lossDoubt.empty()) {
+        standings.doubts.push_back(eligibility.lossDoubt);
+    }
+    if (run.algorithm != Algorithm::Gbs) {
+        weighLead(standings, ranking, typical, run.metric);
     }
     return standings;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/search/eligibility.h"
 #include "engine/store/records.h"
 
 namespace shardtune {
@@ -14,8 +15,15 @@ struct Standings {
     /// As fractions: 0.25 is 25% faster.
     std::optional<double> gainOverRunnerUp;
     std::optional<double> gainOverBaseline;
-    /// The winner's lead over these is within the noise, so another launch might reverse it.
+    /// The winner's lead over these is within the noise or in doubt, so another launch might reverse it.
     std::vector<const TrialRecord*> tied;
+    /// Why the win is not clear, whatever the margin: steps that never settled, too few of them, or losses that
+    /// disagree.
+    std::vector<std::string> doubts;
+    /// Why the search ended before it was through, so that a faster strategy may remain. Empty if it did not.
+    std::string cutShort;
+    /// The strategies that have a speed and still cannot win, in the order of the trials that show why.
+    std::vector<RuledOut> ruledOut;
 
     int winnerLaunches = 0;
     double winnerMetric = 0;
@@ -23,8 +31,13 @@ struct Standings {
     std::optional<double> launchSpread;
     /// No strategy left the wanted headroom, so the leanest wins.
     bool lacksHeadroom = false;
+
+    bool isClearWin() const { return tied.empty() && doubts.empty(); }
 };
 
 Standings standingsOf(std::span<const TrialRecord> trials, const RunRecord& run);
+
+Observation observationOf(const TrialRecord& trial, const RunRecord& run);
+Eligibility eligibilityOf(std::span<const TrialRecord> trials, const RunRecord& run);
 
 } // namespace shardtune

@@ -2,7 +2,7 @@
 
 #include "engine/core/strategy_text.h"
 #include "engine/search/named_search.h"
-#include "engine/tuner/knowledge.h"
+#include "engine/store/standings.h"
 #include "engine/tuner/strategy_argument.h"
 
 #include <fmt/format.h>
@@ -129,7 +129,7 @@ std::vector<Upcoming> Agenda::upcoming() const
 
 void Agenda::tell(const TrialRecord& trial)
 {
-    m_search->tell(observationOf(trial));
+    m_search->tell(observationOf(trial, m_run.record));
 }
 
 void Agenda::withdraw(const Strategy& strategy, int lastTrial)
@@ -143,11 +143,13 @@ bool Agenda::retry(const TrialRecord& lost)
     return m_retries.add(lost);
 }
 
-std::optional<EarlyEnd> Agenda::judge(const TrialRecord& trial, const MetricSummary& soFar) const
+std::optional<std::string> Agenda::judge(const TrialRecord& trial, const MetricSummary& soFar) const
 {
-    auto end = m_search->judge({trial.strategy, soFar.value, soFar.relativeError(), soFar.count});
     // Whoever asked for a strategy wants its result, however it compares.
-    return end && end->status == TrialStatus::StoppedEarly && trial.isRequested ? std::nullopt : end;
+    if (trial.isRequested) {
+        return std::nullopt;
+    }
+    return m_search->judge(observationOf({.strategy = trial.strategy, .result = {.metric = soFar}}, m_run.record));
 }
 
 } // namespace shardtune

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/search/search.h"
 #include "engine/tuner/prepared_run.h"
 #include "engine/tuner/retries.h"
 
@@ -39,7 +40,8 @@ public:
     void withdraw(const Strategy& strategy, int lastTrial);
     /// False once its strategy has had its retries.
     bool retry(const TrialRecord& lost);
-    std::optional<EarlyEnd> judge(const TrialRecord& trial, const MetricSummary& soFar) const;
+    /// Why a running trial need not go on, if it cannot win.
+    std::optional<std::string> judge(const TrialRecord& trial, const MetricSummary& soFar) const;
 
 private:
     const PreparedRun& m_run;

@@ -7,6 +7,7 @@
 #include "engine/paddle/projection.h"
 #include "engine/space/trial_config.h"
 #include "engine/store/queries.h"
+#include "engine/store/standings.h"
 
 #include <fmt/format.h>
 
@@ -42,6 +43,24 @@ void takeOver(PreparedRun& run, TrialRecord trial, const std::string& origin)
         trial.reason = concat(kTakenOver, "the result of ", origin);
         run.earlierResults.push_back(std::move(trial));
     }
+}
+
+/// What is known to have changed since that run, apart from the hardware. Empty if nothing has.
+std::string changeSince(const RunRecord& earlier, const RunRecord& now)
+{
+    for (const auto& [name, digest] : earlier.inputs) {
+        const auto current = now.inputs.find(name);
+        if (name != kConfigFileInput && current != now.inputs.end() && current->second != digest) {
+            return name + " has changed";
+        }
+    }
+    return earlier.jobFingerprint != now.jobFingerprint ? "the model, command, environment or folder has changed" : "";
+}
+
+std::string notTakenBecause(int earlierRun, const std::string& change)
+{
+    return fmt::format("no result of run {} is taken over, since {}; every strategy is measured anew", earlierRun,
+                       change);
 }
 
 } // namespace
@@ -105,15 +124,33 @@ void resumeFrom(PreparedRun& run, Database& database, int earlierRun, Warnings& 
     if (earlier.isImported()) {
         warnings.push_back(fmt::format(
             "run {} was imported, so nothing shows that it had this model, script and hardware", earlierRun));
-    } else if ((run.hardware && earlier.fingerprint != run.record.fingerprint) ||
-               earlier.jobFingerprint != run.record.jobFingerprint) {
-        warnings.push_back(
-            fmt::format("run {} had another job or other hardware; its results are taken all the same", earlierRun));
+    } else if (const std::string change = changeSince(earlier, run.record); !change.empty()) {
+        warnings.push_back(notTakenBecause(earlierRun, change));
+        return;
     }
     run.record.orders.takesResultsOf = earlierRun;
-    for (const TrialRecord& trial : loadTrials(database, earlierRun)) {
-        takeOver(run, trial, fmt::format("trial {} of run {}", trial.number, earlierRun));
+    const std::vector<TrialRecord> trials = loadTrials(database, earlierRun);
+    const Eligibility eligibility = eligibilityOf(trials, earlier);
+    for (const TrialRecord& trial : trials) {
+        // Without the launch that failed, the good one of such a strategy would pass for sound.
+        if (trial.status() != TrialStatus::Ok || !eligibility.ruledOut.contains(trial.strategy)) {
+            takeOver(run, trial, fmt::format("trial {} of run {}", trial.number, earlierRun));
+        }
     }
+}
+
+std::string dropResultsOfOtherHardware(PreparedRun& run, Database& database)
+{
+    const std::optional<int> source = run.record.orders.takesResultsOf;
+    if (!source || !hasRun(database, *source)) {
+        return "";
+    }
+    if (const RunRecord earlier = loadRun(database, *source);
+        earlier.isImported() || earlier.fingerprint == run.record.fingerprint) {
+        return "";
+    }
+    run.earlierResults.clear();
+    return notTakenBecause(*source, "it ran on other hardware");
 }
 
 } // namespace shardtune

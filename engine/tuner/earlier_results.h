@@ -9,10 +9,14 @@ namespace shardtune {
 bool standsFor(Strategy earlier, Strategy candidate);
 
 /// Lets the run take over what an earlier one found: its completed trials and those that ran out of memory. Other
-/// failures are tried again. Throws InputError if that run measured something else.
+/// failures are tried again. It takes nothing, with a warning, if the job has changed. Throws InputError if that run
+/// measured something else.
 void resumeFrom(PreparedRun& run, Database& database, int earlierRun, Warnings& warnings);
 
 /// The same for the history file of Paddle's that `resume_csv_file_path` names, if it exists.
 void resumeFromHistoryFile(PreparedRun& run, Warnings& warnings);
+
+/// For when the nodes have been met. Returns a warning if it drops the results that resumeFrom() took.
+std::string dropResultsOfOtherHardware(PreparedRun& run, Database& database);
 
 } // namespace shardtune

@@ -1,11 +1,10 @@
 #pragma once
 
+#include "engine/search/search.h"
 #include "engine/store/sqlite.h"
 #include "engine/tuner/prepared_run.h"
 
 namespace shardtune {
-
-Observation observationOf(const TrialRecord& trial);
 
 /// What the database knows of the run's hardware and job. It may launch the probe.
 Knowledge knowledgeFor(Database& database, const PreparedRun& run);

@@ -7,6 +7,7 @@
 #include "engine/search/forecaster.h"
 #include "engine/store/queries.h"
 #include "engine/store/requests.h"
+#include "engine/store/standings.h"
 #include "engine/tuner/agenda.h"
 #include "engine/tuner/deadline.h"
 #include "engine/tuner/earlier_results.h"
@@ -277,9 +278,9 @@ private:
     {
         const TrialNews news = flight.trial.takeNews();
         m_journal.trialProgressed(flight.record, news);
-        if (const auto metric = news.readings.empty() ? std::nullopt : flight.trial.interimMetric()) {
-            if (const auto end = m_agenda.judge(flight.record, *metric)) {
-                flight.trial.endEarly(*end);
+        if (const auto metric = flight.trial.takeInterimMetric()) {
+            if (const auto reason = m_agenda.judge(flight.record, *metric)) {
+                flight.trial.endEarly(*reason);
             }
         }
     }
@@ -301,7 +302,7 @@ private:
             }
             record.result.verdict.status = TrialStatus::Error;
         }
-        const Observation observation = observationOf(record);
+        const Observation observation = observationOf(record, m_run.record);
         if (record.forecast && (observation.metric || observation.status == TrialStatus::Oom) &&
             !std::exchange(m_hasResult, true)) {
             record.surprise = m_forecaster.surpriseOf(*record.forecast, observation.metric, observation.peakMemoryMib);
@@ -419,6 +420,9 @@ int tune(Database& database, PreparedRun run, RunObserver& observer)
     try {
         if (!queues) {
             observer.runStarted(run.record);
+        }
+        if (const std::string warning = dropResultsOfOtherHardware(run, database); !warning.empty()) {
+            observer.noted("warning: " + warning);
         }
         const auto [state, reason] = Tuner(database, run, knowledgeFor(database, run), spentSeconds, observer).run();
         RunWriter(database, run.record.id).endRun(state, run.secrets.hiddenIn(reason));

@@ -10,7 +10,7 @@ private slots:
     {
         const Workbench bench;
         bench.write("a.yaml", "model_cfg: {num_layers: 3, global_batch_size: 2}\ndp_degree: auto\npp_degree: "
-                              "auto\nuse_recompute: false\n");
+                              "auto\nuse_recompute: false\nsearch_algo: {name: grid}\n");
         QCOMPARE(bench.cli({"plan", "a.yaml", "--gpus-per-node", "2", "--format", "csv"}).output,
                  "dp_degree,mp_degree,pp_degree,vpp_degree,sharding_degree,sharding_stage,micro_batch_size,use_"
                  "recompute,recompute_granularity\n2,1,1,1,1,1,1,False,full\n");
@@ -36,7 +36,7 @@ private slots:
         const std::string config = "gpus_per_node: 1\nmodel_cfg: {num_layers: 3, global_batch_size: 2}\n"
                                    "custom_search_dim: {level: {value: [-O2, =max]}}\n";
         const std::string listed = bench.cli({"plan", bench.write("a.yaml", config), "--format", "csv"}).output;
-        VERIFY_CONTAINS(listed, ",'-O2\n");
+        VERIFY_CONTAINS(listed, ",'-O2,");
         bench.write("rows.csv", listed);
         bench.write("b.yaml", config + "search_algo: {name: customize}\nconfigs_csv: rows.csv\n");
         QCOMPARE(bench.rows({"plan", "b.yaml"}).at(1)["level"], "=max");

@@ -77,7 +77,8 @@ private slots:
     void aStoppedRunKeepsWhatWasSkippedAndAskedFor()
     {
         const Workbench bench;
-        const auto runner = bench.startCli({"run", bench.writeFakeJob({"sleep", "200", "300"})});
+        const auto runner = bench.startCli(
+            {"run", bench.writeFakeJob({"sleep", "200", "300"}, "'search_algo': {'skip_slower': true}")});
         QVERIFY(bench.awaitReadyRanks(2));
         for (const Strings& call :
              {Strings{"pause", "1"}, {"skip", "1"}, {"queue", "1", "--next", "dp2 mbs3"}, {"stop", "1"}}) {

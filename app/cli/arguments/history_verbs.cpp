@@ -2,6 +2,7 @@
 #include "app/cli/compare.h"
 #include "app/cli/history.h"
 #include "app/cli/remeasure.h"
+#include "app/cli/winner.h"
 #include "engine/core/text.h"
 #include "engine/store/queries.h"
 #include "engine/store/run_deletion.h"
@@ -9,6 +10,16 @@
 
 namespace shardtune::cli {
 namespace {
+
+void addWinnerVerb(Verb program)
+{
+    auto& run = program.keep<int>();
+    Verb verb = program.addVerb("winner", "Print a run's winner, and the command to train with it", [&, program] {
+        Database database = openHistory(program.common());
+        printWinner(database, run, program.common());
+    });
+    verb.addRunNumber(run);
+}
 
 void addEditVerb(Verb program)
 {
@@ -78,6 +89,7 @@ void addHistoryVerbs(Verb program)
         .required();
 
     addRemeasureVerb(program);
+    addWinnerVerb(program);
     addEditVerb(program);
     addDeleteVerb(program);
 }

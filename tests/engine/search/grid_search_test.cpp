@@ -40,13 +40,16 @@ private slots:
                  "oom_recompute@1 oom_recompute@1 run");
     }
 
-    void aCompletedTrialSkipsWhatIsSlower()
+    void aCompletedTrialSkipsWhatIsSlowerOnlyIfAsked()
     {
-        QCOMPARE(fates(TrialStatus::Ok, {"mbs2", "mbs1", "mbs4"}), "slower_micro_batch@1 run");
-        QCOMPARE(fates(TrialStatus::Ok, {"sharding2 stage2", "sharding2 stage3", "sharding2 stage1"}),
+        QCOMPARE(fates(TrialStatus::Ok, {"mbs2", "mbs1"}), "run");
+        const std::string asked = "'search_algo': {'skip_slower': true}";
+        QCOMPARE(fates(TrialStatus::Ok, {"mbs2", "mbs1", "mbs4"}, asked), "slower_micro_batch@1 run");
+        QCOMPARE(fates(TrialStatus::Ok, {"sharding2 stage2", "sharding2 stage3", "sharding2 stage1"}, asked),
                  "slower_stage@1 run");
-        QCOMPARE(fates(TrialStatus::Ok, {"recompute=core_attn", "recompute=full", "mbs1"}), "slower_recompute@1 run");
-        QCOMPARE(fates(TrialStatus::Ok, {"pp4 vpp2", "pp4 vpp1", "pp4 vpp4"}), "run run");
+        QCOMPARE(fates(TrialStatus::Ok, {"recompute=core_attn", "recompute=full", "mbs1"}, asked),
+                 "slower_recompute@1 run");
+        QCOMPARE(fates(TrialStatus::Ok, {"pp4 vpp2", "pp4 vpp1", "pp4 vpp4"}, asked), "run run");
     }
 
     void aSkippedCandidatePassesItsVerdictOn()
@@ -57,9 +60,8 @@ private slots:
 
     void otherFailuresTeachNothing() { QCOMPARE(fates(TrialStatus::Error, {"mbs2", "mbs4", "mbs1"}), "run run"); }
 
-    void theRulesCanBeSwitchedOff()
+    void theRuleForMemoryCanBeSwitchedOff()
     {
-        QCOMPARE(fates(TrialStatus::Ok, {"mbs2", "mbs1"}, "'search_algo': {'skip_slower': false}"), "run");
         QCOMPARE(fates(TrialStatus::Oom, {"mbs2", "mbs4"}, "'search_algo': {'skip_oom': false}"), "run");
     }
 

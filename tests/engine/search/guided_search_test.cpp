@@ -202,20 +202,73 @@ private slots:
         VERIFY_CONTAINS(search->ask().reason, "launch 2 of 3 of trial 2");
     }
 
-    void aTrialEndsEarlyOnlyOnGoodEvidence()
+    void aTrialEndsEarlyOnlyOnceSettledAndClearlySlower()
     {
-        const Config config = llamaConfig();
-        const auto search = makeSearch(config, buildSpace(config).candidates);
-        const Strategy strategy = *search->ask().strategy;
-        QVERIFY(!search->judge({strategy, 99, 0.01, 7}));
-        QCOMPARE(search->judge({strategy, 99, 0.004, 8})->status, TrialStatus::Ok);
-        search->tell({1, strategy, TrialStatus::Ok, 10.0});
-        QCOMPARE(search->judge({strategy, 13, 0.01, 4})->status, TrialStatus::StoppedEarly);
-        QVERIFY(!search->judge({strategy, 13, 0.01, 3}));
-        QVERIFY(!search->judge({strategy, 13, 0.1, 40}));
-        QVERIFY(!search->judge({strategy, 10.5, 0.01, 40}));
-        QVERIFY(
-            !makeSearch(llamaConfig("'search_algo': {'early_stop': false}"), {strategy})->judge({strategy, 99, 0, 99}));
+        const auto soFar = [](double seconds, double error, int steps, double drift = 0) {
+            return Observation{
+                .metric = seconds, .metricError = error, .steadySteps = steps - 2, .warmUpSteps = 2, .drift = drift};
+        };
+        const auto afterLeader = [](const std::string& patch, int warmUp) {
+            const Config config = llamaConfig(patch);
+            auto search = makeSearch(config, buildSpace(config).candidates);
+            search->tell({1, *search->ask().strategy, TrialStatus::Ok, 10.0, std::nullopt, 0, 20, warmUp});
+            return search;
+        };
+        const auto search = afterLeader("", 4);
+        VERIFY_CONTAINS(search->judge(soFar(13, 0.01, 16)).value(), "23% slower");
+        QVERIFY(!search->judge(soFar(13, 0.01, 15)));
+        QVERIFY(!search->judge(soFar(13, 0.01, 40, -0.1)));
+        QVERIFY(!search->judge(soFar(13, 0.1, 40)));
+        QVERIFY(!search->judge(soFar(10.5, 0.01, 40)));
+        QVERIFY(!search->judge(soFar(5, 0, 1000)));
+        QVERIFY(!afterLeader("", 14)->judge(soFar(13, 0.01, 27)));
+        QVERIFY(!afterLeader("'search_algo': {'early_stop': false}", 4)->judge(soFar(99, 0, 99)));
+    }
+
+    void whatWasEndedForALeaderThatFailsRunsInFull()
+    {
+        const std::vector strategies = {parseStrategy("mp4 sharding4 stage1"), parseStrategy("mp4 sharding4 stage2")};
+        const auto search = makeSearch(llamaConfig(), strategies);
+        const std::vector first = {*search->ask().strategy, *search->ask().strategy};
+        search->tell({1, first[0], TrialStatus::Ok, 10.0});
+        search->tell({2, first[1], TrialStatus::StoppedEarly, 15.0});
+        QVERIFY(!search->ask().strategy);
+        search->claim(first[0]);
+        search->tell({3, first[0], TrialStatus::Error});
+        QVERIFY(search->ask().strategy == first[1]);
+    }
+
+    void aFastStrategyWithAWrongLossDoesNotEndTheSearch()
+    {
+        const Config config = withoutFinals();
+        const Strategy broken = search(config, asPredicted).trials.front().strategy;
+        const World world = [&](const Strategy& strategy, const Estimate& estimate) {
+            Observation trial = asPredicted(strategy, estimate);
+            trial.losses = {{1, 10}, {2, 9}, {3, 8}, {4, 7}};
+            if (strategy == broken) {
+                trial.metric = *trial.metric * 0.7;
+                trial.losses = {{1, 10}, {2, 11}, {3, 11}, {4, 11}};
+            }
+            return trial;
+        };
+        double bestSound = INFINITY;
+        for (const Observation& trial : search(config, world).trials) {
+            bestSound = trial.strategy == broken ? bestSound : std::min(bestSound, trial.metric.value_or(INFINITY));
+        }
+        QVERIFY(bestSound < 1.03 * bestPossible(config, asPredicted));
+    }
+
+    void earlierRunsNeverEndTheSearch()
+    {
+        const Config config = withoutFinals();
+        const Strategy best = search(config, asPredicted).best().strategy;
+        const World before = [&](const Strategy& strategy, const Estimate& estimate) {
+            return outcome(estimate.stepSeconds * (strategy == best ? 1.5 : 1), estimate.memory.total());
+        };
+        const World after = [&](const Strategy& strategy, const Estimate& estimate) {
+            return outcome(estimate.stepSeconds * (strategy == best ? 0.7 : 1), estimate.memory.total());
+        };
+        QVERIFY(search(config, after, {.earlier = search(config, before).trials}).best().strategy == best);
     }
 
     void whenNothingFitsItTriesAnywayAndNamesTheSmallestChange()

@@ -31,10 +31,10 @@ private slots:
     void theVariationBetweenLaunchesDecidesATie()
     {
         const Ranking noisy = rank({{100, 103, 97}, {102, 99, 105}});
-        QVERIFY(noisy.tiesWithLeader(noisy.contenders[1]));
+        QVERIFY(noisy.isWithinNoise(noisy.contenders[1]));
         QVERIFY(std::abs(*noisy.launchSpread - 0.03) < 0.001);
         const Ranking steady = rank({{100, 100.2, 99.8}, {102, 101.8, 102.2}});
-        QVERIFY(!steady.tiesWithLeader(steady.contenders[1]));
+        QVERIFY(!steady.isWithinNoise(steady.contenders[1]));
     }
 
     void headroomComesBeforeSpeed()
