@@ -8,6 +8,7 @@
 #include "engine/store/queries.h"
 #include "engine/store/standings.h"
 #include "engine/trial/node/spawn.h"
+#include "engine/tuner/training_command.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -179,6 +180,7 @@ void printWinner(Database& database, int runNumber, const CommonOptions& common)
 
     const TrialRecord& winner = *standings.winner;
     const std::string reproduce = commandFor({"rerun"}, database, run.id, winner.number, common);
+    const std::string training = trainingCommandOf(run, winner);
     if (common.format == Format::Table) {
         std::cout << fmt::format("Winner      trial {}: {}\n", winner.number,
                                  describe(winner.strategy) +
@@ -188,8 +190,7 @@ void printWinner(Database& database, int runNumber, const CommonOptions& common)
                   << (run.algorithm == Algorithm::Gbs
                           ? ""
                           : fmt::format("Margin      {}\n", marginText(standings, run.orders.baseline)))
-                  << reservationsText(standings)
-                  << (winner.commandLine.empty() ? "" : fmt::format("Command     {}\n", winner.commandLine))
+                  << reservationsText(standings) << (training.empty() ? "" : fmt::format("Command     {}\n", training))
                   << fmt::format("Reproduce   {}\n", reproduce);
         if (run.algorithm != Algorithm::Gbs && Json::parse(run.config).value("framework", Json()) != nullptr) {
             std::cout << fmt::format("Export      {}\n",
@@ -206,11 +207,13 @@ void printWinner(Database& database, int runNumber, const CommonOptions& common)
                                                {"reproduce"},
                                                {"doubts"},
                                                {"cut_short"},
-                                               {"others_ruled_out"}});
+                                               {"others_ruled_out"},
+                                               {"training_command"}});
     table.rows.front().insert(table.rows.front().end(),
                               {run.id, valueOf(standings.gainOverRunnerUp), !standings.tied.empty(),
                                standings.winnerLaunches, standings.winnerMetric, reproduce,
-                               join(standings.doubts, "; "), standings.cutShort, join(ruledOutTexts(standings), "; ")});
+                               join(standings.doubts, "; "), standings.cutShort, join(ruledOutTexts(standings), "; "),
+                               training});
     printTable(table, common.format);
 }
 
