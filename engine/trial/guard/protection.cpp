@@ -16,6 +16,7 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <utility>
 
 namespace shardtune {
 namespace {
@@ -47,8 +48,8 @@ public:
 
     FileGuard protect()
     {
-        redirectWords(m_launch.command);
         redirectEntries();
+        redirectWords(m_launch.command);
         m_scripts = readJobScripts(m_config, m_strategy);
         redirectVariables();
         m_scripts = readJobScripts(m_config, m_strategy);
@@ -179,9 +180,9 @@ private:
 
     void redirectEntries()
     {
-        // By index, since edits of settings files are added meanwhile.
-        for (std::size_t index = 0, count = m_launch.injections.size(); index < count; ++index) {
-            Injection entry = m_launch.injections[index];
+        // Edits of settings files are added meanwhile, and come after the user's own.
+        std::vector<Injection> entries = std::exchange(m_launch.injections, {});
+        for (Injection& entry : entries) {
             const Json constant = Json::parse(entry.constant.empty() ? "null" : entry.constant);
             if (entry.form == Injection::Form::Arguments && entry.variable.empty()) {
                 redirectWords(entry.words);
@@ -189,8 +190,8 @@ private:
                 const std::string standIn = redirected({entry.keyPath, constant.get<std::string>()});
                 entry.words.assign(standIn.empty() ? 0 : 1, standIn);
             }
-            m_launch.injections[index] = entry;
         }
+        m_launch.injections.insert(m_launch.injections.begin(), entries.begin(), entries.end());
     }
 
     /// Whether the job takes something in that role from the path, or from inside it.

@@ -47,7 +47,7 @@ std::vector<SettingsValue> textsOfLines(const std::string& text)
 
 bool isSettingsFile(const std::filesystem::path& file)
 {
-    return formatOf(file) || contains(" .toml .ini .cfg .gin ", concat(' ', file.extension().string(), ' '));
+    return formatOf(file) || contains(" .toml .ini .cfg .gin ", concat(' ', lowerCase(file.extension().string()), ' '));
 }
 
 std::vector<SettingsValue> textsOfSettings(const std::filesystem::path& file)

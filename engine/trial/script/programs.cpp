@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include <unistd.h>
+
 namespace shardtune {
 namespace {
 
@@ -92,7 +94,9 @@ std::optional<ScriptLanguage> languageOf(const std::filesystem::path& file)
     if (file.extension() == ".py") {
         return ScriptLanguage::Python;
     }
-    const bool isShell = !text.empty() && !text.starts_with("#!") && file.extension() == ".sh";
+    // A shell runs an executable text that names no interpreter itself.
+    const bool isShell = !text.empty() && !text.starts_with("#!") &&
+                         (file.extension() == ".sh" || (!file.has_extension() && access(file.c_str(), X_OK) == 0));
     return isShell ? std::optional(ScriptLanguage::Shell) : std::nullopt;
 }
 

@@ -66,6 +66,19 @@ void refuseNestedLauncher(const Config& config, const JobScripts& scripts)
     }
 }
 
+/// The job would run later and in full, where no trial can measure, end or guard it.
+void refuseSubmission(const Config& config, const JobScripts& scripts)
+{
+    for (const Invocation& invocation : scripts.invocations) {
+        const std::string program = std::filesystem::path(invocation.words.front()).filename();
+        if (program == "sbatch" || program == "qsub" || program == "bsub") {
+            refuseScript(config, invocation.script,
+                         concat("would submit a job of its own in every trial, with ", program,
+                                R"(. Give the training command itself, and for Slurm set "launcher": "slurm")"));
+        }
+    }
+}
+
 /// Other than one for a folder.
 bool hasPlaceholder(const Config& config, const std::string& text)
 {
@@ -165,6 +178,7 @@ void refuseFixedFlags(const Config& config, std::span<const Strategy> candidates
 void checkScripts(const Config& config, std::span<const Strategy> candidates)
 {
     const JobScripts scripts = readJobScripts(config, candidates.front());
+    refuseSubmission(config, scripts);
     refuseIgnoredArguments(config, scripts);
     refuseNestedLauncher(config, scripts);
     if (config.launch.preset) {

@@ -78,16 +78,14 @@ private:
         m_at += isDigit(m_text[m_at]) || m_text[m_at] == '&' ? 1 : 0;
         if (take("<<<")) {
             m_command.input = takeWord();
-        } else if (take(">>") || take(">&") || take("<&")) {
-            takeWord();
         } else if (take("<<-") || take("<<")) {
             m_documentEnd = takeWord();
             std::erase_if(m_documentEnd, [](char c) { return c == '"' || c == '\'' || c == '\\'; });
             m_documentReader = m_commands.size();
+        } else if (take(">>") || take(">&") || take("<&") || take("<")) {
+            takeWord();
         } else if (take(">|") || take(">")) {
             m_command.replacedFiles.push_back(takeWord());
-        } else if (take("<")) {
-            takeWord();
         } else {
             m_at = start;
         }

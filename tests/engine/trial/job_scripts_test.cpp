@@ -66,6 +66,7 @@ private slots:
         QTest::addColumn<QString>("refusal");
         const auto row = [](const char* script, const char* refusal) { QTest::newRow(script) << script << refusal; };
         row("echo \"$@\"; python3 train.py", "would ignore the arguments");
+        row("sbatch lib/inner \"$@\"", "would submit a job");
         row("uv run torchrun --nproc-per-node 8 train.py \"$@\"", "uses torchrun");
         row("L='python3 -m torch.distributed.run'; $L train.py \"$@\"", "uses torch.distributed.run");
         row("python3 train.py --use_distributed_optimizer \"$@\"", "gives --use_distributed_optimizer itself");
