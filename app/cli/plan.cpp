@@ -9,6 +9,7 @@
 #include "engine/space/missing.h"
 #include "engine/space/space.h"
 #include "engine/trial/node/node_description.h"
+#include "engine/trial/preset_scripts.h"
 #include "engine/tuner/survey.h"
 
 #include <nlohmann/json.hpp>
@@ -90,7 +91,8 @@ Json loadConfigDocument(const ConfigOptions& options)
 
 void plan(const ConfigOptions& options, PlanListing listing, CommonOptions& common)
 {
-    const Config config = readConfig(loadConfigDocument(options), options.file, common.warnings, countLocalGpus);
+    Config config = readConfig(loadConfigDocument(options), options.file, common.warnings, countLocalGpus);
+    letPresetSeeScripts(config);
     checkCommand(config, common.warnings);
     const Space space = buildSpace(config);
     warnOfDoubts(space, config, common.warnings);

@@ -12,6 +12,7 @@
 #include "engine/core/text.h"
 #include "engine/space/space.h"
 #include "engine/trial/node/node_description.h"
+#include "engine/trial/preset_scripts.h"
 #include "engine/trial/preset_settings.h"
 
 #include <fmt/format.h>
@@ -71,6 +72,8 @@ Config readNewConfig(const Json& document, const NewConfigRequest& request, cons
 {
     Config config = readConfig(document, file, warnings, countLocalGpus);
     config.workingFolder = request.workingFolder;
+    config.launch.command = request.command.empty() ? config.launch.command : request.command;
+    letPresetSeeScripts(config);
     return config;
 }
 
@@ -115,6 +118,9 @@ void requireAgreement(const char* what, std::optional<int> wanted, const std::op
 /// Puts the command's batch, length and precision in place of the usual ones, and says which of those remain.
 void takeJobFromCommand(Json& model, const NewConfigRequest& request, const Config& config, Warnings& advice)
 {
+    if (!request.globalBatch) {
+        requireReadableFlagsFile(config);
+    }
     const StatedJob stated = statedJobOf(config);
     requireAgreement("the global batch (--global-batch)", request.globalBatch, stated.globalBatch);
     requireAgreement("the sequence length (--seq-length)", request.sequenceLength, stated.sequenceLength);
@@ -152,8 +158,7 @@ void addFramework(Json& document, const NewConfigRequest& request, const std::fi
 {
     document["framework"] =
         formatOf(request.framework) ? std::filesystem::absolute(request.framework).string() : request.framework;
-    Config config = readNewConfig(document, request, file, advice);
-    config.launch.command = request.command;
+    const Config config = readNewConfig(document, request, file, advice);
     if (!config.launch.preset) {
         throw InputError(fmt::format("{} has no preset to launch it; expected {} or one of {}", request.framework,
                                      kBuiltInFramework, join(launchableFrameworks(), ", ")));

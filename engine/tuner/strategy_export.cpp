@@ -9,6 +9,7 @@
 #include "engine/space/rules.h"
 #include "engine/trial/node/spawn.h"
 #include "engine/trial/preset_launch.h"
+#include "engine/trial/preset_scripts.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -104,6 +105,7 @@ Config configForExport(Json document, const std::filesystem::path& file, const s
                           "is still to be searched for; an export needs a number");
     }
     config.workingFolder = workingFolder;
+    letPresetSeeScripts(config);
     return config;
 }
 

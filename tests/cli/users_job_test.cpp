@@ -80,6 +80,24 @@ private slots:
             "48 x 256 bf16");
     }
 
+    void aShellScriptIsPartOfTheCommand()
+    {
+        const Workbench bench;
+        bench.write("sub/ds.json", R"({"zero_optimization": {"stage": 2, "offload_optimizer": {"device": "cpu"}}})");
+        bench.write("go.sh", "cd sub\nSTEPS=4\npython3 t.py --deepspeed=ds.json --fp16 --block_size $(cat length) \\\n"
+                             "  --per_device_train_batch_size 1 --gradient_accumulation_steps $STEPS \"$@\"\n");
+        QCOMPARE(jobAfterInit(bench, "deepspeed", "-- bash go.sh --per_device_train_batch_size 3"), "96 x 4096 fp16");
+        VERIFY_CONTAINS(exported(bench, "sharding8 stage2").output, "offload_optimizer");
+    }
+
+    void aFileOfArgumentsThatOnlyPythonReadsStopsNoTrial()
+    {
+        const Workbench bench;
+        bench.write("args.json", R"({"max_grad_norm": Infinity})");
+        VERIFY_CONTAINS(trialArgumentsWith(bench, "paddlenlp", "args.json"), "--max_steps");
+        VERIFY_CONTAINS(init(bench, "paddlenlp", "-- t.py args.json").errors, "args.json: parse error");
+    }
+
     void initSaysWhatItAssumesAndRefusesAContradiction()
     {
         const Workbench bench;

@@ -35,6 +35,14 @@ std::optional<std::string> textInCommand(const CapturedArgument& argument, std::
     return std::nullopt;
 }
 
+/// A script passes the command's own words on after its own, so the command's count.
+std::optional<std::string> textInJob(const CapturedArgument& argument, const FrameworkPreset& preset,
+                                     std::span<const std::string> words)
+{
+    const auto text = textInCommand(argument, words);
+    return text ? text : textInCommand(argument, preset.wordsInScripts);
+}
+
 Json settingsIn(const Config& config, const std::optional<std::string>& name)
 {
     const std::filesystem::path file = resolvedPath(config, name.value_or(""));
@@ -42,7 +50,7 @@ Json settingsIn(const Config& config, const std::optional<std::string>& name)
         return {};
     }
     try {
-        return file.extension() == ".toml" ? parseToml(readTextFile(file)) : loadDocument(file);
+        return lowerCase(file.extension().string()) == ".toml" ? parseToml(readTextFile(file)) : loadDocument(file);
     } catch (const InputError& error) {
         throw ConfigError(config.file.string(), "command",
                           concat("names a file that the preset reads: ", error.what()));
@@ -80,22 +88,42 @@ std::optional<std::string> textInEnvironment(const Config& config, const std::st
     return inherited != nullptr ? std::optional<std::string>(inherited) : std::nullopt;
 }
 
+Json readFlagsFile(const Config& config)
+{
+    const FrameworkPreset& preset = *config.launch.preset;
+    const auto file = std::ranges::find_if(preset.arguments, &CapturedArgument::holdsFlags);
+    return file != preset.arguments.end() ? settingsIn(config, textInJob(*file, preset, config.launch.command))
+                                          : Json();
+}
+
+/// The preset does not edit that file, and the framework may accept more in it, such as a key that stands twice.
+Json flagsFileIfReadable(const Config& config)
+{
+    try {
+        return readFlagsFile(config);
+    } catch (const ConfigError&) {
+        return {};
+    }
+}
+
 } // namespace
+
+void requireReadableFlagsFile(const Config& config)
+{
+    readFlagsFile(config);
+}
 
 Variables capturedArguments(const Config& config, std::span<const std::string> words)
 {
     const FrameworkPreset& preset = *config.launch.preset;
-    const auto flagsFile = std::ranges::find_if(preset.arguments, &CapturedArgument::holdsFlags);
-    const Json flagsInFile = flagsFile != preset.arguments.end()
-                                 ? settingsIn(config, textInCommand(*flagsFile, config.launch.command))
-                                 : Json();
+    const Json flagsInFile = flagsFileIfReadable(config);
     const bool readsKeys =
         std::ranges::any_of(preset.arguments, [](const CapturedArgument& each) { return !each.key.empty(); });
     const Json source = readsKeys ? settingsIn(config, sourceFileNameOf(config)) : Json();
 
     Variables values;
     for (const CapturedArgument& argument : preset.arguments) {
-        std::optional<std::string> text = textInCommand(argument, words);
+        std::optional<std::string> text = textInJob(argument, preset, words);
         for (const FlagUse& flag : argument.flags) {
             text = text ? text : textAtKey(flagsInFile, keyOfFlag(flag.name));
         }
@@ -123,7 +151,7 @@ std::optional<std::string> sourceFileNameOf(const Config& config)
 {
     const FrameworkPreset& preset = *config.launch.preset;
     const auto argument = std::ranges::find(preset.arguments, preset.fileSource, &CapturedArgument::variable);
-    return argument != preset.arguments.end() ? textInCommand(*argument, config.launch.command) : std::nullopt;
+    return argument != preset.arguments.end() ? textInJob(*argument, preset, config.launch.command) : std::nullopt;
 }
 
 } // namespace shardtune

@@ -6,8 +6,12 @@
 namespace shardtune {
 
 /// The value of each of the preset's arguments, in their order. `words` is the config's command, perhaps with its
-/// placeholders filled in. A settings file that does not exist states nothing; one that is malformed is a ConfigError.
+/// placeholders filled in. A settings file that does not exist states nothing. Throws ConfigError if the one that the
+/// preset edits is malformed.
 Variables capturedArguments(const Config& config, std::span<const std::string> words);
+
+/// Throws ConfigError if the file that holds the command's further flags is malformed, and so has stated nothing.
+void requireReadableFlagsFile(const Config& config);
 
 /// The formula by which a preset refers to that argument.
 Formula argumentFormula(const std::string& variable);

@@ -85,6 +85,8 @@ struct FrameworkPreset {
 
     NamedFormulas variables;
     std::vector<CapturedArgument> arguments;
+    /// What the command's shell scripts pass to the training program, in which `arguments` are looked for too.
+    std::vector<std::string> wordsInScripts;
     std::vector<PresetRule> rules;
     std::vector<PresetStep> steps;
     /// The file that the steps write into the trial's folder, and the argument that names the one it starts from.
