@@ -33,7 +33,7 @@ private slots:
         for (const char* settings :
              {"stage 0, mp 1", "stage 1, mp 1", "stage 2, mp 1", "stage 3, mp 1", "stage 0, mp 2"}) {
             VERIFY_CONTAINS(bench.trialFile(++trial, "workerlog.0"), concat("ran ", settings, ", batch 8"));
-            VERIFY_CONTAINS(bench.trialFile(trial, "workerlog.0"), "'grad_norm'");
+            VERIFY_CONTAINS(bench.trialFile(trial, "workerlog.0"), "{'loss': ");
         }
         QVERIFY(!std::filesystem::exists(bench.folder() / "real"));
         QCOMPARE(readTextFile(bench.folder() / "ds.json"), own);
