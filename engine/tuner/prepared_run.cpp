@@ -12,6 +12,7 @@
 #include "engine/trial/node/node_description.h"
 #include "engine/trial/node/spawn.h"
 #include "engine/trial/node_plans.h"
+#include "engine/trial/preset_scripts.h"
 #include "engine/tuner/earlier_results.h"
 #include "engine/tuner/memory_tool.h"
 #include "engine/tuner/resumption.h"
@@ -139,6 +140,7 @@ PreparedRun prepareRun(const Json& given, const RunRequest& request, Warnings& w
         dropTheSearch(context.config);
     }
     context.config.workingFolder = std::filesystem::absolute(request.workingFolder);
+    letPresetSeeScripts(context.config);
     if (request.isFullTraining) {
         markAsFullTraining(run);
     }

@@ -6,6 +6,7 @@
 #include "engine/store/run_config.h"
 #include "engine/store/run_deletion.h"
 #include "engine/trial/node/spawn.h"
+#include "engine/trial/preset_scripts.h"
 #include "engine/tuner/full_training.h"
 
 #include <nlohmann/json.hpp>
@@ -21,6 +22,7 @@ std::string renderTraining(const RunRecord& run, const TrialRecord& winner)
     Config config = readConfig(fullTrainingConfig(document, run.name), run.configFile, givenAtItsStart,
                                [&] { return run.gpusPerNode; });
     config.workingFolder = run.workingFolder;
+    letPresetSeeScripts(config);
     if (config.trainer) {
         return winner.commandLine;
     }
