@@ -22,12 +22,7 @@ std::vector<Strategy> bestStrategiesOf(const RunHistory& history, int count)
 {
     std::vector<Strategy> best;
     for (const StrategyResult& result : resultsOf(history, TakenOver::LeftOut).strategies) {
-        const bool ranOut = std::ranges::any_of(history.trials, [&](const TrialRecord& trial) {
-            return trial.status() == TrialStatus::Oom && trial.strategy == result.strategy;
-        });
-        if (!ranOut) {
-            best.push_back(result.strategy);
-        }
+        best.push_back(result.strategy);
         if (std::ssize(best) == count) {
             break;
         }
