@@ -203,7 +203,7 @@ private slots:
         dashboard.click("Monitor");
         QCOMPARE(dashboard.find<ui::Chart>("Throughput").plot().bands.at(0).name, "warm-up");
         dashboard.click("Copy winner");
-        VERIFY_CONTAINS(QApplication::clipboard()->text().toStdString(), "fake_trainer.sh 2 ");
+        EVENTUALLY(QApplication::clipboard()->text().contains("fake_trainer.sh 2 "));
         dashboard.click("Export winner");
         dashboard.find<QComboBox>("Export for").setCurrentText("megatron-lm");
         EVENTUALLY(dashboard.text("Exported strategy").contains("--micro-batch-size 2"));

@@ -132,7 +132,7 @@ void ComparePage::compareSelection()
     m_export->setEnabled(current != nullptr);
     m_delete->setEnabled(current != nullptr);
     m_remeasure->setEnabled(current != nullptr && current->best && !current->run.isImported() &&
-                            current->run.state != RunState::Running);
+                            !current->run.orders.isFullTraining && current->run.state != RunState::Running);
     m_remeasure->setText(current != nullptr ? QString("Re-measure run %1").arg(current->run.id) : "Re-measure");
 
     std::string state = "runs";

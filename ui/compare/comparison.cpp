@@ -17,13 +17,15 @@ std::string bestOf(const Comparison& comparison)
 {
     const Metric& metric = comparison.group.metric;
     std::optional<double> best;
-    std::string text = "No trial has completed.";
+    std::string text = "No run has a winner.";
     for (const RunHistory& history : comparison.group.runs) {
         const Standings standings = standingsOf(history.trials, history.run);
         if (standings.winner != nullptr && (!best || metric.isBetter(standings.winnerMetric, *best))) {
             best = standings.winnerMetric;
-            text = concat("Best: ", formatFigure(*best), ' ', metric.label(), " in run ", history.run.id, ", with ",
-                          describe(standings.winner->strategy), '.');
+            text =
+                concat("Best: ", formatFigure(*best), ' ', metric.label(), " in run ", history.run.id, ", with ",
+                       describe(standings.winner->strategy), '.', standings.isClearWin() ? "" : " It is no clear win.",
+                       standings.cutShort.empty() ? "" : " The search was cut short.");
         }
     }
     return text;

@@ -62,7 +62,8 @@ std::vector<FormSection> commonSections()
         {"Search",
          "",
          {
-             {"search_algo.name", "Algorithm", "grid", Text, choicesOf(kAlgorithmNames.names)},
+             {"search_algo.name", "Algorithm", qt(kAlgorithmNames[SearchSettings().algorithm]), Text,
+              choicesOf(kAlgorithmNames.names)},
              {"task_limit", "Most trials", QString::number(SearchSettings().taskLimit)},
              {"max_time_per_task", "Trial limit, s", QString::number(TrialLimits().seconds)},
              {"max_gpu_hours", "Most GPU-hours", "none"},

@@ -2,6 +2,7 @@
 
 #include "engine/config/document.h"
 #include "engine/core/text.h"
+#include "engine/trial/guard/protection.h"
 #include "engine/trial/render.h"
 #include "ui/configure/preview.h"
 
@@ -28,8 +29,9 @@ void listEdits(const Json* before, const Json& after, const std::string& path, s
 
 } // namespace
 
-std::string launchTextOf(const Config& config, const Strategy& strategy)
+std::string launchTextOf(const Config& given, const Strategy& strategy)
 {
+    const Config config = withFilesProtected(given, strategy);
     const SourceFiles sources = readSourceFiles(config);
     const TrialPlace place{.folder = "TRIAL_FOLDER", .masterAddress = "127.0.0.1", .onCpu = runsOnCpuHere(config)};
     const RenderedCommand command = renderCommand(config, strategy, place, sources);

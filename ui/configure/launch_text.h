@@ -5,6 +5,6 @@
 namespace shardtune::ui {
 
 /// A strategy's command as it would be launched, and what is changed in the copy of each file. Throws Error.
-std::string launchTextOf(const Config& config, const Strategy& strategy);
+std::string launchTextOf(const Config& given, const Strategy& strategy);
 
 } // namespace shardtune::ui

@@ -57,8 +57,8 @@ NewConfigDialog::NewConfigDialog(const std::filesystem::path& folder, QWidget* p
                       "Name one to plan for a cluster that is not at hand")),
       m_nodes(addCount("Nodes", 1)),
       m_gpusPerNode(addCount("GPUs per node", 0, "this machine's, or 8")),
-      m_sequenceLength(addCount("Sequence length", NewConfigRequest().sequenceLength)),
-      m_globalBatch(addCount("Global batch", 0, "8 samples for each GPU")),
+      m_sequenceLength(addCount("Sequence length", 0, "the command's, or 4096")),
+      m_globalBatch(addCount("Global batch", 0, "the command's, or 8 samples for each GPU")),
       m_command(addField<QLineEdit>("Command", "Your training command, without a launcher such as torchrun")),
       m_file(addField<QLineEdit>("Save as", "A new JSON or YAML file. Trials run in its folder.")),
       m_notice(new Notice)
@@ -118,9 +118,10 @@ void NewConfigDialog::accept()
                                        .gpu = textOf(m_gpu) == kDetectedGpu ? "" : textOf(m_gpu),
                                        .nodes = m_nodes->value(),
                                        .gpusPerNode = countIn(m_gpusPerNode),
-                                       .sequenceLength = m_sequenceLength->value(),
+                                       .sequenceLength = countIn(m_sequenceLength),
                                        .globalBatch = countIn(m_globalBatch),
-                                       .command = shellWords(m_command->text().toStdString())};
+                                       .command = shellWords(m_command->text().toStdString()),
+                                       .workingFolder = std::filesystem::absolute(file).parent_path()};
         std::vector<std::string> advice;
         writeNewFile(file, documentText(newConfig(request, file, advice), file));
         QDialog::accept();

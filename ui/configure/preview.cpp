@@ -1,5 +1,6 @@
 #include "ui/configure/preview.h"
 
+#include "engine/config/command_check.h"
 #include "engine/config/read_config.h"
 #include "engine/trial/distinct_launches.h"
 #include "engine/trial/hardware.h"
@@ -35,6 +36,7 @@ Preview previewOf(const Json& document, const std::filesystem::path& file, const
     try {
         Config& config = preview.config.emplace(readConfig(document, file, preview.warnings, countLocalGpusOnce));
         config.workingFolder = workingFolder;
+        checkCommand(config, preview.warnings);
         if (config.launch.runsBest) {
             preview.warnings.emplace_back(kFullTrainingNotice);
         }

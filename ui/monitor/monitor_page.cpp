@@ -16,6 +16,7 @@
 #include <QApplication>
 #include <QBoxLayout>
 #include <QClipboard>
+#include <QJsonDocument>
 #include <QPushButton>
 #include <QSplitter>
 #include <QToolTip>
@@ -43,6 +44,7 @@ MonitorPage::MonitorPage(History& history, RunFollower& follower)
     : m_history(history),
       m_follower(follower),
       m_starter(history, this),
+      m_cli(history),
       m_copy(makeButton("Copy winner", "Copy winner")),
       m_export(makeButton("Export…", "Export winner")),
       m_pause(makeButton("Pause", "Pause")),
@@ -73,10 +75,12 @@ MonitorPage::MonitorPage(History& history, RunFollower& follower)
     connect(m_throughput, &Chart::picked, this, [this](Pick pick) { focusTrial(pick.number); });
     connect(m_throughput, &Chart::opened, this, &MonitorPage::inspectRequested);
     connect(&m_starter, &Starter::busyChanged, this, &MonitorPage::showRun);
-    connect(&m_starter, &Starter::failed, this, [this](const QString& message) {
+    const auto report = [this](const QString& message) {
         m_problem = message;
         showRun();
-    });
+    };
+    connect(&m_starter, &Starter::failed, this, report);
+    connect(&m_cli, &CliCall::failed, this, report);
 }
 
 QWidget* MonitorPage::makeRunPage()
@@ -94,7 +98,7 @@ QWidget* MonitorPage::makeRunPage()
 
 QLayout* MonitorPage::makeHeader()
 {
-    m_copy->setToolTip("Copy the training command of the best trial");
+    m_copy->setToolTip("Copy the command that trains with the best strategy, without the settings of a short trial");
     m_export->setToolTip("The winner as a framework's own flags or config");
     m_skip->setToolTip("End the running trial and go on with the next");
     m_stop->setToolTip("End the running trial and the search. Results so far are kept.");
@@ -210,12 +214,26 @@ void MonitorPage::pauseOrResume()
     const RunRecord run = m_follower.view()->run;
     m_problem.clear();
     if (run.state != RunState::Running) {
-        startFromRun({"resume", QString::number(run.id)});
+        resume(run);
     } else if (!run.isPaused()) {
         requestOf(run.id, RequestKind::Pause);
     } else if (m_starter.confirmGoingOn(run)) {
         requestOf(run.id, RequestKind::GoOn);
     }
+}
+
+void MonitorPage::resume(const RunRecord& run)
+{
+    QStringList arguments = {"resume", QString::number(run.id)};
+    if (run.orders.isFullTraining) {
+        const QString question = "This is a full training. Its command starts anew, and saves over its earlier results "
+                                 "unless it loads them itself.";
+        if (!confirm(this, question, "Launch again")) {
+            return;
+        }
+        arguments << "--force";
+    }
+    startFromRun(run, arguments);
 }
 
 void MonitorPage::skipTrial()
@@ -246,9 +264,8 @@ void MonitorPage::requestOf(int run, RequestKind kind, std::optional<int> trial)
     }
 }
 
-void MonitorPage::startFromRun(const QStringList& arguments)
+void MonitorPage::startFromRun(const RunRecord& run, const QStringList& arguments)
 {
-    const RunRecord& run = m_follower.view()->run;
     m_starter.start({arguments, run.config, run.configFile}, [this](int started) { emit runChosen(started); });
 }
 
@@ -259,19 +276,24 @@ void MonitorPage::launch(const Strategy& strategy)
     if (view.isRunning()) {
         m_follower.request(RequestKind::RunNext, std::nullopt, strategy);
     } else {
-        startFromRun({"rerun", QString::number(view.run.id), "--strategy", qt(strategyArgument(strategy))});
+        startFromRun(view.run, {"rerun", QString::number(view.run.id), "--strategy", qt(strategyArgument(strategy))});
     }
 }
 
 void MonitorPage::copyWinner()
 {
     const RunView& view = *m_follower.view();
-    const TrialRecord& winner = *standingsOf(view.trials, view.run).winner;
-    const bool hasCommand = !winner.commandLine.empty();
-    QApplication::clipboard()->setText(qt(hasCommand ? winner.commandLine : describe(winner.strategy)));
-    QToolTip::showText(
-        m_copy->mapToGlobal(m_copy->rect().bottomLeft()),
-        QString("Copied the %1 of trial %2").arg(hasCommand ? "command" : "strategy").arg(winner.number));
+    const std::string strategy = describe(standingsOf(view.trials, view.run).winner->strategy);
+    // Where the run is, since the command may name files that are written for it.
+    const QStringList arguments = {"winner", QString::number(view.run.id), "--format", "json"};
+    m_cli.change(arguments, [this, strategy](const CliCall::Answer& answer) {
+        const std::string command =
+            QJsonDocument::fromJson(answer.output.toUtf8())[0]["training_command"].toString().toStdString();
+        QApplication::clipboard()->setText(qt(command.empty() ? strategy : command));
+        QToolTip::showText(m_copy->mapToGlobal(m_copy->rect().bottomLeft()),
+                           command.empty() ? "Copied the strategy, as this run has no command to train with"
+                                           : "Copied the command to train with");
+    });
 }
 
 } // namespace shardtune::ui

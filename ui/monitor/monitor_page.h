@@ -35,17 +35,19 @@ private:
     void showNotice();
     void focusTrial(int trial);
     void pauseOrResume();
+    void resume(const RunRecord& run);
     void skipTrial();
     void stop();
     /// Does nothing if the run has ended, or another is shown, as may happen while a question is open.
     void requestOf(int run, RequestKind kind, std::optional<int> trial = std::nullopt);
-    void startFromRun(const QStringList& arguments);
+    void startFromRun(const RunRecord& run, const QStringList& arguments);
     void launch(const Strategy& strategy);
     void copyWinner();
 
     History& m_history;
     RunFollower& m_follower;
     Starter m_starter;
+    CliCall m_cli;
     QPushButton* m_copy;
     QPushButton* m_export;
     QPushButton* m_pause;

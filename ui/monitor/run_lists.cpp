@@ -108,7 +108,8 @@ void RunLists::showSelection()
     const bool isLive = m_view != nullptr && m_view->isRunning();
     const bool isUnderWay = subject && subject->result && subject->result->verdict.status == TrialStatus::Running;
     m_inspect->setEnabled(subject.has_value());
-    m_launch->setEnabled(subject && !isUnderWay && !m_view->run.isImported() && !m_view->stopRequested);
+    m_launch->setEnabled(subject && !isUnderWay && !m_view->run.isImported() && !m_view->run.orders.isFullTraining &&
+                         !m_view->stopRequested);
     m_launch->setText(m_tabs->currentWidget() == m_trialTable ? "Retry" : (isLive ? "Run this next" : "Run this"));
     m_launch->setToolTip(isLive ? "Launch the selected strategy before any other"
                                 : "Launch the selected strategy, as a run of its own");

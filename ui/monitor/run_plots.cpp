@@ -2,6 +2,7 @@
 
 #include "engine/core/units.h"
 #include "engine/store/standings.h"
+#include "engine/trial/log/steady_steps.h"
 #include "ui/common/cells.h"
 
 #include <algorithm>

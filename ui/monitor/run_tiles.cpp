@@ -5,6 +5,7 @@
 #include "engine/history/best_so_far.h"
 #include "engine/store/standings.h"
 #include "ui/common/cells.h"
+#include "ui/monitor/reservations.h"
 
 #include <QBoxLayout>
 
@@ -15,9 +16,13 @@ namespace shardtune::ui {
 
 RunTiles::RunTiles()
 {
-    auto* layout = new QHBoxLayout(this);
-    layout->setContentsMargins({});
-    layout->setSpacing(kGap);
+    auto* rows = new QVBoxLayout(this);
+    rows->setContentsMargins({});
+    rows->setSpacing(kGap);
+    auto* layout = new QHBoxLayout;
+    rows->addLayout(layout);
+    rows->addWidget(m_reservations);
+    m_reservations->setObjectName("Winner notice");
     layout->addWidget(m_best, 15);
     layout->addWidget(m_gain, 9);
     layout->addWidget(m_mfu, 7);
@@ -44,6 +49,7 @@ void RunTiles::showRun(const RunView& view)
 void RunTiles::showBest(const RunView& view)
 {
     const Standings standings = standingsOf(view.trials, view.run);
+    m_reservations->showWarning(qt(reservationsAbout(standings)));
     if (standings.gainOverBaseline) {
         const bool isUsers = view.run.orders.baseline == standings.baseline->strategy;
         const QString reference = isUsers ? "your baseline" : "the first result";
@@ -57,7 +63,8 @@ void RunTiles::showBest(const RunView& view)
 
     const TrialRecord* winner = standings.winner;
     if (winner == nullptr) {
-        m_best->setFigure(kUnknown, view.isRunning() ? "no trial has completed yet" : "no trial completed");
+        const char* noResult = view.isRunning() ? "no trial has completed yet" : "no trial completed";
+        m_best->setFigure(kUnknown, standings.ruledOut.empty() ? noResult : "every result is ruled out");
         m_mfu->setFigure(kUnknown, {});
         m_memory->setFigure(kUnknown, {});
         return;

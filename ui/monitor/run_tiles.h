@@ -5,7 +5,7 @@
 
 namespace shardtune::ui {
 
-/// The headline figures of a run.
+/// The headline figures of a run, and below them whatever qualifies its winner.
 class RunTiles : public QWidget {
 public:
     RunTiles();
@@ -25,6 +25,7 @@ private:
     Tile* m_memory = new Tile("Peak memory");
     Tile* m_trials = new Tile("Trials");
     Tile* m_budget = new Tile("Budget used");
+    Notice* m_reservations = new Notice;
 };
 
 } // namespace shardtune::ui

@@ -12,8 +12,13 @@ namespace {
 Cell trialStatusCell(const TrialRow& row)
 {
     static const QIcon star = themedIcon("best", &Theme::good);
+    static const QIcon barred = themedIcon("failed", &Theme::warning);
+    if (!row.ruledOutAs.empty()) {
+        return {.text = "Ruled out", .icon = barred, .toolTip = qt(row.ruledOutAs)};
+    }
     if (row.isTied) {
-        return {.text = "Tied", .icon = statusCell(TrialStatus::Ok).icon, .toolTip = "Within the noise of the best"};
+        return {
+            .text = "Tied", .icon = statusCell(TrialStatus::Ok).icon, .toolTip = "The best has no clear lead over it"};
     }
     return row.isBest ? Cell{.text = "Best", .icon = star} : statusCell(row.trial.status());
 }
@@ -26,8 +31,8 @@ Cell metricCell(const TrialRow& row)
     }
     return {.text = qt(formatFigure(metric->value)),
             .number = metric->value,
-            .toolTip = qt(
-                concat("The median of ", counted(metric->count, "reading"), ", after ", metric->warmUp, " of warm-up")),
+            .toolTip = qt(concat("From the mean time of ", counted(metric->count, "steady step"), ", after ",
+                                 metric->warmUp, " of warm-up")),
             .bar = row.share};
 }
 
@@ -77,8 +82,21 @@ Cell noteCell(const TrialRow& row)
     // Of a trial that ran, why it was chosen says more than how it ended.
     const bool hasRun = row.trial.result.metric || ending.empty();
     Cell cell = textCell(hasRun ? concat(row.trial.reason, ending.empty() ? "" : "; ", ending) : ending);
-    cell.toolTip = qt(concat("Chosen: ", row.trial.reason, ending.empty() ? "" : "\nEnded: ", ending));
+    if (!row.ruledOutAs.empty()) {
+        cell.text = qt(row.ruledOutAs);
+    }
+    cell.toolTip = qt(concat("Chosen: ", row.trial.reason, ending.empty() ? "" : "\nEnded: ", ending,
+                             row.ruledOutAs.empty() ? "" : "\nRuled out: ", row.ruledOutAs));
     return cell;
+}
+
+std::string reasonToRuleOut(const TrialRecord& trial, const Standings& standings)
+{
+    const auto found = std::ranges::find(standings.ruledOut, trial.strategy, &RuledOut::strategy);
+    if (found == standings.ruledOut.end() || !trial.result.metric || hasFailed(trial.status())) {
+        return "";
+    }
+    return found->trial == trial.number ? found->reason : concat("trial ", found->trial, ": ", found->reason);
 }
 
 } // namespace
@@ -93,7 +111,8 @@ std::vector<TrialRow> trialRows(const RunView& view)
                               ? view.run.metric.gain(trial.result.metric->value, best->result.metric->value)
                               : std::nullopt;
         rows.push_back({trial, &trial == best, std::ranges::count(standings.tied, &trial) > 0,
-                        gain ? std::optional(std::min(1.0, 1 + *gain)) : std::nullopt});
+                        gain ? std::optional(std::min(1.0, 1 + *gain)) : std::nullopt,
+                        reasonToRuleOut(trial, standings)});
     }
     return rows;
 }
@@ -106,12 +125,12 @@ std::vector<Column<TrialRow>> trialColumns(const Metric& metric)
         {{"Strategy"}, [](const TrialRow& row) { return textCell(describe(row.trial.strategy)); }},
         {{qt(metric.label()), true, "Measured: " + qt(metric.name)}, metricCell},
         {{"Predicted", true, "The figure that was expected when the trial was chosen"}, predictedMetricCell},
-        {{"Spread", true, "How much the readings vary"}, spreadCell},
+        {{"Spread", true, "How much the steady steps vary"}, spreadCell},
         {{"Memory", true, "Measured peak of the fullest rank"},
          [](const TrialRow& row) { return figureCell(row.trial.result.peakMemoryMib, formatMemory); }},
         {{"Predicted", true, "The memory that was expected when the trial was chosen"}, predictedMemoryCell},
         {{"Took", true}, durationCell},
-        {{"Why", false, "Why the trial was chosen, or why it failed"}, noteCell},
+        {{"Why", false, "Why the trial was chosen, or why it failed or is ruled out"}, noteCell},
     };
 }
 

@@ -12,6 +12,8 @@ struct TrialRow {
     bool isTied = false;
     /// Its speed as a share of the best trial's.
     std::optional<double> share;
+    /// Why its strategy cannot win although this trial did not fail. Empty otherwise.
+    std::string ruledOutAs;
 };
 
 std::vector<TrialRow> trialRows(const RunView& view);
