@@ -1,7 +1,6 @@
 #include "ui/run_status_bar.h"
 
 #include "engine/core/text.h"
-#include "engine/store/standings.h"
 #include "ui/common/cells.h"
 #include "ui/common/theme.h"
 #include "ui/common/widgets.h"
@@ -35,7 +34,7 @@ void RunStatusBar::showNoRun()
 
 void RunStatusBar::showRun(const RunView& view)
 {
-    const Cell state = stateCell(view.run, standingsOf(view.trials, view.run).winner != nullptr);
+    const Cell state = stateCell(view.run, view.standings.winner != nullptr);
     const int trials = static_cast<int>(view.trials.size());
     const std::string detail =
         view.run.endReason.empty() || view.isPaused()

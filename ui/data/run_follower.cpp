@@ -136,6 +136,9 @@ void RunFollower::take(News news)
         view.trials.resize(std::max<std::size_t>(view.trials.size(), trial.number));
         view.trials[trial.number - 1] = std::move(trial);
     }
+    if (news.run || !news.trials.empty()) {
+        view.standings = standingsOf(view.trials, view.run);
+    }
     for (auto& [trial, more] : news.readings) {
         QList<QPointF>& known = view.readings[trial];
         for (QPointF& point : more) {
@@ -156,7 +159,7 @@ void RunFollower::take(News news)
 void RunFollower::moveFocus()
 {
     RunView& view = *m_view;
-    const TrialRecord* winner = view.isRunning() ? nullptr : standingsOf(view.trials, view.run).winner;
+    const TrialRecord* winner = view.isRunning() ? nullptr : view.standings.winner;
     const int focus = m_pinnedTrial.value_or(winner != nullptr ? winner->number : static_cast<int>(view.trials.size()));
     if (std::exchange(view.focusedTrial, focus) != focus) {
         view.memory = {};

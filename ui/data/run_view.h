@@ -3,6 +3,7 @@
 #include "engine/search/search.h"
 #include "engine/store/records.h"
 #include "engine/store/requests.h"
+#include "engine/store/standings.h"
 #include "engine/trial/node/messages.h"
 #include "ui/common/series.h"
 
@@ -39,6 +40,8 @@ struct RunView {
     RunLimits limits;
     /// Trial n is at index n - 1.
     std::vector<TrialRecord> trials;
+    /// Of those trials, into which it points. It is kept because comparing their losses takes time.
+    Standings standings;
     /// By trial, against their number.
     std::map<int, QList<QPointF>> readings;
     std::vector<Skip> skips;

@@ -1,7 +1,6 @@
 #include "ui/monitor/monitor_page.h"
 
 #include "engine/core/text.h"
-#include "engine/store/standings.h"
 #include "engine/tuner/strategy_argument.h"
 #include "ui/common/cells.h"
 #include "ui/common/chart.h"
@@ -163,7 +162,7 @@ void MonitorPage::showRun()
 void MonitorPage::showButtons()
 {
     const RunView& view = *m_follower.view();
-    const TrialRecord* winner = standingsOf(view.trials, view.run).winner;
+    const TrialRecord* winner = view.standings.winner;
     const bool isLive = view.isRunning() && !view.stopRequested;
     const bool canResume = !view.isRunning() && view.run.state != RunState::Finished && !view.run.isImported();
     m_copy->setEnabled(winner != nullptr);
@@ -283,7 +282,7 @@ void MonitorPage::launch(const Strategy& strategy)
 void MonitorPage::copyWinner()
 {
     const RunView& view = *m_follower.view();
-    const std::string strategy = describe(standingsOf(view.trials, view.run).winner->strategy);
+    const std::string strategy = describe(view.standings.winner->strategy);
     // Where the run is, since the command may name files that are written for it.
     const QStringList arguments = {"winner", QString::number(view.run.id), "--format", "json"};
     m_cli.change(arguments, [this, strategy](const CliCall::Answer& answer) {

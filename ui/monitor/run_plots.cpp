@@ -1,7 +1,6 @@
 #include "ui/monitor/run_plots.h"
 
 #include "engine/core/units.h"
-#include "engine/store/standings.h"
 #include "engine/trial/log/steady_steps.h"
 #include "ui/common/cells.h"
 
@@ -72,7 +71,7 @@ Plot throughputPlot(const RunView& view)
         plot.emptyText = "These results were taken over without their readings";
     }
     const TrialRecord* focused = view.focused();
-    const TrialRecord* best = standingsOf(view.trials, view.run).winner;
+    const TrialRecord* best = view.standings.winner;
     for (const TrialRecord& trial :
          std::span(view.trials).last(std::min<std::size_t>(view.trials.size(), kMostFaintTrials))) {
         if (&trial != focused && &trial != best) {

@@ -3,7 +3,6 @@
 #include "engine/core/text.h"
 #include "engine/core/units.h"
 #include "engine/history/best_so_far.h"
-#include "engine/store/standings.h"
 #include "ui/common/cells.h"
 #include "ui/monitor/reservations.h"
 
@@ -48,7 +47,7 @@ void RunTiles::showRun(const RunView& view)
 
 void RunTiles::showBest(const RunView& view)
 {
-    const Standings standings = standingsOf(view.trials, view.run);
+    const Standings& standings = view.standings;
     m_reservations->showWarning(qt(reservationsAbout(standings)));
     if (standings.gainOverBaseline) {
         const bool isUsers = view.run.orders.baseline == standings.baseline->strategy;

@@ -2,7 +2,6 @@
 
 #include "engine/core/text.h"
 #include "engine/core/units.h"
-#include "engine/store/standings.h"
 #include "ui/common/cells.h"
 #include "ui/common/theme.h"
 
@@ -33,7 +32,7 @@ Cell metricCell(const TrialRow& row)
             .number = metric->value,
             .toolTip = qt(concat("From the mean time of ", counted(metric->count, "steady step"), ", after ",
                                  metric->warmUp, " of warm-up")),
-            .bar = row.share};
+            .bar = row.ruledOutAs.empty() ? row.share : std::nullopt};
 }
 
 Cell spreadCell(const TrialRow& row)
@@ -103,7 +102,7 @@ std::string reasonToRuleOut(const TrialRecord& trial, const Standings& standings
 
 std::vector<TrialRow> trialRows(const RunView& view)
 {
-    const Standings standings = standingsOf(view.trials, view.run);
+    const Standings& standings = view.standings;
     const TrialRecord* best = standings.winner;
     std::vector<TrialRow> rows;
     for (const TrialRecord& trial : view.trials) {
