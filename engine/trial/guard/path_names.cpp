@@ -41,7 +41,7 @@ bool dropPathEnding(std::vector<std::string>& words)
     }
     for (const std::string_view ending : {"dir", "path", "file"}) {
         if (!words.empty() && words.back().ends_with(ending) && words.back() != "profile") {
-            words.back().resize(words.back().size() - ending.size());
+            words.back().erase(words.back().size() - ending.size());
             return true;
         }
     }
