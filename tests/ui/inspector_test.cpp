@@ -14,7 +14,8 @@ class InspectorTest : public QObject {
     {
         return bench.write("plan.json", R"({"gpu": "H100-80GB-SXM", "nodes": 2, "gpus_per_node": 8,
             "model_cfg": {"preset": "llama-3-8b", "global_batch_size": 16, "seq_length": 2048},
-            "dp_degree": 2, "mp_degree": 4, "pp_degree": 2, "micro_batch_size": [1, 2]})");
+            "dp_degree": 2, "mp_degree": 4, "pp_degree": 2, "micro_batch_size": [1, 2],
+            "search_algo": {"name": "grid"}})");
     }
 
 private slots:

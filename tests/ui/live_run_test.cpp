@@ -37,6 +37,9 @@ private slots:
             const Dashboard second(bench);
             QCOMPARE(second.window.page(), ui::Page::Monitor);
             QCOMPARE(second.drawnPoints("Throughput", "Trial 1"), 4);
+            // Enough steps for a clear win.
+            bench.write("gate", join(Strings(8, "step"), "\n"));
+            QTRY_COMPARE_WITH_TIMEOUT(second.drawnPoints("Throughput", "Trial 1"), 8, kPatienceMs);
             bench.write("gate", "end\n");
             QTRY_VERIFY_WITH_TIMEOUT(!second.find<QWidget>("Stop").isEnabled(), kPatienceMs);
             QCOMPARE(second.figure("Best"), "500.0 samples/s");
@@ -114,7 +117,7 @@ private slots:
     {
         const Workbench bench;
         Dashboard dashboard(bench);
-        dashboard.open(bench.writeFakeJob({"gated", "200", "300", "400"}));
+        dashboard.open(bench.writeFakeJob({"gated", "200", "300", "400"}, "'search_algo': {'skip_slower': true}"));
         dashboard.press("task_limit", Qt::CTRL | Qt::Key_Return);
         EVENTUALLY(dashboard.rowCount("Trial list") == 1 && dashboard.rowCount("Queue") == 3);
         dashboard.click("Pause");
