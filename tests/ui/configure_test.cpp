@@ -153,6 +153,15 @@ private slots:
         QVERIFY(dashboard.find<QWidget>("Start").isEnabled());
     }
 
+    void aMistypedPlaceholderBlocksStart()
+    {
+        const Workbench bench;
+        Dashboard dashboard(bench);
+        dashboard.open(bench.writeFakeJob({"100"}, "'command': ['true', '--tp', '{tp}']"));
+        VERIFY_CONTAINS(dashboard.text("Config notice").toStdString(), "{tp}");
+        QVERIFY(!dashboard.find<QWidget>("Start").isEnabled());
+    }
+
     void aRunThatIsRefusedSaysWhy()
     {
         const Workbench bench;

@@ -6,6 +6,7 @@
 #include "engine/trial/hardware.h"
 #include "engine/trial/launch_check.h"
 #include "engine/trial/node/node_description.h"
+#include "engine/trial/preset_scripts.h"
 #include "engine/tuner/full_training.h"
 #include "engine/tuner/survey.h"
 #include "ui/common/qt_text.h"
@@ -36,7 +37,7 @@ Preview previewOf(const Json& document, const std::filesystem::path& file, const
     try {
         Config& config = preview.config.emplace(readConfig(document, file, preview.warnings, countLocalGpusOnce));
         config.workingFolder = workingFolder;
-        checkCommand(config, preview.warnings);
+        letPresetSeeScripts(config);
         if (config.launch.runsBest) {
             preview.warnings.emplace_back(kFullTrainingNotice);
         }
@@ -44,7 +45,9 @@ Preview previewOf(const Json& document, const std::filesystem::path& file, const
         preview.valueCounts = countValues(config, preview.space.candidates);
         requireCandidates(preview.space, config);
         warnOfDoubts(preview.space, config, preview.warnings);
-        if (!runsElsewhere) {
+        if (runsElsewhere) {
+            checkCommand(config, preview.warnings);
+        } else {
             checkLaunch(config, preview.space.candidates, readSourceFiles(config), runsOnCpuHere(config),
                         preview.warnings);
         }
