@@ -5,7 +5,9 @@
 #include "ui/data/machines.h"
 
 #include <QApplication>
+#include <QClipboard>
 #include <QMessageBox>
+#include <QScopeGuard>
 #include <QSignalSpy>
 
 namespace shardtune::test {
@@ -163,6 +165,29 @@ private slots:
         QCOMPARE(rowsIn(bench, "runs"), 1);
         QVERIFY(first.find<QWidget>("Start").isEnabled());
         stopAll(bench);
+    }
+
+    void aWindowOnAnotherMachineStartsOnceToo()
+    {
+        const Workbench cluster;
+        const Workbench laptop;
+        // Stands in for ssh, and runs the command here.
+        std::filesystem::permissions(laptop.write("bin/ssh", "#!/bin/sh\nfor last; do :; done\nexec sh -c \"$last\"\n"),
+                                     std::filesystem::perms::owner_all);
+        const auto restorePath = qScopeGuard([path = qgetenv("PATH")] { qputenv("PATH", path); });
+        qputenv("PATH", QByteArray::fromStdString(laptop.folder() / "bin:") + qgetenv("PATH"));
+        Dashboard dashboard(laptop, RemoteHost{"node1", programFolder(), "results.db", cluster.folder()});
+        dashboard.open(cluster.writeFakeJob({"100", "sleep"}));
+        dashboard.click("Start");
+        EVENTUALLY(dashboard.figure("Best") == "100.0 samples/s");
+        dashboard.click("Copy winner");
+        EVENTUALLY(QApplication::clipboard()->text().contains("fake_trainer.sh 1 "));
+
+        dashboard.click("Configure");
+        dashboard.click("Start");
+        QVERIFY(answer("Cancel").startsWith("Run 1 "));
+        QCOMPARE(rowsIn(cluster, "runs"), 1);
+        stopAll(cluster);
     }
 
     void aBenchmarkHoldsOffARunAndItsStopAsks()
