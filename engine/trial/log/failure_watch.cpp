@@ -14,7 +14,7 @@ bool FailureWatch::isPartOfIgnoredException(std::string_view line)
 {
     const std::size_t at = findText(line, "Exception i");
     if (at != std::string_view::npos &&
-        startsWithAnyOf(line.substr(at), {"exception ignored ", "exception in thread "})) {
+        startsWithAnyOf(line.substr(at), "exception ignored ", "exception in thread ")) {
         ++m_openReports;
         m_reportColumn = at;
         return true;

@@ -90,7 +90,9 @@ std::optional<ScannedNumber> scanNumberAtEnd(std::string_view text)
     text = text.substr(0, text.find_last_not_of(" \t") + 1);
     const std::size_t blanks = whole - text.size();
     text.remove_prefix(text.size() - std::min(text.size(), kLongestNumber));
-    for (std::size_t start = text.find_last_not_of("0123456789.,eE+-kKMB") + 1; start < text.size(); ++start) {
+    const auto mayBePart = [](char c) { return isDigit(c) || c == '.' || contains(",eE+-kKMB", {&c, 1}); };
+    for (auto start = static_cast<std::size_t>(text.rend() - std::find_if_not(text.rbegin(), text.rend(), mayBePart));
+         start < text.size(); ++start) {
         const bool insideWord = start > 0 && (isWordCharacter(text[start - 1]) || text[start - 1] == '.');
         const auto number = insideWord ? std::nullopt : scanNumber(text.substr(start));
         if (number && start + number->length == text.size()) {
@@ -117,6 +119,9 @@ std::optional<double> secondsIn(std::string_view unit)
                                                                              {"ns", 1e-9},
                                                                              {"min", 60},
                                                                              {"minutes", 60}}};
+    if (unit.empty()) {
+        return std::nullopt;
+    }
     const auto* const found = std::ranges::find(kUnits, unit, &std::pair<std::string_view, double>::first);
     return found != kUnits.end() ? std::optional(found->second) : std::nullopt;
 }

@@ -3,8 +3,9 @@
 #include "engine/core/text.h"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cstring>
-#include <initializer_list>
 
 // Small steps through a log line, none of which allocates.
 namespace shardtune {
@@ -15,17 +16,46 @@ constexpr char charAt(std::string_view text, std::size_t index)
     return index < text.size() ? text[index] : '\0';
 }
 
-/// As string_view::find(), which is several times slower where the part starts with a common letter.
+/// As string_view::find(), for a part that is not empty. Every line is searched for a dozen short words, and both that
+/// and memmem() take several times as long over those.
 inline std::size_t findText(std::string_view text, std::string_view part, std::size_t from = 0)
 {
-    const void* found =
-        from < text.size() ? memmem(text.data() + from, text.size() - from, part.data(), part.size()) : nullptr;
-    return found != nullptr ? static_cast<const char*>(found) - text.data() : std::string_view::npos;
+    // Sixteen places at a time are tested for the part's first and last character.
+    static_assert(std::endian::native == std::endian::little);
+    using Block = char __attribute__((vector_size(16)));
+    constexpr std::size_t kWidth = sizeof(Block);
+    if (text.size() < part.size() - 1 + kWidth) {
+        return text.find(part, from);
+    }
+    const std::size_t places = text.size() - part.size() + 1;
+    for (std::size_t at = from; at < places;) {
+        const std::size_t start = std::min(at, places - kWidth);
+        Block first;
+        Block last;
+        std::memcpy(&first, text.data() + start, kWidth);
+        std::memcpy(&last, text.data() + start + part.size() - 1, kWidth);
+        const auto halves =
+            std::bit_cast<std::array<std::uint64_t, 2>>((first == part.front()) & (last == part.back()) & 1);
+        for (std::size_t half = 0; (halves[0] | halves[1]) != 0 && half < halves.size(); ++half) {
+            for (std::uint64_t hits = halves[half]; hits != 0; hits &= hits - 1) {
+                const std::size_t place = start + half * kWidth / 2 + std::countr_zero(hits) / 8;
+                if (place >= at && text.substr(place, part.size()) == part) {
+                    return place;
+                }
+            }
+        }
+        at = start + kWidth;
+    }
+    return std::string_view::npos;
 }
 
 constexpr std::string_view afterAnyOf(std::string_view text, std::string_view characters)
 {
-    return text.substr(std::min(text.find_first_not_of(characters), text.size()));
+    // Not find_first_not_of(), which calls memchr() for each character.
+    while (!text.empty() && std::ranges::find(characters, text.front()) != characters.end()) {
+        text.remove_prefix(1);
+    }
+    return text;
 }
 
 /// The last run of letters. Whatever follows it is passed over.
@@ -54,18 +84,28 @@ constexpr std::string_view takeWord(std::string_view& text)
 /// Whatever the case of the text. The prefix is in lower case.
 constexpr bool startsWithWord(std::string_view text, std::string_view prefix)
 {
-    return std::ranges::equal(text.substr(0, prefix.size()), prefix, {}, [](char c) { return lowerCase(c); });
+    if (text.size() < prefix.size()) {
+        return false;
+    }
+    for (std::size_t index = 0; index < prefix.size(); ++index) {
+        if (lowerCase(text[index]) != prefix[index]) {
+            return false;
+        }
+    }
+    return true;
 }
 
-constexpr bool startsWithAnyOf(std::string_view text, std::initializer_list<std::string_view> prefixes)
+/// The words are literals, so that each comparison is compiled in place.
+template <std::size_t... Sizes>
+constexpr bool startsWithAnyOf(std::string_view text, const char (&... prefixes)[Sizes])
 {
-    return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return startsWithWord(text, prefix); });
+    return (startsWithWord(text, {prefixes, Sizes - 1}) || ...);
 }
 
-constexpr bool isAnyOf(std::string_view word, std::initializer_list<std::string_view> words)
+template <std::size_t... Sizes>
+constexpr bool isAnyOf(std::string_view word, const char (&... words)[Sizes])
 {
-    return std::ranges::any_of(
-        words, [&](std::string_view each) { return each.size() == word.size() && startsWithWord(word, each); });
+    return ((word.size() == Sizes - 1 && startsWithWord(word, {words, Sizes - 1})) || ...);
 }
 
 } // namespace shardtune

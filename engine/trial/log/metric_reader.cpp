@@ -12,7 +12,7 @@ using StepUnit = MetricReader::StepUnit;
 
 bool meansStep(std::string_view word)
 {
-    return isAnyOf(word, {"it", "iter", "iters", "iteration", "step", "steps", "batch", "batches"});
+    return isAnyOf(word, "it", "iter", "iters", "iteration", "step", "steps", "batch", "batches");
 }
 
 /// Of `ms`, `s/it` or `step/s`.

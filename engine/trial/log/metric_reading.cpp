@@ -24,7 +24,7 @@ struct Mention {
         return !isWordCharacter(name.back()) || !(isWordCharacter(charAt(after, 0)) || continuesAsUnit);
     }
 
-    std::string_view separator() const { return after.substr(0, after.find_first_not_of(" \t:=\"'")); }
+    std::string_view separator() const { return after.substr(0, after.size() - afterAnyOf(after, " \t:=\"'").size()); }
     /// A colon or an equals sign follows, so the name has a value of its own. In "step 5 ips: nan", 5 is not it.
     bool leadsValue() const { return separator().find_first_of(":=") != std::string_view::npos; }
 };
@@ -60,7 +60,7 @@ bool startsWithQuantity(std::string_view text)
         return false;
     }
     const bool isUnit =
-        !text.starts_with(' ') || word == "%" || secondsIn(word) || isAnyOf(word, {"gb", "gib", "mb", "mib", "tflops"});
+        !text.starts_with(' ') || word == "%" || secondsIn(word) || isAnyOf(word, "gb", "gib", "mb", "mib", "tflops");
     return isUnit || (contains(word, "/") && (!scanNumber(rest) || startsWithQuantity(rest.substr(0, 100))));
 }
 
@@ -80,8 +80,8 @@ bool isUnitOfNumberBefore(const Mention& mention)
     const std::string_view owner = lead.substr(0, lead.find_last_not_of(" \t:=") + 1);
     if (!owner.empty() && isLetter(owner.back())) {
         const std::string_view label = lastWordOf(owner);
-        return isAnyOf(label, {"speed", "throughput", "rate"}) ||
-               (!isAnyOf(label, {"step", "iter", "iteration", "epoch", "loss", "lr", "norm"}) &&
+        return isAnyOf(label, "speed", "throughput", "rate") ||
+               (!isAnyOf(label, "step", "iter", "iteration", "epoch", "loss", "lr", "norm") &&
                 startsWithQuantity(mention.after));
     }
     const bool startsField = !owner.empty() && (isBlank(lead.back()) || contains("|,(", lead.substr(lead.size() - 1)));

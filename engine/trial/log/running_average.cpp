@@ -30,7 +30,7 @@ bool namesRunningAverage(std::string_view metricName)
 {
     const std::string name = lowerCase(metricName);
     return name == "samplespersec" || name == "train_tokens_per_second" || name == "step_avg" ||
-           startsWithAnyOf(name, {"runningavg", "cumulative", "overall", "global_avg"});
+           startsWithAnyOf(name, "runningavg", "cumulative", "overall", "global_avg");
 }
 
 std::vector<double> perStepTimes(std::span<const double> logged, bool isNamedAverage)
@@ -39,23 +39,25 @@ std::vector<double> perStepTimes(std::span<const double> logged, bool isNamedAve
     if (auto times = isNamedAverage ? unaveraged(logged, kSinceStart) : std::vector<double>(); !times.empty()) {
         return times;
     }
-    std::vector<double> best(logged.begin(), logged.end());
+    // An average shows most at the start, where it is still shedding the first steps.
     constexpr std::size_t kFewestToTell = 6;
-    if (logged.size() < kFewestToTell) {
-        return best;
-    }
+    constexpr std::size_t kMostToTell = 200;
+    const auto start = logged.first(std::min(logged.size(), kMostToTell));
     // Inverting an average that is none multiplies the noise, so this errs towards leaving the times alone.
     constexpr double kFarMoreEven = 0.5;
-    double toBeat = kFarMoreEven * robustSpread(logged);
+    double toBeat = start.size() < kFewestToTell ? 0 : kFarMoreEven * robustSpread(start);
     constexpr double kTqdm = 0.7;
     constexpr double kCommonSmoothing = 0.9;
+    double best = 0;
     for (const double decay : {kSinceStart, kTqdm, kCommonSmoothing}) {
-        if (std::vector<double> times = unaveraged(logged, decay); !times.empty() && robustSpread(times) < toBeat) {
+        if (const std::vector<double> times = unaveraged(start, decay);
+            !times.empty() && robustSpread(times) < toBeat) {
             toBeat = kFarMoreEven * robustSpread(times);
-            best = std::move(times);
+            best = decay;
         }
     }
-    return best;
+    const std::vector<double> times = unaveraged(logged, best);
+    return times.empty() ? std::vector(logged.begin(), logged.end()) : times;
 }
 
 } // namespace shardtune

@@ -26,7 +26,7 @@ std::optional<double> healthFigureAt(std::string_view after)
     }
     after = afterAnyOf(after, "+-");
     const std::string_view word(after.begin(), std::ranges::find_if_not(after, isWordCharacter));
-    return isAnyOf(word, {"nan", "inf", "infinity"}) ? std::optional<double>(NAN) : std::nullopt;
+    return isAnyOf(word, "nan", "inf", "infinity") ? std::optional<double>(NAN) : std::nullopt;
 }
 
 /// Calls `visit` with the text before and after each place where the word stands, with or without a capital.
@@ -54,21 +54,20 @@ std::size_t readLosses(std::string_view line, StepLine& step)
 {
     std::size_t position = kNowhere;
     forEachMention(line, "loss", [&](std::string_view before, std::string_view after) {
-        if (startsWithAnyOf(after, {" scale", "_scale"})) {
+        if (startsWithAnyOf(after, " scale", "_scale")) {
             step.lossScale = healthFigureAt(after.substr(std::string_view(" scale").size()));
             return;
         }
-        after.remove_prefix(startsWithAnyOf(after, {"/train", "_train"}) ? std::string_view("/train").size() : 0);
+        after.remove_prefix(startsWithAnyOf(after, "/train", "_train") ? std::string_view("/train").size() : 0);
         const auto loss = healthFigureAt(after);
         const std::string_view prefix = prefixIn(before);
-        if (!loss || labelsEvaluation(before) ||
-            isAnyOf(prefix, {"best", "min", "lowest", "prev", "previous", "dev"})) {
+        if (!loss || labelsEvaluation(before) || isAnyOf(prefix, "best", "min", "lowest", "prev", "previous", "dev")) {
             return;
         }
         step.hasLossNotFinite = step.hasLossNotFinite || !std::isfinite(*loss);
         position = std::min<std::size_t>(position, before.data() + before.size() - line.data());
         // A router's losses depend on how the batch is cut.
-        if (!step.loss && !isAnyOf(prefix, {"aux", "z", "balancing", "balance", "router", "kl"})) {
+        if (!step.loss && !isAnyOf(prefix, "aux", "z", "balancing", "balance", "router", "kl")) {
             step.loss = loss;
         }
     });
@@ -80,8 +79,8 @@ std::optional<double> gradientNormIn(std::string_view line)
     std::optional<double> norm;
     forEachMention(line, "norm", [&](std::string_view before, std::string_view after) {
         const std::string_view prefix = prefixIn(before);
-        if (!norm && isAnyOf(prefix, {"grad", "gradient", "g"}) &&
-            !isAnyOf(prefixIn(before.substr(0, prefix.data() - before.data())), {"max", "clip"})) {
+        if (!norm && isAnyOf(prefix, "grad", "gradient", "g") &&
+            !isAnyOf(prefixIn(before.substr(0, prefix.data() - before.data())), "max", "clip")) {
             norm = healthFigureAt(after);
         }
     });
@@ -91,7 +90,7 @@ std::optional<double> gradientNormIn(std::string_view line)
 std::optional<double> switchOrCountAt(std::string_view after)
 {
     const std::string_view value = afterAnyOf(after, " :=\"'");
-    if (startsWithAnyOf(value, {"true", "false"})) {
+    if (startsWithAnyOf(value, "true", "false")) {
         return startsWithWord(value, "true") ? 1 : 0;
     }
     const auto count = healthFigureAt(after);
@@ -106,7 +105,7 @@ void readSkipFigures(std::string_view line, StepLine& step)
     forEachMention(line, "skipped", [&](std::string_view before, std::string_view after) {
         if (constexpr std::string_view kMegatrons = " iterations"; after.starts_with(kMegatrons)) {
             step.skippedSinceLastLine = switchOrCountAt(after.substr(kMegatrons.size()));
-        } else if (startsWithAnyOf(afterAnyOf(after, " _"), {"step", "iter", "update"})) {
+        } else if (startsWithAnyOf(afterAnyOf(after, " _"), "step", "iter", "update")) {
             takeWord(after);
             readMark(before, after);
         } else {
@@ -125,7 +124,7 @@ bool announcesSkippedStep(std::string_view line)
     bool announces = false;
     forEachMention(line, "skipping", [&](std::string_view, std::string_view after) {
         announces =
-            announces || startsWithAnyOf(after, {" step", " this step", " optimizer", " the optimizer", " update"});
+            announces || startsWithAnyOf(after, " step", " this step", " optimizer", " the optimizer", " update");
     });
     return announces;
 }

@@ -7,13 +7,13 @@ namespace {
 
 bool isEvaluationWord(std::string_view word)
 {
-    return startsWithAnyOf(word, {"eval", "validat"}) ||
-           isAnyOf(word, {"val", "valid", "test", "testing", "predict", "predicting", "prediction", "inference"});
+    return startsWithAnyOf(word, "eval", "validat") ||
+           isAnyOf(word, "val", "valid", "test", "testing", "predict", "predicting", "prediction", "inference");
 }
 
 bool isTrainingWord(std::string_view word)
 {
-    return startsWithAnyOf(word, {"train", "pretrain", "finetun"});
+    return startsWithAnyOf(word, "train", "pretrain", "finetun");
 }
 
 /// Not a part of a path, a host's name or a setting such as `eval_interval`.
@@ -40,19 +40,18 @@ ProgressBar::Purpose purposeOf(std::string_view description)
     ProgressBar::Purpose purpose = Unknown;
     for (auto word = takeWord(description); !word.empty(); word = takeWord(description)) {
         // A training bar may show the latest validation loss in its description.
-        const bool namesAFigure = startsWithAnyOf(afterAnyOf(description, " _/"), {"loss", "acc", "ppl"});
+        const bool namesAFigure = startsWithAnyOf(afterAnyOf(description, " _/"), "loss", "acc", "ppl");
         const bool setsUp =
-            isAnyOf(word, {"map", "mapping", "filter", "filtering", "load", "sanity"}) ||
-            startsWithAnyOf(word, {"loading",    "download",  "upload",     "fetch",    "tokeniz",  "tokenis",
-                                   "resolving",  "generat",   "extract",    "convert",  "applying", "packing",
-                                   "truncat",    "preproc",   "processing", "prepar",   "building", "compil",
-                                   "captur",     "saving",    "writing",    "reading",  "casting",  "grouping",
-                                   "formatting", "indexing",  "scanning",   "caching",  "quantiz",  "calibrat",
-                                   "merging",    "shuffling", "encoding",   "creating", "adding",   "autotun"});
+            isAnyOf(word, "map", "mapping", "filter", "filtering", "load", "sanity") ||
+            startsWithAnyOf(word, "loading", "download", "upload", "fetch", "tokeniz", "tokenis", "resolving",
+                            "generat", "extract", "convert", "applying", "packing", "truncat", "preproc", "processing",
+                            "prepar", "building", "compil", "captur", "saving", "writing", "reading", "casting",
+                            "grouping", "formatting", "indexing", "scanning", "caching", "quantiz", "calibrat",
+                            "merging", "shuffling", "encoding", "creating", "adding", "autotun");
         if (setsUp || (isEvaluationWord(word) && !namesAFigure)) {
             return Other;
         }
-        if (isTrainingWord(word) || isAnyOf(word, {"epoch", "step", "steps", "iter", "iteration", "loss"})) {
+        if (isTrainingWord(word) || isAnyOf(word, "epoch", "step", "steps", "iter", "iteration", "loss")) {
             purpose = Training;
         }
     }
@@ -62,7 +61,7 @@ ProgressBar::Purpose purposeOf(std::string_view description)
 /// Takes the digits off the end of the text.
 std::optional<std::int64_t> takeLastInteger(std::string_view& text)
 {
-    const std::size_t start = text.find_last_not_of("0123456789") + 1;
+    const auto start = static_cast<std::size_t>(text.rend() - std::find_if_not(text.rbegin(), text.rend(), isDigit));
     const auto number = parseInteger(text.substr(start));
     text = text.substr(0, start);
     return number;
@@ -74,7 +73,7 @@ int clockSecondsAt(std::string_view text)
     constexpr std::size_t kLongestClock = 8;
     int seconds = 0;
     int field = 0;
-    for (const char c : text.substr(0, std::min(text.find_first_not_of("0123456789:"), kLongestClock))) {
+    for (const char c : text.substr(0, std::min(text.size() - afterAnyOf(text, "0123456789:").size(), kLongestClock))) {
         seconds = c == ':' ? 60 * (seconds + field) : seconds;
         field = c == ':' ? 0 : 10 * field + (c - '0');
     }
@@ -109,7 +108,11 @@ bool labelsEvaluation(std::string_view before)
 {
     // The label reaches back to the last number or field mark, and its last word that names a phase decides.
     constexpr int kMostWords = 4;
-    std::string_view label = before.substr(before.find_last_of("0123456789|,;[]{}()") + 1);
+    const auto endsLabel = [](char c) {
+        return isDigit(c) || c == '|' || c == ',' || c == ';' || c == '[' || c == ']' || c == '{' || c == '(' ||
+               c == ')';
+    };
+    std::string_view label(std::find_if(before.rbegin(), before.rend(), endsLabel).base(), before.end());
     for (int count = 0; count < kMostWords; ++count) {
         const std::string_view word = lastWordOf(label);
         if (word.empty() || isTrainingWord(word)) {
@@ -132,17 +135,17 @@ bool headsEvaluation(std::string_view heading)
     bool isPastStep = false;
     std::string_view rest = heading;
     for (auto word = takeWord(rest); !word.empty(); word = takeWord(rest)) {
-        const bool isLabel = afterAnyOf(rest, " _/").empty();
-        if (isTrainingWord(word) && (isLabel || standsAlone(word, heading))) {
-            evaluates = false;
-        } else if (isEvaluationWord(word) && startsWithWord(afterAnyOf(rest, " _/"), "loss")) {
+        if (!isEvaluationWord(word)) {
+            evaluates =
+                evaluates && !(isTrainingWord(word) && (afterAnyOf(rest, " _/").empty() || standsAlone(word, heading)));
+        } else if (startsWithWord(afterAnyOf(rest, " _/"), "loss")) {
             evaluates = true;
-        } else if (isEvaluationWord(word) && standsAlone(word, heading)) {
+        } else if (standsAlone(word, heading)) {
             // Hosts and loggers are called "test" too.
             const bool leads = !isPastStep && word != "test";
             evaluates = evaluates || leads || (endsField(rest) && (isPastStep || rest.starts_with(']')));
         }
-        isPastStep = isPastStep || isAnyOf(word, {"step", "iter", "iteration"});
+        isPastStep = isPastStep || isAnyOf(word, "step", "iter", "iteration");
     }
     return evaluates;
 }

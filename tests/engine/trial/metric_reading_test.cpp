@@ -1,6 +1,9 @@
 #include "engine/core/line_splitter.h"
+#include "engine/trial/log/log_text.h"
 #include "engine/trial/log/metric_reading.h"
 #include "tests/support/helpers.h"
+
+#include <random>
 
 namespace shardtune::test {
 
@@ -59,6 +62,22 @@ private slots:
         QFETCH(QString, name);
         QTEST(QString::fromStdString(join(readMetricValues(QTest::currentDataTag(), name.toStdString()), " ")),
               "values");
+    }
+
+    void findingTextAgreesWithTheStandardLibrary()
+    {
+        std::mt19937 random(1);
+        const auto drawn = [&](std::size_t length) {
+            std::string text(length, ' ');
+            std::ranges::generate(text, [&] { return "ab\xE2"[random() % 3]; });
+            return text;
+        };
+        for (int draw = 0; draw < 20'000; ++draw) {
+            const std::string text = drawn(random() % 70);
+            const std::string part = drawn(1 + random() % 5);
+            const std::size_t from = random() % 72;
+            QCOMPARE(findText(text, part, from), text.find(part, from));
+        }
     }
 
     void linesDoNotDependOnHowTheBytesArrive()
