@@ -5,9 +5,10 @@
 #include "engine/core/text.h"
 #include "engine/trial/node/spawn.h"
 #include "engine/trial/script/programs.h"
-#include "engine/trial/script/shell_syntax.h"
+#include "engine/trial/script/shell_reader.h"
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 namespace shardtune {
@@ -15,53 +16,39 @@ namespace {
 
 namespace fs = std::filesystem;
 
-using WordSpan = std::span<const std::string>;
-
-bool holdsAddedArguments(WordSpan words)
-{
-    return std::ranges::any_of(words, [](const std::string& word) { return contains(word, kAddedArguments); });
-}
-
-/// The length of `NAME=` or `NAME+=` at the start of a word, or 0.
-std::size_t lengthOfAssignment(std::string_view word)
-{
-    const std::size_t name = std::ranges::find_if_not(word, isWordCharacter) - word.begin();
-    const std::size_t sign = word.substr(name).starts_with("+=") ? 2 : word.substr(name).starts_with('=') ? 1 : 0;
-    return name > 0 && sign > 0 ? name + sign : 0;
-}
-
-/// The commands from a function's opening brace to its closing one.
-std::span<const ShellCommand> bodyAtStartOf(std::span<const ShellCommand> commands)
-{
-    std::size_t length = 0;
-    for (int depth = 0; length < commands.size() && (depth > 0 || length == 0); ++length) {
-        const std::string first = commands[length].words.empty() ? "" : commands[length].words.front();
-        depth += first == "{" ? 1 : first == "}" ? -1 : 0;
-    }
-    return commands.first(length);
-}
-
-class ScriptReader {
+/// Follows a command through its wrappers, shells and scripts to the programs that it ends in.
+class ProgramFollower {
 public:
-    ScriptReader(const Environment& environment, const fs::path& folder)
+    ProgramFollower(ShellState start, JobScripts& found)
+        : m_found(found),
+          m_shell(std::move(start)),
+          m_reader(m_shell, found, [this](WordSpan words) { runProgram(words); })
+    {}
+
+    /// Returns the number of readings that it takes to see every value of each undecided variable.
+    std::size_t followCommand(WordSpan words)
     {
-        for (const auto& [name, value] : environment) {
-            m_shell.variables[name] = {value};
-        }
-        enter(folder);
+        runProgram(words);
+        // To print the arguments is a use only in a script that starts no training.
+        const bool trains = !m_found.launchers.empty() || m_runsPython;
+        m_found.usesAllArguments = m_found.usesAllArguments || (m_reader.printsArguments() && !trains);
+        return m_reader.mostValues();
     }
 
-    void runText(std::string_view text)
+    ShellVariables variablesAfter(const std::string& lines)
     {
-        for (const char digit : std::string_view("123456789")) {
-            m_found.mentionsPositions =
-                m_found.mentionsPositions || contains(text, concat('$', digit)) || contains(text, concat("${", digit));
-        }
-        runCommands(parseShell(text));
+        m_shell.script = "launcher.setup";
+        m_reader.run(lines);
+        return m_shell.variables;
     }
 
+private:
     void runProgram(WordSpan words)
     {
+        // The arguments are a command of their own, as after a continued line that ends in a comment.
+        if (words.front() == kAddedArguments) {
+            return;
+        }
         for (bool isWrapped = false; !words.empty(); words = words.subspan(1)) {
             const std::string& word = words.front();
             if (const std::string launcher = launcherIn(words); !launcher.empty()) {
@@ -75,7 +62,7 @@ public:
                 // The name of a conda environment, such as deepspeed, is no program.
                 words = words.subspan(1);
             } else if (isWrapped && lengthOfAssignment(word) > 0) {
-                store(word.substr(0, word.find('=')), {word.substr(word.find('=') + 1)});
+                m_reader.store(word.substr(0, word.find('=')), {word.substr(word.find('=') + 1)});
             } else if (runIfKnown(words) || !isWrapped) {
                 break;
             }
@@ -86,225 +73,20 @@ public:
         }
     }
 
-    JobScripts result()
-    {
-        // To print the arguments is a use only in a script that starts no training.
-        const bool trains = !m_found.launchers.empty() || m_runsPython;
-        m_found.usesAllArguments = m_found.usesAllArguments || (m_printsArguments && !trains);
-        return std::move(m_found);
-    }
-
-private:
-    /// What a child shell gets a copy of.
-    struct Shell {
-        ShellVariables variables;
-        fs::path folder;
-        std::string script;
-        bool isConditional = false;
-    };
-
-    // Scripts may call themselves.
-    static constexpr int kMostDepth = 16;
-    static constexpr int kMostCommands = 10'000;
-    static constexpr std::size_t kMostWords = 4096;
-
-    void enter(const fs::path& folder)
-    {
-        m_shell.folder = (m_shell.folder / folder).lexically_normal();
-        m_shell.variables["PWD"] = {m_shell.folder.string()};
-    }
-
-    std::vector<std::string> expand(std::string_view word, bool splits = true)
-    {
-        const auto onRead = [this](const std::string& name) {
-            m_found.variablesRead.insert(name);
-            if (holdsAddedArguments(m_shell.variables["@"])) {
-                m_found.usesAllArguments = m_found.usesAllArguments || name == "#";
-                m_found.usesPositions = m_found.usesPositions || parseInteger(name) > 0;
-            }
-        };
-        const auto outputOf = [this](std::string_view text) {
-            const Shell parent = m_shell;
-            m_printed = std::string(1, kUnknownText);
-            if (!text.starts_with('(')) {
-                runText(text.starts_with('<') ? concat("cat ", text.substr(1)) : text);
-            }
-            m_shell = parent;
-            return m_printed;
-        };
-        return expandShellWord(word, {m_shell.variables, onRead, outputOf}, splits);
-    }
-
-    std::vector<std::string> expandAll(WordSpan written)
-    {
-        std::vector<std::string> words;
-        for (std::size_t index = 0; index < written.size() && words.size() < kMostWords; ++index) {
-            std::ranges::move(expand(written[index]), std::back_inserter(words));
-        }
-        return words;
-    }
-
-    void store(const std::string& name, std::vector<std::string> values)
-    {
-        m_found.assignments.push_back({{concat(name, '=', join(values, " "))}, m_shell.folder, m_shell.script});
-        values.resize(std::min(values.size(), kMostWords));
-        m_shell.variables[name] = std::move(values);
-    }
-
-    void assign(const std::string& word)
-    {
-        const std::string name = word.substr(0, word.find_first_of("+="));
-        const std::string written = word.substr(lengthOfAssignment(word));
-        const bool isList = written.starts_with('(');
-        std::vector<std::string> values = isList ? std::vector<std::string>() : expand(written, false);
-        for (const ShellCommand& line : parseShell(isList ? written.substr(1, written.size() - 2) : "")) {
-            std::ranges::move(expandAll(line.words), std::back_inserter(values));
-        }
-        const std::vector<std::string> old = m_shell.variables[name];
-        // Either branch may be the one that runs, so the flags of both are kept.
-        const std::string oldText = join(old, " ");
-        const bool isAlternative =
-            m_shell.isConditional && trimmed(oldText).starts_with('-') && !contains(join(values, " "), oldText);
-        if (word[name.size()] == '+' || isAlternative) {
-            values.insert(values.begin(), old.begin(), old.end());
-        }
-        store(name, isList ? values : std::vector{join(values, isAlternative ? " " : "")});
-    }
-
-    void runCommands(std::span<const ShellCommand> commands)
-    {
-        const bool isConditional = m_shell.isConditional;
-        ++m_depth;
-        for (; !commands.empty() && m_depth <= kMostDepth && m_commands++ < kMostCommands;
-             commands = commands.subspan(1)) {
-            const std::vector<std::string>& words = commands.front().words;
-            if (words.size() == 2 && words.front() == "function") {
-                const auto body = bodyAtStartOf(commands.subspan(1));
-                m_functions[words.back()].assign(body.begin(), body.end());
-                commands = commands.subspan(body.size());
-            } else {
-                m_shell.isConditional = isConditional || commands.front().isConditional;
-                runCommand(commands.front());
-            }
-        }
-        --m_depth;
-        m_shell.isConditional = isConditional;
-    }
-
-    void runCommand(const ShellCommand& command)
-    {
-        for (const std::string& file : expandAll(command.replacedFiles)) {
-            m_found.replacedFiles.insert(m_shell.folder / file);
-        }
-        WordSpan written = command.words;
-        const bool declares =
-            !written.empty() && contains(" export local declare readonly typeset ", concat(' ', written[0], ' '));
-        for (; !written.empty() && (declares || lengthOfAssignment(written[0]) > 0); written = written.subspan(1)) {
-            if (lengthOfAssignment(written[0]) > 0) {
-                assign(written[0]);
-            }
-        }
-        const std::vector<std::string> words = expandAll(written);
-        if (words.empty()) {
-            return;
-        }
-        const std::vector<std::string> input = expand(command.input, false);
-        m_found.usesAllArguments = m_found.usesAllArguments || holdsAddedArguments(input);
-        if (words[0] == "read") {
-            store(words.back(), input.empty() ? std::vector{std::string(1, kUnknownText)} : input);
-        } else if (const auto function = m_functions.find(words[0]); function != m_functions.end()) {
-            withArguments(WordSpan(words).subspan(1), [&, body = function->second] { runCommands(body); });
-        } else if (!steer(words[0], WordSpan(words).subspan(1)) && !print(words[0], WordSpan(words).subspan(1))) {
-            runProgram(words);
-        }
-    }
-
-    void withArguments(WordSpan arguments, const std::function<void()>& action)
-    {
-        auto outer = std::exchange(m_shell.variables["@"], {arguments.begin(), arguments.end()});
-        action();
-        m_shell.variables["@"] = std::move(outer);
-    }
-
-    /// Runs a built-in command that changes the shell itself. False for any other.
-    bool steer(const std::string& name, WordSpan operands)
-    {
-        std::vector<std::string>& arguments = m_shell.variables["@"];
-        if ((name == "cd" || name == "pushd") && !operands.empty()) {
-            // What is unknown is mostly the way to the project's own folder.
-            enter(contains(operands.back(), {&kUnknownText, 1}) ? "." : operands.back());
-        } else if ((name == "source" || name == ".") && !operands.empty()) {
-            source(operands);
-        } else if (name == "eval") {
-            runText(join(operands, " "));
-        } else if (name == "set" && !operands.empty() && operands.front() == "--") {
-            arguments.assign(operands.begin() + 1, operands.end());
-        } else if (name == "shift") {
-            auto count = operands.empty() ? 1 : parseInteger(operands[0]).value_or(1);
-            for (; count > 0 && !arguments.empty() && arguments.front() != kAddedArguments; --count) {
-                arguments.erase(arguments.begin());
-            }
-        } else if (name == "for" || name == "getopts") {
-            const bool takesArguments = name == "getopts" || operands.size() == 1;
-            m_found.usesAllArguments =
-                m_found.usesAllArguments || holdsAddedArguments(takesArguments ? arguments : operands);
-        } else {
-            return contains(" { } [ [[ test case : set trap ", concat(' ', name, ' '));
-        }
-        return true;
-    }
-
-    /// Works out what a command prints, for those that scripts build paths and arguments with. False for any other.
-    bool print(const std::string& name, WordSpan operands)
-    {
-        const fs::path last = operands.empty() ? "" : operands.back();
-        if (name == "echo" || name == "printf") {
-            m_printsArguments = m_printsArguments || holdsAddedArguments(operands);
-            m_printed = join(operands.subspan(name == "printf" && operands.size() > 1 ? 1 : 0), " ");
-        } else if (name == "pwd" || name == "realpath" || name == "readlink") {
-            m_printed = (m_shell.folder / (name == "pwd" ? "" : last)).string();
-        } else if (name == "dirname") {
-            m_printed = last.has_parent_path() ? last.parent_path().string() : ".";
-        } else if (name == "cat") {
-            m_printed = trimmed(readScript(m_shell.folder / last));
-        } else {
-            m_printed = std::string(1, kUnknownText);
-            return false;
-        }
-        return true;
-    }
-
-    void source(WordSpan operands)
-    {
-        const fs::path file = m_shell.folder / operands.front();
-        const std::string text = readScript(file);
-        m_found.files.insert(file);
-        auto outer = std::exchange(m_shell.variables["0"], {file.string()});
-        if (operands.size() > 1) {
-            withArguments(operands.subspan(1), [&] { runText(text); });
-        } else {
-            runText(text);
-        }
-        m_shell.variables["0"] = std::move(outer);
-    }
-
     void runChildShell(const std::string& name, const std::string& text, WordSpan arguments)
     {
-        if (m_shell.script.empty() && m_depth == 0) {
+        if (m_shell.script.empty()) {
             m_found.outerScript = name;
             m_found.outerArguments = arguments.size() - (holdsAddedArguments(arguments) ? 1 : 0);
         }
-        const Shell parent = m_shell;
         m_wrapped.clear();
-        m_shell.script = name;
-        withArguments(arguments, [&] { runText(text); });
-        m_shell = parent;
+        m_reader.runChild(name, text, arguments);
     }
 
     /// `words` are the script's name and its arguments.
     void runShellFile(const fs::path& file, WordSpan words)
     {
-        const std::string text = readScript(file);
+        const std::string text = m_reader.textOf(file);
         if (text.empty()) {
             record(words);
             return;
@@ -330,7 +112,7 @@ private:
             runChildShell(m_shell.script.empty() ? "a line of shell" : m_shell.script, words[0],
                           words.subspan(std::min<std::size_t>(2, words.size())));
         } else if (!words.empty()) {
-            runShellFile(m_shell.folder / words[0], words);
+            runShellFile(m_shell.folder() / words[0], words);
         }
     }
 
@@ -343,10 +125,10 @@ private:
             if (const std::string launcher = rest[0] == "-m" ? launcherIn(rest) : ""; !launcher.empty()) {
                 m_found.launchers.push_back({launcher, m_shell.script, m_shell.isConditional});
             } else if (rest[0] == "-m" && rest.size() > 1) {
-                const fs::path module = m_shell.folder / join(split(rest[1], '.'), "/");
+                const fs::path module = m_shell.folder() / join(split(rest[1], '.'), "/");
                 file = concat(module.string(), fs::is_directory(module, unreadable) ? "/__main__.py" : ".py");
-            } else if (rest.size() < words.size() && fs::is_regular_file(m_shell.folder / rest[0], unreadable)) {
-                file = m_shell.folder / rest[0];
+            } else if (rest.size() < words.size() && fs::is_regular_file(m_shell.folder() / rest[0], unreadable)) {
+                file = m_shell.folder() / rest[0];
             }
         }
         m_runsPython = m_runsPython || !file.empty();
@@ -382,45 +164,73 @@ private:
     fs::path fileOfProgram(WordSpan words)
     {
         const Environment path = {{"PATH", join(m_shell.variables["PATH"], "")}};
-        return (holdsAddedArguments(words) ? findProgram(words[0], path, m_shell.folder) : std::nullopt)
-            .value_or(m_shell.folder / words[0]);
+        return (holdsAddedArguments(words) ? findProgram(words[0], path, m_shell.folder()) : std::nullopt)
+            .value_or(m_shell.folder() / words[0]);
     }
 
     void record(WordSpan words, const fs::path& pythonFile = {})
     {
         Invocation& invocation =
-            m_found.invocations.emplace_back(Invocation{{}, m_shell.folder, m_shell.script, pythonFile});
+            m_found.invocations.emplace_back(Invocation{{}, m_shell.folder(), m_shell.script, pythonFile});
         for (const std::string& word : words) {
             // argparse reads further arguments from @FILE.
             std::string listed =
-                word.starts_with('@') && !formatOf(word) ? readScript(m_shell.folder / word.substr(1)) : "";
+                word.starts_with('@') && !formatOf(word) ? m_reader.textOf(m_shell.folder() / word.substr(1)) : "";
             if (listed.empty()) {
                 invocation.words.push_back(word);
                 continue;
             }
-            m_found.files.insert(m_shell.folder / word.substr(1));
+            m_found.files.insert(m_shell.folder() / word.substr(1));
             invocation.script = invocation.script.empty() ? word : invocation.script;
             std::ranges::replace(listed, '\n', ' ');
             std::ranges::copy_if(split(listed, ' '), std::back_inserter(invocation.words),
                                  std::not_fn(&std::string::empty));
         }
         m_found.usesAllArguments = m_found.usesAllArguments || holdsAddedArguments(words);
-        if (words.front() == "tee" && std::ranges::count(words, "-a") == 0) {
-            m_found.replacedFiles.insert(m_shell.folder / words.back());
+    }
+
+    JobScripts& m_found;
+    ShellState m_shell;
+    ShellReader m_reader;
+    /// The command whose wrappers are being passed over.
+    std::vector<std::string> m_wrapped;
+    bool m_runsPython = false;
+};
+
+ShellState stateAtLaunch(const Config& config, const Variables& variables, JobScripts& found)
+{
+    const LauncherSettings& launcher = config.launch.launcher;
+    ShellState state{.knowsMachine = !launcher.isRemote(), .isUnderSlurm = launcher.kind == LauncherKind::Slurm};
+    for (const auto& [name, value] : currentEnvironment()) {
+        if (!state.isGivenAtLaunch(name)) {
+            state.variables[name] = {value};
+        }
+    }
+    state.variables["PWD"] = {fs::absolute(config.workingFolder / ".").lexically_normal().string()};
+
+    JobScripts ofSetup;
+    ShellVariables afterSetup = ProgramFollower(state, ofSetup).variablesAfter(join(launcher.setupLines, "\n"));
+    for (const Invocation& assignment : ofSetup.assignments) {
+        const std::string name = assignment.words[0].substr(0, assignment.words[0].find('='));
+        if (afterSetup.contains(name)) {
+            state.variables[name] = afterSetup[name];
+            found.setupVariables[name] = join(afterSetup[name], " ");
         }
     }
 
-    JobScripts m_found;
-    Shell m_shell;
-    std::map<std::string, std::vector<ShellCommand>> m_functions;
-    /// The command whose wrappers are being passed over.
-    std::vector<std::string> m_wrapped;
-    std::string m_printed;
-    bool m_printsArguments = false;
-    bool m_runsPython = false;
-    int m_depth = 0;
-    int m_commands = 0;
-};
+    state.variables["SHARDTUNE_TRIAL_DIR"] = {std::string(kSomeTrialFolder)};
+    for (const auto& [name, value] : config.launch.environment) {
+        state.variables[name] = {expandPlaceholders(value, variables)};
+    }
+    return state;
+}
+
+void removeRepeats(std::vector<Invocation>& invocations)
+{
+    std::set<std::tuple<std::vector<std::string>, fs::path, std::string>> seen;
+    std::erase_if(invocations,
+                  [&](const Invocation& each) { return !seen.emplace(each.words, each.folder, each.script).second; });
+}
 
 } // namespace
 
@@ -432,21 +242,25 @@ std::size_t Invocation::placeOfAdded() const
 
 JobScripts readJobScripts(const Config& config, const Strategy& strategy)
 {
+    constexpr std::size_t kMostReadings = 16;
     const Variables variables = variablesOf(config, strategy, {.folder = kSomeTrialFolder});
-    Environment environment = currentEnvironment();
-    environment["SHARDTUNE_TRIAL_DIR"] = kSomeTrialFolder;
-    for (const auto& [name, value] : config.launch.environment) {
-        environment[name] = expandPlaceholders(value, variables);
-    }
     std::vector<std::string> words;
     for (const std::string& word : config.launch.command) {
         words.push_back(expandPlaceholders(word, variables));
     }
     words.emplace_back(kAddedArguments);
 
-    ScriptReader reader(environment, fs::absolute(config.workingFolder / "."));
-    reader.runProgram(words);
-    return reader.result();
+    JobScripts found;
+    ShellState start = stateAtLaunch(config, variables, found);
+    for (std::size_t readings = 1; start.reading < std::min(readings, kMostReadings); ++start.reading) {
+        readings = std::max(readings, ProgramFollower(start, found).followCommand(words));
+        removeRepeats(found.invocations);
+        removeRepeats(found.assignments);
+        if (start.reading == 0) {
+            found.callsWithAddedArguments = std::ranges::count_if(found.invocations, &Invocation::getsAddedArguments);
+        }
+    }
+    return found;
 }
 
 } // namespace shardtune

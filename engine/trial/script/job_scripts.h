@@ -6,7 +6,8 @@
 #include <set>
 
 // What a config's command runs in the end. Its shell scripts are followed without running them: through their
-// variables, functions, sourced files and the scripts that they call. Every branch is taken.
+// variables, functions, sourced files and the scripts that they call. A test that can be worked out decides its
+// branch. Under any other every branch is taken, and a call that depends on it is listed once for each outcome.
 namespace shardtune {
 
 /// What `{trial_dir}` and `$SHARDTUNE_TRIAL_DIR` are while scripts are read.
@@ -41,13 +42,21 @@ struct JobScripts {
     std::set<std::filesystem::path> files;
     /// What `>` or `tee` replaces.
     std::set<std::filesystem::path> replacedFiles;
+    /// The texts that the scripts write to each file, as from a here-document. They may hold kUnknownText.
+    std::map<std::filesystem::path, std::set<std::string>> writtenTexts;
+    /// What the lines of `launcher.setup` assign. The config's `env` overrules them.
+    std::map<std::string, std::string> setupVariables;
     /// Each assignment, as an invocation with the one word NAME=VALUE.
     std::vector<Invocation> assignments;
     std::set<std::string> variablesRead;
+    /// The variables that a script assigns, under no open test, before anything has read them. By name, that script.
+    std::map<std::string, std::string> variablesOverwritten;
 
     /// The shell script that the command itself runs, if any, and the number of words that the command gives it.
     std::string outerScript;
     std::size_t outerArguments = 0;
+    /// How many calls get the added arguments. One that is listed for several outcomes counts once.
+    std::ptrdiff_t callsWithAddedArguments = 0;
     /// A script passes on all of its arguments, or goes through them.
     bool usesAllArguments = false;
     /// A script reads an argument by its position, as in `$1`.

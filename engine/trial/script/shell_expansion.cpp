@@ -1,7 +1,8 @@
 #include "engine/trial/script/shell_expansion.h"
 
 #include "engine/core/text.h"
-#include "engine/trial/script/shell_syntax.h"
+#include "engine/trial/script/shell_arithmetic.h"
+#include "engine/trial/script/shell_tokens.h"
 
 #include <algorithm>
 #include <filesystem>
@@ -28,7 +29,7 @@ public:
             } else if (word[0] == '\'' && !isQuoted) {
                 length = endOfShellGroup(word, 0);
                 append(inside(word.substr(0, length)));
-            } else if (word[0] == '\\' && word.size() > 1) {
+            } else if (word[0] == '\\' && word.size() > 1 && (!isQuoted || contains("$`\"\\\n", word.substr(1, 1)))) {
                 length = 2;
                 append(word[1] == '\n' ? "" : word.substr(1, 1));
             } else if (word[0] == '`' || (word[0] == '$' && word.size() > 1)) {
@@ -95,20 +96,43 @@ private:
         }
         const std::size_t end = endOfShellGroup(text, open);
         const std::string_view body = inside(text.substr(open, end - open));
-        add(text[open] == '{' ? valueOf(body) : Values{m_scope.outputOf(body)}, isQuoted);
+        if (text.starts_with("$((") && body.ends_with(')')) {
+            const auto number = evaluateShellArithmetic(join(expanded(body), ""), m_scope);
+            add(number ? Values{concat(*number)} : unknown(), isQuoted);
+        } else {
+            add(text[open] == '{' ? valueOf(body) : Values{m_scope.outputOf(body)}, isQuoted);
+        }
         return end;
     }
 
     std::optional<Values> lookUp(const std::string& name) const
     {
         m_scope.onRead(name);
+        const Values& arguments = m_scope.variables["@"];
         if (const auto position = parseInteger(name); position > 0) {
-            const Values& arguments = m_scope.variables["@"];
-            const bool isGiven = *position <= std::ssize(arguments) && arguments[*position - 1] != kAddedArguments;
-            return isGiven ? std::optional(Values{arguments[*position - 1]}) : std::nullopt;
+            if (*position <= std::ssize(arguments) && arguments[*position - 1] != kAddedArguments) {
+                return Values{arguments[*position - 1]};
+            }
+        } else if (name == "#") {
+            return holdsAddedArguments(arguments) ? unknown() : Values{concat(arguments.size())};
+        } else if (name == "*") {
+            return Values{join(arguments, " ")};
+        } else if (const auto found = m_scope.variables.find(name == "BASH_SOURCE" ? "0" : name);
+                   found != m_scope.variables.end()) {
+            return found->second;
         }
-        const auto found = m_scope.variables.find(name == "*" ? "@" : name == "BASH_SOURCE" ? "0" : name);
-        return found != m_scope.variables.end() ? std::optional(found->second) : std::nullopt;
+        return m_scope.mayBeSet(name) ? std::optional(unknown()) : std::nullopt;
+    }
+
+    /// Applies the `[...]` at the start of `rest`, and takes it away.
+    static Values elementsOf(const Values& list, std::string_view& rest)
+    {
+        const std::string_view index = rest.substr(1, rest.find(']') - 1);
+        rest.remove_prefix(std::min(index.size() + 2, rest.size()));
+        if (const auto place = parseInteger(index); place >= 0 && *place < std::ssize(list)) {
+            return {list[*place]};
+        }
+        return index == "@" ? list : index == "*" ? Values{join(list, " ")} : unknown();
     }
 
     Values expanded(std::string_view text) const
@@ -120,14 +144,21 @@ private:
     Values valueOf(std::string_view text) const
     {
         const std::string name(text.substr(0, lengthOfName(text)));
-        const std::optional<Values> value = lookUp(name);
+        std::optional<Values> value = lookUp(name);
         std::string_view rest = text.substr(name.size());
-        if (rest.starts_with("[@]") || rest.starts_with("[*]") || rest.starts_with("[0]")) {
-            rest.remove_prefix(3);
+        if (rest.starts_with('[')) {
+            const Values elements = elementsOf(value.value_or(Values()), rest);
+            value = value ? std::optional(elements) : std::nullopt;
+        }
+        if (!value && rest.empty() && m_scope.isInTest) {
+            return {};
         }
         const bool isSet = value && !(rest.starts_with(':') && join(*value, "").empty());
         rest.remove_prefix(rest.starts_with(':') ? 1 : 0);
         if (rest.starts_with('+')) {
+            if (m_scope.isInTest && value == unknown()) {
+                return unknown();
+            }
             return isSet ? expanded(rest.substr(1)) : Values();
         }
         if (rest.starts_with('-') || rest.starts_with('=')) {
@@ -138,7 +169,9 @@ private:
             return {std::filesystem::path(join(*value, " ")).parent_path().string()};
         }
         // A slice of the arguments still ends with those that are added.
-        return value && (rest.empty() || rest.starts_with('?') || rest == "%/" || name == "@") ? *value : unknown();
+        return value && (rest.empty() || rest.starts_with('?') || rest == "%/" || name == "@" || name == "*")
+                   ? *value
+                   : unknown();
     }
 
     const ShellScope& m_scope;
@@ -150,6 +183,23 @@ private:
 };
 
 } // namespace
+
+bool isKnownText(std::string_view text)
+{
+    return !contains(text, {&kUnknownText, 1}) && !contains(text, kAddedArguments);
+}
+
+bool holdsAddedArguments(std::span<const std::string> words)
+{
+    return std::ranges::any_of(words, [](const std::string& word) { return contains(word, kAddedArguments); });
+}
+
+std::size_t lengthOfAssignment(std::string_view word)
+{
+    const std::size_t name = std::ranges::find_if_not(word, isWordCharacter) - word.begin();
+    const std::size_t sign = word.substr(name).starts_with("+=") ? 2 : word.substr(name).starts_with('=') ? 1 : 0;
+    return name > 0 && sign > 0 ? name + sign : 0;
+}
 
 std::vector<std::string> expandShellWord(std::string_view word, const ShellScope& scope, bool splits)
 {

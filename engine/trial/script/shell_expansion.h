@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,6 +15,12 @@ inline constexpr char kUnknownText = '\x01';
 /// The word that stands for all the arguments that shardtune adds at the end of the command.
 inline constexpr std::string_view kAddedArguments = "\x02";
 
+/// It holds neither of the two.
+bool isKnownText(std::string_view text);
+bool holdsAddedArguments(std::span<const std::string> words);
+/// The length of `NAME=` or `NAME+=` at the start of a word, or 0.
+std::size_t lengthOfAssignment(std::string_view word);
+
 /// By name. A plain variable is a list of one; "@" holds the script's arguments and "0" its path.
 using ShellVariables = std::map<std::string, std::vector<std::string>>;
 
@@ -23,6 +30,10 @@ struct ShellScope {
     std::function<void(const std::string&)> onRead;
     /// What the commands of `$(...)` print.
     std::function<std::string(std::string_view)> outputOf;
+    /// Whether a variable that has no value here may have one when the script runs.
+    std::function<bool(const std::string&)> mayBeSet;
+    /// In a test, a variable that is not set is empty. Elsewhere it is unknown.
+    bool isInTest = false;
 };
 
 /// The words that one written word becomes. Without `splits`, as in an assignment, that is at most one.

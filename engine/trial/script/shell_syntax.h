@@ -1,27 +1,35 @@
 #pragma once
 
-#include <string>
-#include <string_view>
-#include <vector>
+#include "engine/trial/script/shell_tokens.h"
 
-// Splits a shell script into its simple commands. It takes any text, and makes the best of what it does not know.
+// The commands of a shell script. The parser takes any text, and makes the best of what it does not know.
 namespace shardtune {
 
-/// Its words are as written, with their quotes. A function's definition is the command `function NAME`, followed by
-/// its body between the commands `{` and `}`.
+struct ShellCommand;
+
+struct ShellBranch {
+    /// Of `if`, `elif` or `while`. Empty: it always holds.
+    std::vector<ShellCommand> test;
+    /// Of a `case`.
+    std::vector<std::string> patterns;
+    std::vector<ShellCommand> body;
+};
+
 struct ShellCommand {
+    enum class Kind { Simple, Arithmetic, Group, Subshell, If, Case, For, While, Until, Function };
+    /// How it follows the command before it.
+    enum class Link { None, And, Or, Pipe };
+
+    Kind kind = Kind::Simple;
+    Link link = Link::None;
+    bool isNegated = false;
+    /// As written, with their quotes. For the other kinds, those of the head: `x in a b`, or a function's name.
     std::vector<std::string> words;
-    /// The files that `>` replaces.
-    std::vector<std::string> replacedFiles;
-    /// The text of its here-document or here-string.
-    std::string input;
-    /// It stands in an `if`, a `case` or a loop, or after `&&` or `||`.
-    bool isConditional = false;
+    std::vector<ShellToken> redirections;
+    /// Every kind but the first two has at least one, except for an empty `case`.
+    std::vector<ShellBranch> branches;
 };
 
 std::vector<ShellCommand> parseShell(std::string_view text);
-
-/// Where the quotation or bracket that opens at `start` ends: one past its closing character, or the end of the text.
-std::size_t endOfShellGroup(std::string_view text, std::size_t start);
 
 } // namespace shardtune

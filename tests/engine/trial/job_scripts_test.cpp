@@ -43,10 +43,12 @@ private slots:
         QTest::newRow("shell options") << "bash -eo pipefail lib/inner \"$@\"";
         QTest::newRow("function") << "main() {\n python3 train.py --save $D \"$@\"\n}\nD=ckpt\nmain \"$@\"";
         QTest::newRow("eval") << "C=\"python3 train.py --save ckpt $@\"\neval $C";
-        QTest::newRow("branch") << "if [ -n \"$X\" ]; then A='--save ckpt'; else A=; fi\npython3 train.py $A \"$@\"";
-        QTest::newRow("case") << "case $X in\n a|b) A='--save ckpt';;\nesac\npython3 train.py $A \"$@\"";
+        QTest::newRow("branch")
+            << "if [ -n \"$(date)\" ]; then A='--save ckpt'; else A=; fi\npython3 train.py $A \"$@\"";
+        QTest::newRow("case") << "case $RANK in\n a|b) A='--save ckpt';;\nesac\npython3 train.py $A \"$@\"";
         QTest::newRow("here-document") << "read -r -d '' A <<EOF\n--save\nckpt\nEOF\npython3 train.py $A \"$@\"";
         QTest::newRow("cat") << "python3 train.py $(cat flags.txt) \"$@\"";
+        QTest::newRow("line of shell") << "L=python3; bash -c \"$L train.py --save ckpt $*\"";
         QTest::newRow("argument file") << "python3 train.py @flags.txt \"$@\"";
     }
 
@@ -60,12 +62,63 @@ private slots:
         QCOMPARE(join(training->words, " "), concat("python3 train.py --save ckpt ", kAddedArguments));
     }
 
+    void aVariableHasEveryValueThatItMayGet_data()
+    {
+        QTest::addColumn<QString>("script");
+        QTest::addColumn<QString>("values");
+        const auto row = [](const char* script, const char* values) { QTest::newRow(script) << script << values; };
+        row("N=4; V=$(( (N + $N) * 2 ** 3 / 5 - (N > 3 ? 1 : 0) ))", "11");
+        row("V=2; ((V *= 3 + 1)); let V++; V=$(expr $V \\* 2)", "18");
+        row("V=$((192 / ${WORLD_SIZE:-1}))", "?");
+        row("V=$((1 / 0))$((9 ** 99))", "??");
+        row("S=8B; if [ $S = 1B ]; then V=a; elif [[ $S == 8* && -z $NOT_SET ]]; then V=b; else V=c; fi", "b");
+        row("S=8B; case $S in 1B|2B) V=a;; 8B) V=b;; *) V=c;; esac", "b");
+        row("V=a; [ 1 -gt 2 ] && V=b; ((2 > 1)) || V=c; (V=d)", "a");
+        row("V=a; if [ $RANK = 0 ]; then if probe; then V=b; else V=c; fi; fi", "a b c");
+        row("probe && D=a || D=b; V=$D/x", "a/x b/x");
+        row("source missing; V=a; [ -z \"$NOT_SET\" ] || V=b", "a b");
+        row("V=a; if probe; then V=b; exit 1; fi", "a");
+        row("f() { V=a; probe && return; V=b; }; f", "a b");
+        row("for x in a b; do V=$V$x; done", "?ab");
+        row("printf '# V=b\\nV=\"%s\"\\n' a > .env; export $(grep -v '^#' .env | xargs)", "a");
+    }
+
+    void aVariableHasEveryValueThatItMayGet()
+    {
+        QFETCH(QString, script);
+        QFETCH(QString, values);
+        const Scratch scratch;
+        const Config config = jobIn(scratch, script.toStdString() + "\npython3 train.py \"$V\" \"$@\"");
+        const JobScripts scripts = readJobScripts(config, {});
+        std::set<std::string> seen;
+        for (Invocation invocation : scripts.invocations) {
+            if (invocation.getsAddedArguments()) {
+                std::ranges::replace(invocation.words[2], kUnknownText, '?');
+                seen.insert(invocation.words[2]);
+            }
+        }
+        QCOMPARE(join(seen, " "), values.toStdString());
+        QCOMPARE(scripts.callsWithAddedArguments, 1);
+    }
+
+    void setupLinesAndHereDocumentsAreRead()
+    {
+        const Scratch scratch;
+        Config config = jobIn(scratch, "cat <<E > a.json\n{\"out\": \"$ROOT/o\"}\nE\ncat <<'E' | tee b.yaml\n$ROOT\nE");
+        config.launch.launcher.setupLines = {"export ROOT=/scratch"};
+        const JobScripts scripts = readJobScripts(config, {});
+        QCOMPARE(scripts.setupVariables.at("ROOT"), "/scratch");
+        QCOMPARE(join(scripts.writtenTexts.at(scratch.folder() / "a.json"), ""), "{\"out\": \"/scratch/o\"}\n");
+        QCOMPARE(join(scripts.writtenTexts.at(scratch.folder() / "b.yaml"), ""), "$ROOT\n");
+    }
+
     void aScriptIsRefusedOnlyForWhatItWouldDo_data()
     {
         QTest::addColumn<QString>("script");
         QTest::addColumn<QString>("refusal");
         const auto row = [](const char* script, const char* refusal) { QTest::newRow(script) << script << refusal; };
         row("echo \"$@\"; python3 train.py", "would ignore the arguments");
+        row("python3 train.py \\\n # --bf16 \\\n \"$@\" 2>&1 | tee log", "would ignore the arguments");
         row("sbatch lib/inner \"$@\"", "would submit a job");
         row("uv run torchrun --nproc-per-node 8 train.py \"$@\"", "uses torchrun");
         row("L='python3 -m torch.distributed.run'; $L train.py \"$@\"", "uses torch.distributed.run");

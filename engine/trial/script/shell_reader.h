@@ -1,0 +1,83 @@
+#pragma once
+
+#include "engine/trial/script/job_scripts.h"
+#include "engine/trial/script/shell_conditions.h"
+#include "engine/trial/script/shell_syntax.h"
+
+namespace shardtune {
+
+/// Goes through a script as a shell would, but runs nothing: programs are only reported. shell_flow.cpp has the
+/// branches and loops, and shell_reader.cpp the simple commands.
+class ShellReader {
+public:
+    ShellReader(ShellState& state, JobScripts& found, std::function<void(WordSpan)> onProgram);
+
+    ShellStatus run(std::string_view text);
+    /// In a shell of its own. `name` is for messages.
+    void runChild(const std::string& name, const std::string& text, WordSpan arguments);
+    void store(const std::string& name, std::vector<std::string> values);
+    /// What the script has written to the file, or else what it holds.
+    std::string textOf(const std::filesystem::path& file) const;
+
+    bool printsArguments() const { return m_printsArguments; }
+    /// The most values that an undecided variable had.
+    std::size_t mostValues() const { return m_mostValues; }
+
+private:
+    using Commands = std::span<const ShellCommand>;
+
+    // Scripts may call themselves.
+    static constexpr int kMostDepth = 64;
+    static constexpr int kMostCommands = 10'000;
+    static constexpr std::size_t kMostRounds = 32;
+    static constexpr std::size_t kMostWords = 4096;
+
+    ShellStatus runList(Commands commands);
+    ShellStatus runPipeline(Commands commands);
+    ShellStatus runCommand(const ShellCommand& command);
+    ShellStatus runByKind(const ShellCommand& command);
+    /// Runs the first branch whose test holds, and each before it whose test is open.
+    void runBranches(std::size_t count, const std::function<ShellStatus(std::size_t)>& test,
+                     const std::function<void(std::size_t)>& body);
+    void runIf(ShellStatus status, const std::function<void()>& body);
+    void runCase(const ShellCommand& command);
+    void runFor(const ShellCommand& command);
+    void runWhile(const ShellCommand& command);
+    /// Runs the action, and goes on from wherever that word left it too.
+    void catching(const std::string& word, const std::function<void()>& action);
+    void goOnFromAnyOf(std::vector<ShellState> outcomes);
+
+    ShellScope scope(bool isInTest = false);
+    std::vector<std::string> expandAll(WordSpan written, bool isInTest = false);
+    std::string expandToText(std::string_view word, bool isInTest = false);
+    std::string outputOf(std::string_view text);
+    void assign(const std::string& word);
+    void declare(WordSpan written);
+    ShellStatus runSimple(WordSpan written);
+    ShellStatus runArithmetic(const std::string& text);
+    ShellStatus runTest(WordSpan written);
+    void runTool(WordSpan words);
+    /// These run a built-in command, and are false for any other.
+    bool steer(const std::string& name, WordSpan operands);
+    bool setVariables(const std::string& name, WordSpan operands);
+    void source(WordSpan operands);
+    void withArguments(WordSpan arguments, const std::function<void()>& action);
+    void write(const std::string& file, const std::string& text, bool appends);
+
+    ShellState& m_shell;
+    JobScripts& m_found;
+    std::function<void(WordSpan)> m_onProgram;
+    std::map<std::string, std::vector<ShellCommand>> m_functions;
+    std::map<std::filesystem::path, std::string> m_written;
+    /// The states in which a `return`, `break` or `continue` under an open test was reached.
+    std::vector<ShellState> m_left;
+    /// What the current command is fed, and what has been printed.
+    std::string m_input = std::string(1, kUnknownText);
+    std::string m_printed;
+    bool m_printsArguments = false;
+    std::size_t m_mostValues = 1;
+    int m_depth = 0;
+    int m_commands = 0;
+};
+
+} // namespace shardtune
