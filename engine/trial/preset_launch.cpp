@@ -46,8 +46,8 @@ void applyPreset(RenderedCommand& command, std::size_t ownWords, const Scope& sc
     if (const auto edited = std::ranges::find(command.files, source, &EditedFile::original);
         edited != command.files.end()) {
         file = *edited;
-    } else if (source) {
-        file.content = sources.at(*source);
+    } else {
+        file.content = source ? sources.at(*source) : unsavedSourceOf(scope.config).value_or("");
     }
 
     Variables given = capturedArguments(scope.config, words);

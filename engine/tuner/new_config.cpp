@@ -115,6 +115,15 @@ void requireAgreement(const char* what, std::optional<int> wanted, const std::op
     }
 }
 
+void requireIfUnreadable(const char* what, const char* option, bool isGiven, const std::string& flag,
+                         std::vector<std::string>& lacking)
+{
+    if (!isGiven && !flag.empty()) {
+        lacking.push_back(fmt::format("the {} follows from {}, whose value is known only once the job runs; give {}",
+                                      what, flag, option));
+    }
+}
+
 /// Puts the command's batch, length and precision in place of the usual ones, and says which of those remain.
 void takeJobFromCommand(Json& model, const NewConfigRequest& request, const Config& config, Warnings& advice)
 {
@@ -124,6 +133,14 @@ void takeJobFromCommand(Json& model, const NewConfigRequest& request, const Conf
     const StatedJob stated = statedJobOf(config);
     requireAgreement("the global batch (--global-batch)", request.globalBatch, stated.globalBatch);
     requireAgreement("the sequence length (--seq-length)", request.sequenceLength, stated.sequenceLength);
+    std::vector<std::string> lacking;
+    requireIfUnreadable("global batch", "--global-batch", request.globalBatch.has_value(), stated.unreadableBatchFlag,
+                        lacking);
+    requireIfUnreadable("sequence length", "--seq-length", request.sequenceLength.has_value(),
+                        stated.unreadableLengthFlag, lacking);
+    if (!lacking.empty()) {
+        throw InputError(join(lacking, ". Also, "));
+    }
     const auto settle = [&](const char* key, const auto& value) {
         if (value) {
             model[key] = *value;

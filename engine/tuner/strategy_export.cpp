@@ -123,8 +123,9 @@ ExportedStrategy exportStrategy(Config config, const Strategy& strategy, const s
     Variables given = argumentsOrExamples(config);
     given.emplace_back(kSettingsFile, (folder / preset.fileName).string());
     const TrialPlace here{.folder = folder.empty() ? "." : folder};
-    const PresetSettings settings = applySteps(preset, preset.steps, {config, strategy, here}, given,
-                                               source ? readSourceFiles(config).at(*source) : "");
+    const PresetSettings settings =
+        applySteps(preset, preset.steps, {config, strategy, here}, given,
+                   source ? readSourceFiles(config).at(*source) : unsavedSourceOf(config).value_or(""));
     ExportedStrategy exported{preset.label, settings.environment, settings.arguments};
     if (!folder.empty()) {
         extendSearchPaths(exported.environment, settings.pathPrefixes, config);

@@ -10,8 +10,12 @@ metric_cfg: {name: Trainer steps/s, unit: steps/s}
 memory: {name: MaxMemAllocated, unit: GiB}
 
 arguments:
-  deepspeed_config: {flag: --deepspeed}
+  deepspeed_config: {flag: [--deepspeed, --deepspeed_config, --ds_config]}
+  engine_config: {flag: --deepspeed_config}
+  short_config: {flag: --ds_config}
   arguments_file: {holds_flags: true}
+  named_arguments_file: {flag: [--config, --config_file, --config_path], holds_flags: true}
+  fsdp_options: {flag: --fsdp NAME...}
   own_global_batch: {key: train_batch_size}
   own_micro_batch: {flag: --per_device_train_batch_size, key: train_micro_batch_size_per_gpu}
   own_accumulation: {flag: --gradient_accumulation_steps, key: gradient_accumulation_steps}
@@ -27,6 +31,10 @@ arguments:
   own_stage: {key: zero_optimization.stage}
   optimizer_device: {key: zero_optimization.offload_optimizer.device}
   parameter_device: {key: zero_optimization.offload_param.device}
+  # The older spellings, which DeepSpeed still translates.
+  cpu_offload: {key: zero_optimization.cpu_offload}
+  cpu_offload_param: {key: zero_optimization.cpu_offload_param}
+  cpu_offload_params: {key: zero_optimization.cpu_offload_params}
 file: {name: ds_config.json, from: deepspeed_config}
 
 variables:
@@ -39,8 +47,12 @@ variables:
   stated_seq_length: own_length
   stated_dtype: "'fp8' if fp8 else 'bf16' if bf16 else 'fp16' if fp16 else 'fp32' if known own_micro_batch else None"
 
-  offloads_parameters: parameter_device otherwise 'none' != 'none' and own_stage otherwise 3 == 3
-  offloads: offloads_parameters or (optimizer_device otherwise 'none' != 'none' and own_stage otherwise 3 != 0)
+  offloads_parameters: >-
+    (parameter_device otherwise 'none' != 'none' or cpu_offload_param otherwise 0 or cpu_offload_params otherwise 0)
+    and own_stage otherwise 3 == 3
+  offloads: >-
+    offloads_parameters or
+    ((optimizer_device otherwise 'none' != 'none' or cpu_offload otherwise 0) and own_stage otherwise 3 != 0)
   # Offload is a part of ZeRO, so a single replica that offloads keeps its stage although it shards nothing.
   zero_stage: sharding_stage if sharding_degree > 1 else own_stage otherwise 3 if offloads else 0
 
@@ -54,6 +66,9 @@ rules:
   keeps_offload:
     needs: not offloads or dp_degree == 1
     reason: offloads only under ZeRO, so the ranks must shard and dp must be 1
+  keeps_fsdp_offload:
+    needs: not ('offload' in fsdp_options)
+    reason: takes the place of --fsdp, whose offload would be lost; ask for offload in a file for --deepspeed instead
   mp_divides_kv_heads:
     needs: num_key_value_heads % mp_degree == 0
     reason: needs mp to divide the key-value heads
@@ -80,6 +95,12 @@ settings:
       train_batch_size: auto
       train_micro_batch_size_per_gpu: auto
       gradient_accumulation_steps: auto
+  - when: known engine_config
+    set:
+      - --deepspeed_config {settings_file}
+  - when: known short_config
+    set:
+      - --ds_config {settings_file}
   - when: not known deepspeed_config
     keys: {bf16.enabled: auto, fp16.enabled: auto, gradient_clipping: auto}
   - when: mp_degree > 1
@@ -87,6 +108,8 @@ settings:
   - when: zero_stage < 3
     keys:
       zero_optimization.offload_param: null
+      zero_optimization.cpu_offload_param: null
+      zero_optimization.cpu_offload_params: null
       zero_optimization.offload_optimizer.super_offload: null
       zero_optimization.offload_optimizer.ratio: null
       zero_optimization.reflow: null
@@ -97,7 +120,7 @@ settings:
       zero_optimization.mics_shard_size: null
       zero_optimization.mics_hierarchical_params_gather: null
   - when: zero_stage == 0
-    keys: {zero_optimization.offload_optimizer: null}
+    keys: {zero_optimization.offload_optimizer: null, zero_optimization.cpu_offload: null}
   - when: known use_recompute
     set:
       - --gradient_checkpointing {use_recompute}
@@ -132,9 +155,11 @@ settings:
       - --report_to NAME...
       - --evaluation_strategy NAME
       - --resume_from_checkpoint DIR
-      - --logging_dir DIR
       - --enable_jit_checkpoint BOOL
     keys: {steps_per_print: 1, tensorboard: null, wandb: null, csv_monitor: null, comet: null, flops_profiler: null}
+  - when: short_run
+    optional: true
+    remove: [--logging_dir DIR]
   # From the default of 2^16, the first steps overflow and are skipped.
   - when: short_run and fp16 and not known own_scale_power
     keys: {fp16.initial_scale_power: 12}

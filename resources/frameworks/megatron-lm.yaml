@@ -32,6 +32,7 @@ arguments:
   dispatcher: {flag: --moe-token-dispatcher-type}
   asks_for_expert_overlap: {switch: --overlap-moe-expert-parallel-comm}
   cuda_graphs: {flag: --cuda-graph-impl}
+  yaml_config: {flag: --yaml-cfg}
   own_connections: {env: CUDA_DEVICE_MAX_CONNECTIONS}
 
 variables:
@@ -57,6 +58,9 @@ variables:
   is_blackwell: "'B100' in gpu_name or 'B200' in gpu_name or 'B300' in gpu_name"
 
 rules:
+  takes_flags:
+    needs: not known yaml_config
+    reason: ignores every flag under --yaml-cfg, so no strategy would reach it; give the settings as flags
   mp_divides_kv_heads:
     needs: num_key_value_heads % mp_degree == 0 or mp_degree % num_key_value_heads == 0
     reason: needs the key-value heads to be a multiple or a divisor of mp
@@ -199,9 +203,6 @@ settings:
       - --eval-interval 1000000
     remove:
       - --save DIR
-      - --save-interval N
-      - --persistent-save-interval N
-      - --save-retain-interval N
       - --save-params-interval N
       - --save-activations-interval N
       - --save-tokens-per-expert-interval N
@@ -220,14 +221,21 @@ settings:
       - --eval-micro-batch-size N
       - --rampup-batch-size N...
       - --step-batch-size-schedule TEXT
-      - --log-progress
       - --tensorboard-dir DIR
       - --wandb-project NAME
-      - --wandb-save-dir DIR
       - --config-logger-dir DIR
       - --result-rejected-tracker-filename FILE
       - --record-memory-history
       - --profile
+  # These do nothing without --save and --wandb-project.
+  - when: short_run
+    optional: true
+    remove:
+      - --save-interval N
+      - --persistent-save-interval N
+      - --save-retain-interval N
+      - --log-progress
+      - --wandb-save-dir DIR
   - when: short_run and not uses_checkpoint_args
     remove: [--load DIR]
   # The checkpoint describes the model, so it stays. Only its weights are read, and steps count from 0.

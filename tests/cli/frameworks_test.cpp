@@ -54,7 +54,7 @@ private slots:
         };
         VERIFY_CONTAINS(errorWith("python3 pretrain.py\n"), "would ignore the arguments");
         VERIFY_CONTAINS(errorWith("ARGS=(--save \"$OUT\")\npython3 pretrain.py \"${ARGS[@]}\" \"$@\"\n"),
-                        "gives --save itself");
+                        "Move `--save` into");
         VERIFY_CONTAINS(errorWith("# --save x\necho --log-interval 9 \"$@\"\n"), "Run 1");
         bench.write("torchrun", "");
         VERIFY_CONTAINS(bench.cli({"run", "tune.json", "--", "torchrun", "pretrain.py"}).errors,

@@ -86,8 +86,60 @@ private slots:
         bench.write("sub/ds.json", R"({"zero_optimization": {"stage": 2, "offload_optimizer": {"device": "cpu"}}})");
         bench.write("go.sh", "cd sub\nSTEPS=4\npython3 t.py --deepspeed=ds.json --fp16 --block_size $(cat length) \\\n"
                              "  --per_device_train_batch_size 1 --gradient_accumulation_steps $STEPS \"$@\"\n");
-        QCOMPARE(jobAfterInit(bench, "deepspeed", "-- bash go.sh --per_device_train_batch_size 3"), "96 x 4096 fp16");
+        bench.write("sub/length", "512\n");
+        QCOMPARE(jobAfterInit(bench, "deepspeed", "-- bash go.sh --per_device_train_batch_size 3"), "96 x 512 fp16");
         VERIFY_CONTAINS(exported(bench, "sharding8 stage2").output, "offload_optimizer");
+    }
+
+    void initTakesTheBranchThatRunsOrAsks()
+    {
+        const Workbench bench;
+        const auto jobOf = [&](const std::string& start, const std::string& options = "") {
+            bench.write("go.sh", start + "\npython3 t.py --global-batch-size $B --seq-length $S --bf16 $MORE \"$@\"");
+            return jobAfterInit(bench, "megatron", options + " -- bash go.sh");
+        };
+        QCOMPARE(jobOf("M=8B; S=512; if [ $M = 8B ]; then B=$((8 * 24)); else B=8; MORE='--fp8-format e4m3'; fi"),
+                 "192 x 512 bf16");
+        VERIFY_CONTAINS(jobOf("S=512; if probe; then B=16; else B=32; fi"), "from --global-batch-size, whose value");
+        VERIFY_CONTAINS(jobOf("B=$[8*2]; S=512"), "give --global-batch");
+        VERIFY_CONTAINS(jobOf("B=16; S=$(probe)"), "give --seq-length");
+        QCOMPARE(jobOf("B=$(probe); S=$(probe)", "--global-batch 32 --seq-length 256"), "32 x 256 bf16");
+        bench.write(
+            "go.sh",
+            "python3 t.py --per_device_train_batch_size 2 --gradient_accumulation_steps=$((96 / WORLD_SIZE)) \"$@\"");
+        VERIFY_CONTAINS(jobAfterInit(bench, "deepspeed", "-- bash go.sh"), "from --gradient_accumulation_steps");
+        bench.write("sft.yaml", "per_device_train_batch_size: 2\ngradient_accumulation_steps: 3\nmax_length: 128\n");
+        QCOMPARE(jobAfterInit(bench, "deepspeed", "-- t.py --config sft.yaml"), "48 x 128 fp32");
+    }
+
+    void offloadIsFoundWhereverItIsAskedFor()
+    {
+        const Workbench bench;
+        const std::string zero = R"({"zero_optimization": {"stage": 2, "offload_optimizer": {"device": "cpu"}}})";
+        bench.write("ds.json", zero);
+        bench.write("old.json", R"({"zero_optimization": {"stage": 2, "cpu_offload": true}})");
+        bench.write("named.yaml", "deepspeed: ds.json\n");
+        bench.write("inline.yaml", "deepspeed: " + zero);
+        bench.write("writes.sh", "cat > new.json <<E\n" + zero + "\nE\npython3 t.py --deepspeed new.json \"$@\"");
+        for (const std::string command : {"t.py named.yaml", "t.py --config inline.yaml", "t.py --deepspeed old.json",
+                                          "t.py --deepspeed --deepspeed_config ds.json", "bash writes.sh"}) {
+            QCOMPARE(init(bench, "deepspeed", "-- " + command).status, 0);
+            VERIFY_CONTAINS(exported(bench, "sharding8 stage2").output, "offload");
+            VERIFY_CONTAINS(exported(bench, "dp8").errors, "keeps_offload");
+        }
+        bench.write("go.sh", "python3 t.py --deepspeed $(probe) \"$@\"");
+        VERIFY_CONTAINS(init(bench, "deepspeed", "-- bash go.sh").errors, "its settings would be lost");
+        VERIFY_CONTAINS(init(bench, "deepspeed", "-- t.py --fsdp 'full_shard offload'").errors,
+                        "offload would be lost");
+    }
+
+    void aFileThatOverrulesEveryFlagIsRefused()
+    {
+        const Workbench bench;
+        bench.write("t.py", "");
+        bench.writeModelledJob("'framework': 'megatron', 'command': ['t.py', '--yaml-cfg', 'm.yaml']");
+        VERIFY_CONTAINS(bench.cli({"run", "tune.json"}).errors, "ignores every flag under --yaml-cfg");
+        VERIFY_CONTAINS(bench.cli({"run", "tune.json", "--strategy", "dp2"}).errors, "under --yaml-cfg");
     }
 
     void aFileOfArgumentsThatOnlyPythonReadsStopsNoTrial()

@@ -11,6 +11,7 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <set>
 
 namespace shardtune {
 namespace {
@@ -35,22 +36,48 @@ std::optional<std::string> textInCommand(const CapturedArgument& argument, std::
     return std::nullopt;
 }
 
-/// A script passes the command's own words on after its own, so the command's count.
-std::optional<std::string> textInJob(const CapturedArgument& argument, const FrameworkPreset& preset,
+/// What a script passes on counts, unless the command's value has a placeholder, which `words` may have filled in.
+std::optional<std::string> textInJob(const CapturedArgument& argument, const Config& config,
                                      std::span<const std::string> words)
 {
-    const auto text = textInCommand(argument, words);
-    return text ? text : textInCommand(argument, preset.wordsInScripts);
+    std::set<std::optional<std::string>> texts;
+    for (const std::vector<std::string>& call : config.launch.preset->callsInScripts) {
+        texts.insert(textInCommand(argument, call));
+    }
+    if (texts.empty() || !texts.rbegin()->has_value() ||
+        !placeholdersIn(textInCommand(argument, config.launch.command).value_or("")).empty()) {
+        return textInCommand(argument, words);
+    }
+    return texts.size() == 1 ? *texts.begin() : std::string(kUnreadableValue);
+}
+
+/// So is `${...}`, which a settings file leaves to the framework.
+bool isUnreadable(const std::optional<std::string>& text)
+{
+    return text && (contains(*text, kUnreadableValue) || contains(*text, "${"));
+}
+
+bool isSettingsText(const std::string& text)
+{
+    return text.starts_with('{') && contains(text, "\":");
+}
+
+std::optional<std::string> unsavedTextOf(const Config& config, const std::string& name)
+{
+    const auto& written = config.launch.preset->filesOfScripts;
+    return written.contains(name) ? written.at(name) : isSettingsText(name) ? std::optional(name) : std::nullopt;
 }
 
 Json settingsIn(const Config& config, const std::optional<std::string>& name)
 {
-    const std::filesystem::path file = resolvedPath(config, name.value_or(""));
-    if (std::error_code unreadable; !name || !std::filesystem::is_regular_file(file, unreadable)) {
+    const auto unsaved = unsavedTextOf(config, name.value_or(""));
+    const std::filesystem::path file = unsaved == name ? "settings.json" : resolvedPath(config, name.value_or(""));
+    if (std::error_code unreadable; !name || (!unsaved && !std::filesystem::is_regular_file(file, unreadable))) {
         return {};
     }
     try {
-        return lowerCase(file.extension().string()) == ".toml" ? parseToml(readTextFile(file)) : loadDocument(file);
+        const std::string text = unsaved ? *unsaved : readTextFile(file);
+        return lowerCase(file.extension().string()) == ".toml" ? parseToml(text) : parseDocument(text, file);
     } catch (const InputError& error) {
         throw ConfigError(config.file.string(), "command",
                           concat("names a file that the preset reads: ", error.what()));
@@ -90,10 +117,16 @@ std::optional<std::string> textInEnvironment(const Config& config, const std::st
 
 Json readFlagsFile(const Config& config)
 {
-    const FrameworkPreset& preset = *config.launch.preset;
-    const auto file = std::ranges::find_if(preset.arguments, &CapturedArgument::holdsFlags);
-    return file != preset.arguments.end() ? settingsIn(config, textInJob(*file, preset, config.launch.command))
-                                          : Json();
+    for (const CapturedArgument& argument : config.launch.preset->arguments) {
+        const auto name = argument.holdsFlags ? textInJob(argument, config, config.launch.command) : std::nullopt;
+        // A flag such as --config may name Python code, or the description of a model.
+        if (name && (formatOf(*name) || lowerCase(*name).ends_with(".toml"))) {
+            if (Json flags = settingsIn(config, name); flags.is_object() && !flags.contains("architectures")) {
+                return flags;
+            }
+        }
+    }
+    return {};
 }
 
 /// The preset does not edit that file, and the framework may accept more in it, such as a key that stands twice.
@@ -106,6 +139,56 @@ Json flagsFileIfReadable(const Config& config)
     }
 }
 
+/// From the command, its scripts, or the file that holds further flags.
+std::optional<std::string> textOfFlags(const CapturedArgument& argument, const Config& config,
+                                       std::span<const std::string> words, const Json& flagsInFile)
+{
+    std::optional<std::string> text = textInJob(argument, config, words);
+    for (const FlagUse& flag : argument.flags) {
+        const Json* value = findValue(flagsInFile, keyOfFlag(flag.name));
+        if (!text && value != nullptr && value->is_object() && argument.variable == config.launch.preset->fileSource) {
+            return compactJson(*value);
+        }
+        text = text ? text : textAtKey(flagsInFile, keyOfFlag(flag.name));
+    }
+    return text;
+}
+
+/// The name of the file from which the preset's own starts, or the settings themselves.
+std::optional<std::string> sourceOf(const Config& config, const Json& flagsInFile)
+{
+    const FrameworkPreset& preset = *config.launch.preset;
+    const auto argument = std::ranges::find(preset.arguments, preset.fileSource, &CapturedArgument::variable);
+    if (argument == preset.arguments.end()) {
+        return std::nullopt;
+    }
+    auto source = textOfFlags(*argument, config, config.launch.command, flagsInFile);
+    if (isUnreadable(source)) {
+        throw ConfigError(config.file.string(), "command",
+                          concat("gives ", argument->label(),
+                                 " a file that is known only once the job runs, so its "
+                                 "settings would be lost. Move the flag, with the file's name, into the command"));
+    }
+    return source;
+}
+
+std::vector<std::optional<std::string>> textsOfArguments(const Config& config, std::span<const std::string> words)
+{
+    const FrameworkPreset& preset = *config.launch.preset;
+    const Json flagsInFile = flagsFileIfReadable(config);
+    const bool readsKeys =
+        std::ranges::any_of(preset.arguments, [](const CapturedArgument& each) { return !each.key.empty(); });
+    const Json source = readsKeys ? settingsIn(config, sourceOf(config, flagsInFile)) : Json();
+
+    std::vector<std::optional<std::string>> texts;
+    for (const CapturedArgument& argument : preset.arguments) {
+        std::optional<std::string> text = textOfFlags(argument, config, words, flagsInFile);
+        text = text ? text : textAtKey(source, argument.key);
+        texts.push_back(text ? text : textInEnvironment(config, argument.environmentVariable));
+    }
+    return texts;
+}
+
 } // namespace
 
 void requireReadableFlagsFile(const Config& config)
@@ -115,24 +198,27 @@ void requireReadableFlagsFile(const Config& config)
 
 Variables capturedArguments(const Config& config, std::span<const std::string> words)
 {
-    const FrameworkPreset& preset = *config.launch.preset;
-    const Json flagsInFile = flagsFileIfReadable(config);
-    const bool readsKeys =
-        std::ranges::any_of(preset.arguments, [](const CapturedArgument& each) { return !each.key.empty(); });
-    const Json source = readsKeys ? settingsIn(config, sourceFileNameOf(config)) : Json();
-
     Variables values;
-    for (const CapturedArgument& argument : preset.arguments) {
-        std::optional<std::string> text = textInJob(argument, preset, words);
-        for (const FlagUse& flag : argument.flags) {
-            text = text ? text : textAtKey(flagsInFile, keyOfFlag(flag.name));
-        }
-        text = text ? text : textAtKey(source, argument.key);
-        text = text ? text : textInEnvironment(config, argument.environmentVariable);
-        values.emplace_back(argument.variable, argument.isSwitch ? Value(switchWord(text.value_or("")).value_or(false))
-                                                                 : valueFromText(text.value_or("")));
+    for (const auto& text : textsOfArguments(config, words)) {
+        const CapturedArgument& argument = config.launch.preset->arguments[values.size()];
+        // A switch that may be on, such as one for offload, counts as on.
+        const Value value = isUnreadable(text) ? Value() : valueFromText(text.value_or(""));
+        const bool isOn = isUnreadable(text) || switchWord(text.value_or("")).value_or(false);
+        values.emplace_back(argument.variable, argument.isSwitch ? Value(isOn) : value);
     }
     return values;
+}
+
+std::vector<CapturedArgument> unreadableArguments(const Config& config)
+{
+    const auto texts = textsOfArguments(config, config.launch.command);
+    std::vector<CapturedArgument> unreadable;
+    for (std::size_t index = 0; index < texts.size(); ++index) {
+        if (isUnreadable(texts[index])) {
+            unreadable.push_back(config.launch.preset->arguments[index]);
+        }
+    }
+    return unreadable;
 }
 
 Formula argumentFormula(const std::string& variable)
@@ -149,9 +235,14 @@ Formula argumentFormula(const std::string& variable)
 
 std::optional<std::string> sourceFileNameOf(const Config& config)
 {
-    const FrameworkPreset& preset = *config.launch.preset;
-    const auto argument = std::ranges::find(preset.arguments, preset.fileSource, &CapturedArgument::variable);
-    return argument != preset.arguments.end() ? textInJob(*argument, preset, config.launch.command) : std::nullopt;
+    const auto source = sourceOf(config, flagsFileIfReadable(config));
+    return source && !unsavedTextOf(config, *source) ? source : std::nullopt;
+}
+
+std::optional<std::string> unsavedSourceOf(const Config& config)
+{
+    const auto source = sourceOf(config, flagsFileIfReadable(config));
+    return source ? unsavedTextOf(config, *source) : std::nullopt;
 }
 
 } // namespace shardtune

@@ -10,13 +10,18 @@ namespace shardtune {
 /// preset edits is malformed.
 Variables capturedArguments(const Config& config, std::span<const std::string> words);
 
+/// The arguments that the job gives, with values that are known only once it runs.
+std::vector<CapturedArgument> unreadableArguments(const Config& config);
+
 /// Throws ConfigError if the file that holds the command's further flags is malformed, and so has stated nothing.
 void requireReadableFlagsFile(const Config& config);
 
 /// The formula by which a preset refers to that argument.
 Formula argumentFormula(const std::string& variable);
 
-/// The file from which the preset's own starts, as the command names it.
+/// The file from which the preset's own starts, as the job names it. Throws ConfigError if that cannot be told.
 std::optional<std::string> sourceFileNameOf(const Config& config);
+/// Its text, if it is in no file yet: a script writes it, or it is given in place of a file's name.
+std::optional<std::string> unsavedSourceOf(const Config& config);
 
 } // namespace shardtune

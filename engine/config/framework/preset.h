@@ -18,6 +18,8 @@ struct FlagUse {
 struct PresetStep {
     Formula when = constantFormula(true);
     std::vector<FlagUse> removed;
+    /// Its flags may stay in a script, since they do nothing once those of the other steps are gone.
+    bool isOptional = false;
     /// Each replaces any flag of its name.
     std::vector<FlagUse> flags;
     Environment environment;
@@ -85,8 +87,11 @@ struct FrameworkPreset {
 
     NamedFormulas variables;
     std::vector<CapturedArgument> arguments;
-    /// What the command's shell scripts pass to the training program, in which `arguments` are looked for too.
-    std::vector<std::string> wordsInScripts;
+    /// What the command's shell scripts may pass to the training program, in which `arguments` are looked for too.
+    /// There are several if that depends on a test that cannot be worked out.
+    std::vector<std::vector<std::string>> callsInScripts;
+    /// The settings files that those scripts write, by the names in the calls.
+    std::map<std::string, std::string> filesOfScripts;
     std::vector<PresetRule> rules;
     std::vector<PresetStep> steps;
     /// The file that the steps write into the trial's folder, and the argument that names the one it starts from.
@@ -97,6 +102,9 @@ struct FrameworkPreset {
     std::optional<LoggedMemory> memory;
     std::vector<LogStatement> statements;
 };
+
+/// In `callsInScripts`, stands for a value that is known only once the script runs.
+inline constexpr std::string_view kUnreadableValue = "\x01";
 
 /// The placeholder for the path of the preset's file.
 inline constexpr const char* kSettingsFile = "settings_file";

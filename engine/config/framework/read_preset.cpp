@@ -187,8 +187,9 @@ std::vector<PresetStep> readPresetSteps(const Field& list, const NamedFormulas& 
 {
     std::vector<PresetStep> steps;
     for (const Field& entry : list.items()) {
-        entry.warnOfKeysOtherThan({"when", "remove", "set", "env", "prepend", "keys", "text"});
+        entry.warnOfKeysOtherThan({"when", "optional", "remove", "set", "env", "prepend", "keys", "text"});
         PresetStep step{.removed = readFlags(entry["remove"], variables),
+                        .isOptional = entry["optional"].boolean().value_or(false),
                         .flags = readFlags(entry["set"], variables),
                         .environment = readVariableValues(entry["env"], variables),
                         .pathPrefixes = readVariableValues(entry["prepend"], variables),

@@ -7,6 +7,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <limits>
 
 namespace shardtune {
@@ -40,6 +41,54 @@ std::optional<StatedCount> statedCount(const char* variable, const Scope& scope)
     return StatedCount{static_cast<int>(*count), source};
 }
 
+/// The first of the arguments that one of the preset's variables is worked out from, or an empty text.
+std::string flagReadBy(std::initializer_list<const char*> variables, std::span<const CapturedArgument> arguments,
+                       const FrameworkPreset& preset)
+{
+    for (const char* variable : variables) {
+        const Formula* formula = findFormula(preset.variables, variable);
+        for (const CapturedArgument& argument : arguments) {
+            if (formula != nullptr && formula->reads.contains(argument.variable)) {
+                return argument.label();
+            }
+        }
+    }
+    return "";
+}
+
+/// Forgets what was worked out with a default in place of a value that the job does give.
+void markUnreadable(StatedJob& job, const Config& config)
+{
+    const FrameworkPreset& preset = *config.launch.preset;
+    std::vector<CapturedArgument> unreadable = unreadableArguments(config);
+    // A count may also be arithmetic that nothing has worked out, such as `$[8*24]`.
+    const auto isCount = [&](const CapturedArgument& argument) {
+        return !flagReadBy({"stated_global_batch", "default_global_batch", "stated_seq_length"}, {&argument, 1}, preset)
+                    .empty();
+    };
+    const Variables values = capturedArguments(config, config.launch.command);
+    std::ranges::copy_if(preset.arguments, std::back_inserter(unreadable), [&](const CapturedArgument& argument) {
+        const std::string text = valueText(*findVariable(values, argument.variable));
+        return isCount(argument) && text.find_first_of("$*+/(") != std::string::npos;
+    });
+    if (job.batchDependsOnCluster) {
+        job.unreadableBatchFlag =
+            flagReadBy({"stated_global_batch", "derived_global_batch", "default_global_batch"}, unreadable, preset);
+    }
+    if (!job.sequenceLength) {
+        job.unreadableLengthFlag = flagReadBy({"stated_seq_length"}, unreadable, preset);
+    }
+    if (!job.unreadableBatchFlag.empty()) {
+        job.globalBatch.reset();
+        job.defaultGlobalBatch.reset();
+    }
+    // The precision also reads counts, but only to tell whether the command gives any flags at all.
+    std::erase_if(unreadable, isCount);
+    if (!flagReadBy({"stated_dtype"}, unreadable, preset).empty()) {
+        job.dataType.reset();
+    }
+}
+
 } // namespace
 
 StatedJob statedJobOf(const Config& config)
@@ -64,6 +113,7 @@ StatedJob statedJobOf(const Config& config)
     if (const Value value = dataType != nullptr ? dataType->valueIn(scope) : Value(); isKnown(value)) {
         job.dataType = valueText(value);
     }
+    markUnreadable(job, config);
     return job;
 }
 

@@ -19,6 +19,9 @@ struct StatedJob {
     /// What the framework's defaults make of a command that gives only a part of the batch.
     std::optional<int> defaultGlobalBatch;
     std::optional<StatedCount> sequenceLength;
+    /// The flag that the batch or the length depends on, if its value is known only once the job runs.
+    std::string unreadableBatchFlag;
+    std::string unreadableLengthFlag;
     /// As `model_cfg.dtype` has it.
     std::optional<std::string> dataType;
 };

@@ -1,7 +1,6 @@
 #include "engine/trial/script/job_scripts.h"
 
 #include "engine/config/document.h"
-#include "engine/config/variables.h"
 #include "engine/core/text.h"
 #include "engine/trial/node/spawn.h"
 #include "engine/trial/script/programs.h"
@@ -32,7 +31,7 @@ public:
         // To print the arguments is a use only in a script that starts no training.
         const bool trains = !m_found.launchers.empty() || m_runsPython;
         m_found.usesAllArguments = m_found.usesAllArguments || (m_reader.printsArguments() && !trains);
-        return m_reader.mostValues();
+        return m_reader.readingsNeeded();
     }
 
     ShellVariables variablesAfter(const std::string& lines)
@@ -45,8 +44,8 @@ public:
 private:
     void runProgram(WordSpan words)
     {
-        // The arguments are a command of their own, as after a continued line that ends in a comment.
         if (words.front() == kAddedArguments) {
+            m_found.strandsArguments = true;
             return;
         }
         for (bool isWrapped = false; !words.empty(); words = words.subspan(1)) {
@@ -212,9 +211,9 @@ ShellState stateAtLaunch(const Config& config, const Variables& variables, JobSc
     ShellVariables afterSetup = ProgramFollower(state, ofSetup).variablesAfter(join(launcher.setupLines, "\n"));
     for (const Invocation& assignment : ofSetup.assignments) {
         const std::string name = assignment.words[0].substr(0, assignment.words[0].find('='));
-        if (afterSetup.contains(name)) {
+        if (afterSetup.contains(name) && !config.launch.environment.contains(name)) {
             state.variables[name] = afterSetup[name];
-            found.setupVariables[name] = join(afterSetup[name], " ");
+            found.assignments.push_back(assignment);
         }
     }
 
@@ -242,8 +241,11 @@ std::size_t Invocation::placeOfAdded() const
 
 JobScripts readJobScripts(const Config& config, const Strategy& strategy)
 {
-    constexpr std::size_t kMostReadings = 16;
-    const Variables variables = variablesOf(config, strategy, {.folder = kSomeTrialFolder});
+    return readJobScriptsWith(config, variablesOf(config, strategy, {.folder = kSomeTrialFolder}));
+}
+
+JobScripts readJobScriptsWith(const Config& config, const Variables& variables)
+{
     std::vector<std::string> words;
     for (const std::string& word : config.launch.command) {
         words.push_back(expandPlaceholders(word, variables));
@@ -252,7 +254,7 @@ JobScripts readJobScripts(const Config& config, const Strategy& strategy)
 
     JobScripts found;
     ShellState start = stateAtLaunch(config, variables, found);
-    for (std::size_t readings = 1; start.reading < std::min(readings, kMostReadings); ++start.reading) {
+    for (std::size_t readings = 1; start.reading < readings; ++start.reading) {
         readings = std::max(readings, ProgramFollower(start, found).followCommand(words));
         removeRepeats(found.invocations);
         removeRepeats(found.assignments);

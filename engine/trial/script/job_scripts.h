@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/config/config.h"
+#include "engine/config/variables.h"
 #include "engine/trial/script/shell_expansion.h"
 
 #include <set>
@@ -44,12 +45,10 @@ struct JobScripts {
     std::set<std::filesystem::path> replacedFiles;
     /// The texts that the scripts write to each file, as from a here-document. They may hold kUnknownText.
     std::map<std::filesystem::path, std::set<std::string>> writtenTexts;
-    /// What the lines of `launcher.setup` assign. The config's `env` overrules them.
-    std::map<std::string, std::string> setupVariables;
-    /// Each assignment, as an invocation with the one word NAME=VALUE.
+    /// Each assignment, of `launcher.setup` too, as an invocation with the one word NAME=VALUE.
     std::vector<Invocation> assignments;
     std::set<std::string> variablesRead;
-    /// The variables that a script assigns, under no open test, before anything has read them. By name, that script.
+    /// The variables that a script assigns, under no open test, before anything has used them. By name, that script.
     std::map<std::string, std::string> variablesOverwritten;
 
     /// The shell script that the command itself runs, if any, and the number of words that the command gives it.
@@ -59,6 +58,8 @@ struct JobScripts {
     std::ptrdiff_t callsWithAddedArguments = 0;
     /// A script passes on all of its arguments, or goes through them.
     bool usesAllArguments = false;
+    /// The arguments stand as a command of their own, as after a commented-out line of a continued command.
+    bool strandsArguments = false;
     /// A script reads an argument by its position, as in `$1`.
     bool usesPositions = false;
     /// The text of a script has a `$1` or the like anywhere, if only in a function.
@@ -68,5 +69,6 @@ struct JobScripts {
 
 /// With placeholders filled in for that strategy. What cannot be read is passed over.
 JobScripts readJobScripts(const Config& config, const Strategy& strategy);
+JobScripts readJobScriptsWith(const Config& config, const Variables& variables);
 
 } // namespace shardtune

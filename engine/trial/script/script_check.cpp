@@ -5,6 +5,7 @@
 #include "engine/config/variables.h"
 #include "engine/core/text.h"
 #include "engine/trial/script/job_scripts.h"
+#include "engine/trial/script/overruled_settings.h"
 #include "engine/trial/script/python_source.h"
 
 #include <fmt/format.h>
@@ -14,10 +15,12 @@
 namespace shardtune {
 namespace {
 
-[[noreturn]] void refuseScript(const Config& config, const std::string& script, const std::string& problem)
+/// What is wrong with the command, each as the rest of a sentence.
+using ScriptProblems = std::vector<std::string>;
+
+std::string problemOfScript(const std::string& script, const std::string& problem)
 {
-    throw ConfigError(config.file.string(), "command",
-                      printable(script.empty() ? problem : fmt::format("runs {}, which {}", script, problem)));
+    return script.empty() ? problem : fmt::format("runs {}, which {}", script, problem);
 }
 
 /// Empty unless the Python file starts its ranks itself, without a look at whether it is one.
@@ -41,16 +44,16 @@ std::string spawnerIn(const PythonSource& source)
 }
 
 /// Each of its copies would start all the ranks again.
-void refuseNestedLauncher(const Config& config, const JobScripts& scripts)
+void findNestedLauncher(const Config& config, const JobScripts& scripts, ScriptProblems& problems)
 {
     if (config.launch.launcher.kind == LauncherKind::Command || config.cluster.gpus() == 1) {
         return;
     }
     const auto refuse = [&](const std::string& script, const std::string& launcher) {
-        refuseScript(config, script,
-                     fmt::format(R"(uses {}, but shardtune starts the ranks itself. Leave {} out, or set "launcher": )"
-                                 R"("command")",
-                                 launcher, launcher));
+        problems.push_back(problemOfScript(
+            script, fmt::format(R"(uses {}, but shardtune starts the ranks itself. Leave {} out, or set "launcher": )"
+                                R"("command")",
+                                launcher, launcher)));
     };
     // A script may start its launcher only if it is not a rank already.
     const bool knowsOfRanks = scripts.variablesRead.contains("RANK") || scripts.variablesRead.contains("LOCAL_RANK");
@@ -67,14 +70,15 @@ void refuseNestedLauncher(const Config& config, const JobScripts& scripts)
 }
 
 /// The job would run later and in full, where no trial can measure, end or guard it.
-void refuseSubmission(const Config& config, const JobScripts& scripts)
+void findSubmission(const JobScripts& scripts, ScriptProblems& problems)
 {
     for (const Invocation& invocation : scripts.invocations) {
         const std::string program = std::filesystem::path(invocation.words.front()).filename();
         if (program == "sbatch" || program == "qsub" || program == "bsub") {
-            refuseScript(config, invocation.script,
-                         concat("would submit a job of its own in every trial, with ", program,
-                                R"(. Give the training command itself, and for Slurm set "launcher": "slurm")"));
+            problems.push_back(problemOfScript(
+                invocation.script,
+                concat("would submit a job of its own in every trial, with ", program,
+                       R"(. Give the training command itself, and for Slurm set "launcher": "slurm")")));
         }
     }
 }
@@ -88,18 +92,22 @@ bool hasPlaceholder(const Config& config, const std::string& text)
     });
 }
 
-void refuseIgnoredArguments(const Config& config, const JobScripts& scripts)
+void findIgnoredArguments(const Config& config, const JobScripts& scripts, ScriptProblems& problems)
 {
     const LaunchSettings& launch = config.launch;
     if (scripts.outerScript.empty() || scripts.usesAllArguments) {
         return;
     }
     const auto refuse = [&](const std::string& what) {
-        refuseScript(config, scripts.outerScript,
-                     fmt::format(R"(would ignore {}. End its training command with "$@")", what));
+        const char* remedy =
+            scripts.strandsArguments
+                ? R"(Its "$@" is a command of its own: a comment or a missing backslash ends the one before it)"
+                : R"(End its training command with "$@")";
+        problems.push_back(problemOfScript(scripts.outerScript, fmt::format("would ignore {}. {}", what, remedy)));
     };
     if (launch.preset) {
         refuse(fmt::format("the arguments of the {} preset", launch.preset->label));
+        return;
     }
     const auto given = std::span(launch.command).last(std::min(scripts.outerArguments, launch.command.size()));
     const bool passesStrategy =
@@ -112,15 +120,14 @@ void refuseIgnoredArguments(const Config& config, const JobScripts& scripts)
     }
 }
 
-/// What a script's flag would undo for some candidate, or an empty text. The last use of a flag wins.
-std::string conflictOf(const Config& config, std::span<const Strategy> candidates, const std::string& word,
-                       bool comesLast)
+/// Whether a script's flag would undo what the preset does for some candidate. The last use of a flag wins.
+bool undoesPreset(const Config& config, std::span<const Strategy> candidates, const std::string& word, bool comesLast)
 {
     const auto isIt = [&](const FlagUse& flag) { return isFlag(word, flag.name); };
     const auto isValued = [&](const FlagUse& flag) { return isIt(flag) && !flag.values.empty(); };
     std::vector<const PresetStep*> steps;
     for (const PresetStep& step : config.launch.preset->steps) {
-        if (std::ranges::any_of(step.flags, isIt) || std::ranges::any_of(step.removed, isIt)) {
+        if (!step.isOptional && (std::ranges::any_of(step.flags, isIt) || std::ranges::any_of(step.removed, isIt))) {
             steps.push_back(&step);
         }
     }
@@ -133,22 +140,32 @@ std::string conflictOf(const Config& config, std::span<const Strategy> candidate
                 continue;
             }
             if (comesLast && std::ranges::any_of(step->flags, isValued)) {
-                return R"(after "$@", where it overrules the trial's own)";
+                return true;
             }
             isRemoved = isRemoved || std::ranges::any_of(step->removed, isIt);
             isSet = isSet || std::ranges::any_of(step->flags, isIt);
         }
         if (isRemoved && !isSet) {
-            return concat("itself, where the trial of ", describe(candidate), " cannot turn it off");
+            return true;
         }
     }
-    return "";
+    return false;
+}
+
+/// The flag at the start of the words, with those of its values that are known.
+std::string flagAsGiven(std::span<const std::string> words)
+{
+    const auto end = std::find_if(words.begin() + 1, words.end(),
+                                  [](const std::string& word) { return word.starts_with('-') || !isKnownText(word); });
+    return isKnownText(words[0]) ? join(std::span(words.begin(), end), " ") : words[0].substr(0, words[0].find('='));
 }
 
 /// A preset takes flags out of the config's command, but cannot take them out of a script.
-void refuseFixedFlags(const Config& config, std::span<const Strategy> candidates, const JobScripts& scripts)
+void findFixedFlags(const Config& config, std::span<const Strategy> candidates, const JobScripts& scripts,
+                    ScriptProblems& problems)
 {
     const bool forwards = std::ranges::any_of(scripts.invocations, &Invocation::getsAddedArguments);
+    std::map<std::string, std::vector<std::string>> flagsOfScript;
     for (const Invocation& invocation : scripts.invocations) {
         if (invocation.script.empty() ||
             !(forwards ? invocation.getsAddedArguments() : !invocation.pythonFile.empty())) {
@@ -157,18 +174,34 @@ void refuseFixedFlags(const Config& config, std::span<const Strategy> candidates
         const std::vector<std::string>& words = invocation.words;
         for (std::size_t index = 1; index < words.size(); ++index) {
             const std::string& word = words[index];
-            if (std::ranges::count(words, word) <= std::ranges::count(config.launch.command, word)) {
-                continue;
+            if (std::ranges::count(words, word) > std::ranges::count(config.launch.command, word) &&
+                undoesPreset(config, candidates, word, index > invocation.placeOfAdded())) {
+                std::vector<std::string>& flags = flagsOfScript[invocation.script];
+                const std::string flag = flagAsGiven(std::span(words).subspan(index));
+                flags.insert(flags.end(), std::ranges::count(flags, flag) == 0 ? 1 : 0, flag);
             }
-            const std::string conflict = conflictOf(config, candidates, word, index > invocation.placeOfAdded());
-            if (!conflict.empty()) {
-                const std::string name = word.substr(0, word.find('='));
-                std::string value = flagValueIn(words, name).value_or(std::string(kAddedArguments));
-                const bool isShown = value != kAddedArguments && !contains(value, {&kUnknownText, 1});
-                refuseScript(config, invocation.script,
-                             fmt::format("gives {} {}. Move `{}` into the config's command", name, conflict,
-                                         isShown ? concat(name, ' ', value) : name));
-            }
+        }
+    }
+    for (const auto& [script, flags] : flagsOfScript) {
+        problems.push_back(problemOfScript(
+            script,
+            fmt::format("gives {} where a trial can neither replace nor remove {}. Move `{}` into the config's "
+                        "command",
+                        counted(std::ssize(flags), "flag"), flags.size() == 1 ? "it" : "them", join(flags, " "))));
+    }
+}
+
+/// A rule about the command alone holds for listed strategies too, which other rules leave alone.
+void findBrokenRules(const Config& config, ScriptProblems& problems)
+{
+    const FrameworkPreset& preset = *config.launch.preset;
+    const auto isArgument = [&](const std::string& name) {
+        return std::ranges::count(preset.arguments, name, &CapturedArgument::variable) > 0;
+    };
+    for (const PresetRule& rule : preset.rules) {
+        if (std::ranges::all_of(rule.needs.reads, isArgument) &&
+            rule.needs.isFalseIn({config, Strategy(), TrialPlace()})) {
+            problems.push_back(fmt::format("cannot be tuned: {} {}", preset.label, rule.reason));
         }
     }
 }
@@ -178,11 +211,20 @@ void refuseFixedFlags(const Config& config, std::span<const Strategy> candidates
 void checkScripts(const Config& config, std::span<const Strategy> candidates)
 {
     const JobScripts scripts = readJobScripts(config, candidates.front());
-    refuseSubmission(config, scripts);
-    refuseIgnoredArguments(config, scripts);
-    refuseNestedLauncher(config, scripts);
+    ScriptProblems problems;
+    findSubmission(scripts, problems);
+    findIgnoredArguments(config, scripts, problems);
+    findNestedLauncher(config, scripts, problems);
     if (config.launch.preset) {
-        refuseFixedFlags(config, candidates, scripts);
+        findFixedFlags(config, candidates, scripts, problems);
+        findBrokenRules(config, problems);
+    }
+    for (const auto& [script, problem] : overruledSettingsOf(config, candidates)) {
+        problems.push_back(problemOfScript(script, problem));
+    }
+    problems.erase(std::unique(problems.begin(), problems.end()), problems.end());
+    if (!problems.empty()) {
+        throw ConfigError(config.file.string(), "command", printable(join(problems, ". It also ")));
     }
 }
 

@@ -105,7 +105,7 @@ private:
         return end;
     }
 
-    std::optional<Values> lookUp(const std::string& name) const
+    std::optional<Values> lookUp(const std::string& name, bool hasDefault) const
     {
         m_scope.onRead(name);
         const Values& arguments = m_scope.variables["@"];
@@ -121,7 +121,7 @@ private:
                    found != m_scope.variables.end()) {
             return found->second;
         }
-        return m_scope.mayBeSet(name) ? std::optional(unknown()) : std::nullopt;
+        return m_scope.mayBeSet(name, hasDefault) ? std::optional(unknown()) : std::nullopt;
     }
 
     /// Applies the `[...]` at the start of `rest`, and takes it away.
@@ -144,8 +144,9 @@ private:
     Values valueOf(std::string_view text) const
     {
         const std::string name(text.substr(0, lengthOfName(text)));
-        std::optional<Values> value = lookUp(name);
         std::string_view rest = text.substr(name.size());
+        std::optional<Values> value =
+            lookUp(name, rest.size() > 2 && (rest.starts_with(":-") || rest.starts_with(":=")));
         if (rest.starts_with('[')) {
             const Values elements = elementsOf(value.value_or(Values()), rest);
             value = value ? std::optional(elements) : std::nullopt;

@@ -31,7 +31,7 @@ struct ShellScope {
     /// What the commands of `$(...)` print.
     std::function<std::string(std::string_view)> outputOf;
     /// Whether a variable that has no value here may have one when the script runs.
-    std::function<bool(const std::string&)> mayBeSet;
+    std::function<bool(const std::string& name, bool hasDefault)> mayBeSet;
     /// In a test, a variable that is not set is empty. Elsewhere it is unknown.
     bool isInTest = false;
 };

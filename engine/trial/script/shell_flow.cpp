@@ -53,7 +53,9 @@ ShellStatus ShellReader::runPipeline(Commands commands)
     const std::string input = m_input;
     for (const ShellCommand& command : commands.first(commands.size() - 1)) {
         std::string printed = std::exchange(m_printed, {});
+        ++m_captures;
         runCommand(command);
+        --m_captures;
         m_input = std::exchange(m_printed, std::move(printed));
     }
     const ShellStatus status = runCommand(commands.back());
@@ -73,7 +75,10 @@ ShellStatus ShellReader::runCommand(const ShellCommand& command)
     }
     constexpr std::size_t kMostPrinted = 1 << 16;
     std::string before = std::exchange(m_printed, {});
+    const int captures = command.redirections.empty() ? 0 : 1;
+    m_captures += captures;
     const ShellStatus status = runByKind(command);
+    m_captures -= captures;
     for (const auto& [sign, word] : command.redirections) {
         if (sign == ">" || sign == ">>" || sign == "2>") {
             write(expandToText(word), sign == "2>" ? "" : std::exchange(m_printed, {}), sign == ">>");
@@ -135,6 +140,8 @@ void ShellReader::runBranches(std::size_t count, const std::function<ShellStatus
         }
         if (!holds.has_value()) {
             m_shell.isConditional = true;
+            // To copy and compare the state takes as long as several commands.
+            m_commands += 4;
             ShellState before = m_shell;
             const std::size_t printed = m_printed.size();
             body(index);

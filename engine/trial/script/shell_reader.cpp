@@ -17,6 +17,11 @@ bool isBuiltInAmong(const std::string& word, std::string_view names)
     return !contains(word, " ") && contains(names, concat(' ', word, ' '));
 }
 
+std::string nameInAssignment(const std::string& word)
+{
+    return word.substr(0, word.find_first_of("+="));
+}
+
 } // namespace
 
 ShellReader::ShellReader(ShellState& state, JobScripts& found, std::function<void(WordSpan)> onProgram)
@@ -43,13 +48,20 @@ void ShellReader::runChild(const std::string& name, const std::string& text, Wor
 void ShellReader::store(const std::string& name, std::vector<std::string> values)
 {
     m_found.assignments.push_back({{concat(name, '=', join(values, " "))}, m_shell.folder(), m_shell.script});
-    if (!m_shell.isConditional && !m_found.variablesRead.contains(name) && m_shell.variables[name] != values &&
+    if (!m_shell.isConditional && !m_used.contains(name) && std::ranges::count(m_locals, name) == 0 &&
         std::ranges::none_of(m_found.invocations, [](const Invocation& each) { return !each.pythonFile.empty(); })) {
         m_found.variablesOverwritten.emplace(name, m_shell.script);
     }
+    // Long values count towards the limit on commands.
+    m_commands += static_cast<int>(m_found.assignments.back().words[0].size() / 256);
     values.resize(std::min(values.size(), kMostWords));
     m_shell.variables[name] = std::move(values);
     m_shell.undecided.erase(name);
+}
+
+std::size_t ShellReader::readingsNeeded() const
+{
+    return std::min<std::size_t>(m_mostValues, 2 + 2 * kMostCommands / (m_commands + 1));
 }
 
 std::string ShellReader::textOf(const std::filesystem::path& file) const
@@ -76,17 +88,18 @@ ShellScope ShellReader::scope(bool isInTest)
 {
     const auto onRead = [this](const std::string& name) {
         m_found.variablesRead.insert(name);
+        m_used.insert(name);
         if (holdsAddedArguments(m_shell.variables["@"])) {
             m_found.usesAllArguments = m_found.usesAllArguments || name == "#";
             m_found.usesPositions = m_found.usesPositions || parseInteger(name) > 0;
         }
     };
-    // Outside a test, a default is the best guess for what is not set here.
-    const auto mayBeSet = [this, isInTest](const std::string& name) {
+    // A default is the best guess for what is not set here.
+    const auto mayBeSet = [this, isInTest](const std::string& name, bool hasDefault) {
         if (parseInteger(name)) {
             return isInTest && holdsAddedArguments(m_shell.variables["@"]);
         }
-        return m_shell.isGivenAtLaunch(name) || (isInTest && !m_shell.knowsMachine);
+        return m_shell.isGivenAtLaunch(name) || (isInTest && !hasDefault && !m_shell.knowsMachine);
     };
     return {m_shell.variables, onRead, [this](std::string_view text) { return outputOf(text); }, mayBeSet, isInTest};
 }
@@ -109,7 +122,9 @@ std::string ShellReader::outputOf(std::string_view text)
 {
     const ShellState parent = m_shell;
     std::string before = std::exchange(m_printed, {});
+    ++m_captures;
     run(text.starts_with('<') ? concat("cat ", text) : text);
+    --m_captures;
     m_shell = parent;
     std::string output = std::exchange(m_printed, std::move(before));
     output.erase(output.find_last_not_of('\n') + 1);
@@ -118,7 +133,7 @@ std::string ShellReader::outputOf(std::string_view text)
 
 void ShellReader::assign(const std::string& word)
 {
-    const std::string name = word.substr(0, word.find_first_of("+="));
+    const std::string name = nameInAssignment(word);
     const std::string written = word.substr(lengthOfAssignment(word));
     const bool isList = written.starts_with('(');
     std::vector<std::string> values = isList ? std::vector<std::string>() : std::vector{expandToText(written)};
@@ -128,7 +143,7 @@ void ShellReader::assign(const std::string& word)
         }
     }
     if (word[name.size()] == '+') {
-        m_found.variablesRead.insert(name);
+        m_used.insert(name);
         const std::vector<std::string>& old = m_shell.variables[name];
         values.insert(values.begin(), old.begin(), old.end());
     }
@@ -145,7 +160,7 @@ void ShellReader::declare(WordSpan written)
         // As in `export $(cat .env)`.
         for (const std::string& each : expandAll({&word, 1})) {
             if (const std::size_t length = lengthOfAssignment(each); length > 0) {
-                store(each.substr(0, each.find_first_of("+=")), {each.substr(length)});
+                store(nameInAssignment(each), {each.substr(length)});
             } else if (!isKnownText(each)) {
                 m_shell.knowsMachine = false;
             }
@@ -155,12 +170,44 @@ void ShellReader::declare(WordSpan written)
 
 ShellStatus ShellReader::runSimple(WordSpan written)
 {
-    ShellStatus status = true;
-    for (; !written.empty() && lengthOfAssignment(written[0]) > 0; written = written.subspan(1)) {
-        assign(written[0]);
-        status = contains(written[0], "$(") ? std::nullopt : status;
+    const WordSpan assignments(written.begin(), std::ranges::find(written, 0U, lengthOfAssignment));
+    const auto assignAll = [&] { std::ranges::for_each(assignments, [&](const std::string& word) { assign(word); }); };
+    if (assignments.size() == written.size()) {
+        assignAll();
+        return contains(join(written, ""), "$(") ? ShellStatus() : true;
     }
-    const std::string first = written.empty() ? "" : written[0];
+    if (assignments.empty()) {
+        return runWords(written);
+    }
+    // In front of a command, they last only for it.
+    const ShellState before = m_shell;
+    std::vector<std::string> names;
+    std::ranges::transform(assignments, std::back_inserter(names), nameInAssignment);
+    assignAll();
+    const std::size_t calls = m_found.invocations.size();
+    const ShellStatus status = runWords(written.subspan(assignments.size()));
+    m_shell.restore(names, before);
+    if (std::none_of(m_found.invocations.begin() + static_cast<std::ptrdiff_t>(calls), m_found.invocations.end(),
+                     std::mem_fn(&Invocation::getsAddedArguments))) {
+        std::ranges::for_each(names, [&](const std::string& name) { m_found.variablesOverwritten.erase(name); });
+    }
+    return status;
+}
+
+void ShellReader::call(std::vector<ShellCommand> body, WordSpan arguments)
+{
+    const ShellState caller = m_shell;
+    std::vector<std::string> outer = std::exchange(m_locals, {});
+    withArguments(arguments, [&] { catching("return", [&] { runList(body); }); });
+    m_shell.restore(std::exchange(m_locals, std::move(outer)), caller);
+}
+
+ShellStatus ShellReader::runWords(WordSpan written)
+{
+    const std::string& first = written[0];
+    if (first == "local") {
+        std::ranges::transform(written.subspan(1), std::back_inserter(m_locals), nameInAssignment);
+    }
     if (isBuiltInAmong(first, " export local declare readonly typeset ")) {
         declare(written.subspan(1));
         return true;
@@ -168,15 +215,18 @@ ShellStatus ShellReader::runSimple(WordSpan written)
     if (isBuiltInAmong(first, " [ [[ test ")) {
         return runTest(written);
     }
+    const std::set<std::string> usedBefore = m_used;
     const std::vector<std::string> words = expandAll(written);
+    if (first == "echo" && m_captures == 0) {
+        m_used = usedBefore;
+    }
     if (words.empty()) {
-        return status;
+        return true;
     }
     const std::string& name = words[0];
     const WordSpan operands = WordSpan(words).subspan(1);
     if (const auto function = m_functions.find(name); function != m_functions.end()) {
-        const std::vector<ShellCommand> body = function->second;
-        withArguments(operands, [&] { catching("return", [&] { runList(body); }); });
+        call(function->second, operands);
     } else if (!steer(name, operands) && !setVariables(name, operands) &&
                !isBuiltInAmong(name, " : true false set trap ")) {
         runTool(words);

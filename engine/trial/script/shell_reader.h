@@ -20,8 +20,8 @@ public:
     std::string textOf(const std::filesystem::path& file) const;
 
     bool printsArguments() const { return m_printsArguments; }
-    /// The most values that an undecided variable had.
-    std::size_t mostValues() const { return m_mostValues; }
+    /// One for each value of an undecided variable, but fewer of a very long script.
+    std::size_t readingsNeeded() const;
 
 private:
     using Commands = std::span<const ShellCommand>;
@@ -54,6 +54,8 @@ private:
     void assign(const std::string& word);
     void declare(WordSpan written);
     ShellStatus runSimple(WordSpan written);
+    ShellStatus runWords(WordSpan written);
+    void call(std::vector<ShellCommand> body, WordSpan arguments);
     ShellStatus runArithmetic(const std::string& text);
     ShellStatus runTest(WordSpan written);
     void runTool(WordSpan words);
@@ -71,11 +73,17 @@ private:
     std::map<std::filesystem::path, std::string> m_written;
     /// The states in which a `return`, `break` or `continue` under an open test was reached.
     std::vector<ShellState> m_left;
+    /// The variables that last only for the current function.
+    std::vector<std::string> m_locals;
     /// What the current command is fed, and what has been printed.
     std::string m_input = std::string(1, kUnknownText);
     std::string m_printed;
+    /// The variables that were read, other than to show them in the log.
+    std::set<std::string> m_used;
     bool m_printsArguments = false;
     std::size_t m_mostValues = 1;
+    /// How many pipes, redirections and `$(...)` keep what is printed from the log.
+    int m_captures = 0;
     int m_depth = 0;
     int m_commands = 0;
 };

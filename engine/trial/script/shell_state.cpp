@@ -41,6 +41,17 @@ std::filesystem::path ShellState::folder() const
     return found == variables.end() ? "" : join(found->second, "");
 }
 
+void ShellState::restore(WordSpan names, const ShellState& other)
+{
+    for (const std::string& name : names) {
+        variables.erase(name);
+        undecided.erase(name);
+        if (const auto found = other.variables.find(name); found != other.variables.end()) {
+            variables.insert(*found);
+        }
+    }
+}
+
 bool ShellState::isGivenAtLaunch(const std::string& name) const
 {
     constexpr std::string_view kNames = " RANK LOCAL_RANK GROUP_RANK NODE_RANK ROLE_RANK WORLD_SIZE LOCAL_WORLD_SIZE "
@@ -60,7 +71,7 @@ ShellState eitherOf(std::span<const ShellState> outcomes)
         PossibleValues values;
         for (const ShellState& outcome : outcomes) {
             for (const auto& value : possibleValuesOf(name, outcome)) {
-                if (std::ranges::count(values, value) == 0) {
+                if (values.size() < kMostReadings && std::ranges::count(values, value) == 0) {
                     values.push_back(value);
                 }
             }

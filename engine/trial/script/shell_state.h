@@ -9,6 +9,9 @@ namespace shardtune {
 
 using WordSpan = std::span<const std::string>;
 
+/// How many values of an undecided variable are followed.
+inline constexpr std::size_t kMostReadings = 16;
+
 /// What a shell knows at one point of a script, and a child shell gets a copy of.
 struct ShellState {
     /// `PWD` is the working folder.
@@ -28,6 +31,8 @@ struct ShellState {
     std::string leaves;
 
     std::filesystem::path folder() const;
+    /// Gives the variables the values that they have in the other state, or none.
+    void restore(WordSpan names, const ShellState& other);
     /// Whether a launcher or the shell itself gives this variable a value of its own.
     bool isGivenAtLaunch(const std::string& name) const;
 };

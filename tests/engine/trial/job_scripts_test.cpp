@@ -79,6 +79,8 @@ private slots:
         row("source missing; V=a; [ -z \"$NOT_SET\" ] || V=b", "a b");
         row("V=a; if probe; then V=b; exit 1; fi", "a");
         row("f() { V=a; probe && return; V=b; }; f", "a b");
+        row("V=a; f() { local V=b; }; f; V=c probe", "a");
+        row("source missing; V=a; [ \"${NOT_SET:-0}\" = 1 ] && V=b", "a");
         row("for x in a b; do V=$V$x; done", "?ab");
         row("printf '# V=b\\nV=\"%s\"\\n' a > .env; export $(grep -v '^#' .env | xargs)", "a");
     }
@@ -107,7 +109,7 @@ private slots:
         Config config = jobIn(scratch, "cat <<E > a.json\n{\"out\": \"$ROOT/o\"}\nE\ncat <<'E' | tee b.yaml\n$ROOT\nE");
         config.launch.launcher.setupLines = {"export ROOT=/scratch"};
         const JobScripts scripts = readJobScripts(config, {});
-        QCOMPARE(scripts.setupVariables.at("ROOT"), "/scratch");
+        QCOMPARE(scripts.assignments.at(0).words.at(0), "ROOT=/scratch");
         QCOMPARE(join(scripts.writtenTexts.at(scratch.folder() / "a.json"), ""), "{\"out\": \"/scratch/o\"}\n");
         QCOMPARE(join(scripts.writtenTexts.at(scratch.folder() / "b.yaml"), ""), "$ROOT\n");
     }
@@ -118,12 +120,17 @@ private slots:
         QTest::addColumn<QString>("refusal");
         const auto row = [](const char* script, const char* refusal) { QTest::newRow(script) << script << refusal; };
         row("echo \"$@\"; python3 train.py", "would ignore the arguments");
-        row("python3 train.py \\\n # --bf16 \\\n \"$@\" 2>&1 | tee log", "would ignore the arguments");
+        row("python3 train.py \\\n # --bf16 \\\n \"$@\" 2>&1 | tee log", "is a command of its own");
         row("sbatch lib/inner \"$@\"", "would submit a job");
         row("uv run torchrun --nproc-per-node 8 train.py \"$@\"", "uses torchrun");
         row("L='python3 -m torch.distributed.run'; $L train.py \"$@\"", "uses torch.distributed.run");
-        row("python3 train.py --use_distributed_optimizer \"$@\"", "gives --use_distributed_optimizer itself");
-        row("python3 train.py \"$@\" --micro-batch-size 4", "overrules the trial's own");
+        row("python3 train.py --use_distributed_optimizer \"$@\"", "Move `--use_distributed_optimizer` into");
+        row("python3 train.py \"$@\" --micro-batch-size 4", "Move `--micro-batch-size 4` into");
+        row("python3 train.py --save-interval 9 --save a --load=b --lr 1 --profile \"$@\"",
+            "Move `--save a --load=b --profile` into");
+        row("python3 train.py --save-interval 9 --log-progress \"$@\"", "no error");
+        row("torchrun train.py --save a", "\"$@\". It also runs ./go, which uses torchrun");
+        row("[ -n \"$NOT_SET\" ] && A=--profile; python3 train.py $A \"$@\"", "no error");
         row("python3 train.py --micro-batch-size 4 \"$@\"", "no error");
         row("conda activate deepspeed; command -v torchrun; python3 train.py \"$@\"", "no error");
         row("nsys --profile x; echo 'torchrun --save'; python3 train.py \"$@\"", "no error");
@@ -144,6 +151,33 @@ private slots:
         VERIFY_CONTAINS(refusalOf("python3 train.py --mbs 4", passed), "would ignore the arguments");
         QCOMPARE(refusalOf("python3 train.py --mbs $(($2 * 2))", passed), "no error");
         QCOMPARE(refusalOf("python3 train.py", ""), "no error");
+    }
+
+    void aSettingThatIsOverruledIsRefused()
+    {
+        const std::string byFlag = ", 'run_cmd': {'micro_batch_size': ['--micro_batch']}";
+        VERIFY_CONTAINS(refusalOf("python3 train.py \"$@\" --micro-batch=4", byFlag), "gives --micro_batch once more");
+        QCOMPARE(refusalOf("python3 train.py --micro_batch 4 \"$@\"", byFlag), "no error");
+
+        const Scratch scratch;
+        const auto refusal = [&](const std::string& script, const Strings& command, const Environment& environment) {
+            Config config = jobIn(scratch, script);
+            config.launch.command = command;
+            config.launch.environment = environment;
+            Strategy strategy;
+            strategy.microBatch = 2;
+            return errorOf([&] { checkScripts(config, {&strategy, 1}); });
+        };
+        const std::string mbs = "{micro_batch_size}";
+        VERIFY_CONTAINS(refusal("", {"train.py", "--mbs", mbs, "--mbs", "4"}, {}), "gives --mbs once more");
+        VERIFY_CONTAINS(refusal("", {"train.py", "data.mbs=" + mbs, "++data.mbs=4"}, {}), "gives data.mbs once more");
+        QCOMPARE(refusal("", {"train.py", "--mbs", mbs, "--mbs", "2"}, {}), "no error");
+        QCOMPARE(refusal("", {"train.py", "--set", "mbs=" + mbs, "--set", "lr=1"}, {}), "no error");
+        VERIFY_CONTAINS(refusal("MBS=4; python3 train.py --mbs $MBS", {"./go"}, {{"MBS", mbs}}), "sets MBS itself");
+        VERIFY_CONTAINS(refusal("echo $MBS; export MBS=4; python3 train.py", {"./go"}, {{"MBS", mbs}}),
+                        "sets MBS itself");
+        QCOMPARE(refusal("MBS=${MBS:-4}; python3 train.py --mbs $MBS", {"./go"}, {{"MBS", mbs}}), "no error");
+        QCOMPARE(refusal("MBS=$((MBS * 2)); python3 train.py --mbs $MBS", {"./go"}, {{"MBS", mbs}}), "no error");
     }
 
     void localImportsAreFollowed()
