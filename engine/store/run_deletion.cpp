@@ -6,6 +6,7 @@
 #include "engine/store/queries.h"
 #include "engine/store/run_config.h"
 #include "engine/store/schema.h"
+#include "engine/store/training_copies.h"
 #include "engine/trial/guard/guarded_paths.h"
 #include "engine/trial/guard/settings_values.h"
 
@@ -73,12 +74,16 @@ public:
     fs::path removeFrom(const fs::path& folder) const
     {
         fs::path kept;
-        for (const fs::directory_entry& entry : entriesOf(folder, SIZE_MAX)) {
+        // Whether a copy is shardtune's is told by a note beside it, so all are judged before any is removed.
+        const std::vector<fs::directory_entry> entries = entriesOf(folder, SIZE_MAX);
+        std::set<fs::path> own;
+        std::ranges::copy_if(entries, std::inserter(own, own.end()), [&](const fs::path& file) { return isOwn(file); });
+        for (const fs::directory_entry& entry : entries) {
             std::error_code error;
             const bool isFolder = fs::is_directory(entry.symlink_status(error));
-            const fs::path left = isFolder                                   ? removeFrom(entry)
-                                  : isOwn(entry) && fs::remove(entry, error) ? ""
-                                                                             : entry.path();
+            const fs::path left = isFolder                                          ? removeFrom(entry)
+                                  : own.contains(entry) && fs::remove(entry, error) ? ""
+                                                                                    : entry.path();
             kept = kept.empty() || isModelFile(left) ? left : kept;
         }
         return rmdir(folder.c_str()) != 0 && kept.empty() ? folder : kept;
@@ -98,12 +103,13 @@ private:
             ((name.starts_with(kLog) && parseInteger(name.substr(kLog.size()))) || name.starts_with(".seen-"))) {
             return true;
         }
+        if (parts[0].starts_with(kTrainingFolder) && parts[1] != "__pycache__") {
+            return isUneditedTrainingFile(file);
+        }
         struct stat status{};
         lstat(file.c_str(), &status);
         const double changedAt =
             static_cast<double>(status.st_mtim.tv_sec) + 1e-9 * static_cast<double>(status.st_mtim.tv_nsec);
-        // The training command's copies are written just after the run has ended. A later change is the user's.
-        constexpr double kLeewaySeconds = 10;
         const RunRecord& run = m_deleted.run;
         if ((parts[1] == kRedirectedFolder || parts[1] == kPresetOutputFolder) && !run.orders.isFullTraining) {
             // What a short trial wrote while it ran, where shardtune had sent it.
@@ -112,7 +118,8 @@ private:
             });
         }
         if (parts.size() == 2 || (parts.size() == 3 && parseInteger(parts[1]))) {
-            return m_copies.contains(name) && changedAt <= run.finishedAt.value_or(changedAt) + kLeewaySeconds;
+            // A change after the run is the user's.
+            return m_copies.contains(name) && changedAt <= run.finishedAt.value_or(changedAt);
         }
         return parts[1] == "__pycache__" && m_copies.contains(name.substr(0, name.find('.')) + ".py");
     }

@@ -7,9 +7,6 @@
 
 namespace shardtune {
 
-/// In a run's folder: holds the files that the winner's training command names.
-inline constexpr const char* kTrainingFolder = "training";
-
 enum class RunLogs { Remove, Keep };
 
 /// Deletes all of the runs, or none if one is running or absent, and then throws InputError. Their numbers are never

@@ -4,12 +4,14 @@
 #include "engine/core/files.h"
 #include "engine/core/text.h"
 #include "engine/store/run_config.h"
-#include "engine/store/run_deletion.h"
+#include "engine/store/training_copies.h"
 #include "engine/trial/node/spawn.h"
 #include "engine/trial/preset_scripts.h"
 #include "engine/tuner/full_training.h"
 
 #include <nlohmann/json.hpp>
+
+#include <algorithm>
 
 namespace shardtune {
 
@@ -27,9 +29,14 @@ std::string renderTraining(const RunRecord& run, const TrialRecord& winner)
         return winner.commandLine;
     }
     constexpr int kUsualMasterPort = 29500;
-    const TrialPlace place{run.folder / kTrainingFolder, run.hosts.size() > 1 ? run.hosts.front() : "127.0.0.1",
-                           kUsualMasterPort};
-    RenderedCommand command = renderCommand(config, winner.strategy, place, readSourceFiles(config));
+    TrialPlace place{run.folder / kTrainingFolder, run.hosts.size() > 1 ? run.hosts.front() : "127.0.0.1",
+                     kUsualMasterPort};
+    const SourceFiles sources = readSourceFiles(config);
+    RenderedCommand command = renderCommand(config, winner.strategy, place, sources);
+    for (int number = 2; std::ranges::any_of(command.files, isTakenByAnEdit); ++number) {
+        place.folder = run.folder / concat(kTrainingFolder, '-', number);
+        command = renderCommand(config, winner.strategy, place, sources);
+    }
     Environment inherited = currentEnvironment();
     const Secrets secrets(document, inherited);
     for (const std::string& name : command.extendedPaths) {
@@ -39,10 +46,7 @@ std::string renderTraining(const RunRecord& run, const TrialRecord& winner)
     if (contains(line, place.folder.string())) {
         createFolder(place.folder);
     }
-    for (const EditedFile& file : command.files) {
-        createFolder(file.copy.parent_path());
-        writeFileAtomically(file.copy, file.content);
-    }
+    std::ranges::for_each(command.files, writeTrainingCopy);
     return secrets.hiddenIn(line);
 }
 

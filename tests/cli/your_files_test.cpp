@@ -1,5 +1,8 @@
 #include "engine/core/files.h"
+#include "engine/trial/guard/file_calls.h"
 #include "tests/support/workbench.h"
+
+#include <future>
 
 namespace shardtune::test {
 
@@ -26,6 +29,12 @@ class YourFilesTest : public QObject {
                      "mkdir -p probe/low probe/top && mount -t tmpfs none probe/top && cd probe/top && mkdir u "
                      "w && mount -t overlay -o lowerdir=../low,upperdir=u,workdir=w,userxattr none ../low"});
         return probe.waitForFinished() && probe.exitCode() == 0;
+    }
+
+    static bool allowsWatching()
+    {
+        // The filter stays with the thread, which ends at once.
+        return std::async(std::launch::async, [] { return holdFileCalls().isOpen(); }).get();
     }
 
 private slots:
@@ -57,7 +66,8 @@ private slots:
         writeJob(bench,
                  "for f in ckpt/latest model.pt; do grep old $f; echo new >$f; grep new $f; done\n"
                  "find ckpt -type f -delete; echo new | tee train.log >>notes\n"
-                 "save() { mkdir -p $3; touch $3/latest; }; if false; then python3 go --save next; fi; save . . next",
+                 "save() { mkdir -p $3; touch $3/latest; }; if [ $RANK = 99 ]; then python3 go --save next; fi; save . "
+                 ". next",
                  "");
         QCOMPARE(bench.cli({"run", "tune.json"}).status, 0);
         for (const fs::path& file : files) {
@@ -65,6 +75,90 @@ private slots:
         }
         QCOMPARE(readTextFile(bench.folder() / "notes"), "new\n");
         QVERIFY(!fs::exists(bench.folder() / "next"));
+    }
+
+    void earlierOutputsAreKeptWhereverTheyLie()
+    {
+        if (!allowsWatching()) {
+            QSKIP("this system lets no process watch another's calls");
+        }
+        const Workbench bench;
+        // No search finds these, so no mount guards them.
+        const std::array files = {bench.write("a/b/c/d/e/ckpt/model.pt", "old"),
+                                  bench.write("a/b/c/d/e/ckpt/state", "old"), bench.write("log/log.txt", "old"),
+                                  bench.write("loss.csv", "old"), bench.write("best_model", "old")};
+        bench.write("a.lock", "old");
+        writeJob(bench,
+                 "for f in $(find . -name model.pt -o -name log.txt -o -name loss.csv -o -name best_model); do\n"
+                 "echo new >./$f; echo new >>./$f; echo new >part; mv part ./$f; mv ./$f away; rm ./$f; done\n"
+                 "find ./a -name ckpt -prune -exec rm -r {} \\; -exec mkdir {} \\; ; rm a.lock",
+                 "");
+        QCOMPARE(bench.cli({"run", "tune.json"}).status, 0);
+        for (const fs::path& file : files) {
+            QCOMPARE(readTextFile(file), "old");
+        }
+        QVERIFY(!fs::exists(bench.folder() / "a.lock") && !fs::exists(bench.folder() / "part"));
+    }
+
+    void aGuardedOutputCanBeReplacedOrCleared()
+    {
+        const Workbench bench;
+        if (!allowsWatching() || !allowsOverlays(bench)) {
+            QSKIP("this system allows no watching or no private overlay mounts");
+        }
+        const std::array files = {bench.write("output/model.pt", "old"), bench.write("model.pt", "old")};
+        writeJob(bench,
+                 "echo new >part; find ./model.pt -exec mv part {} \\; ; grep new model.pt\n"
+                 "find ./output -delete; mkdir output; echo new >output/model.pt",
+                 "");
+        QCOMPARE(bench.cli({"run", "tune.json"}).status, 0);
+        for (const fs::path& file : files) {
+            QCOMPARE(readTextFile(file), "old");
+        }
+    }
+
+    void onlyTheCheckpointsThatATrialMadeAreRemoved()
+    {
+        if (!allowsWatching()) {
+            QSKIP("this system lets no process watch another's calls");
+        }
+        const Workbench bench;
+        writeJob(bench,
+                 "mkdir -p runs/a cache; echo x | tee runs/a/model.pt runs/a/args.json cache/model.pt notes >part\n"
+                 "mv part snapshot.pt; truncate -s 20M \"${2:?}/state\" \"${2:?}/trace.json\"\n"
+                 "touch waits; until [ -e theirs.pt ]; do sleep 0.02; done",
+                 "'--out', '{trial_dir}'");
+        // Another job of the user's saves in the same folder meanwhile.
+        QProcess other;
+        other.setWorkingDirectory(QString::fromStdString(bench.folder()));
+        other.start("sh", {"-c", "until [ -e waits ]; do sleep 0.02; done; echo x >theirs.pt"});
+        const fs::path trial = bench.rows({"run", "tune.json"}).at(0)["folder"].get<std::string>();
+        QVERIFY(other.waitForFinished());
+        for (const fs::path& gone : {bench.folder() / "runs", bench.folder() / "snapshot.pt", trial / "state"}) {
+            QVERIFY2(!fs::exists(gone), gone.c_str());
+        }
+        for (const char* kept : {"theirs.pt", "cache/model.pt", "notes"}) {
+            QVERIFY2(fs::exists(bench.folder() / kept), kept);
+        }
+        QVERIFY(fs::exists(trial / "trace.json"));
+    }
+
+    void editedTrainingSettingsAreNeitherRewrittenNorDeleted()
+    {
+        const Workbench bench;
+        bench.write("job.json", "{'batch': 0}");
+        writeJob(bench, "", "'job.json'",
+                 "'micro_batch_size': 2, 'run_cmd': {'micro_batch_size': ['job.json', 'batch']}");
+        QCOMPARE(bench.cli({"run", "tune.json"}).status, 0);
+        const fs::path copy = bench.folder() / "results-runs/run-1/training/job.json";
+        writeFileAtomically(copy, "edited");
+        VERIFY_CONTAINS(bench.rows({"winner", "1"}).at(0)["training_command"].get<std::string>(), copy.string());
+        bench.write("job.json", "{'batch': 0, 'seed': 1}");
+        VERIFY_CONTAINS(bench.rows({"winner", "1"}).at(0)["training_command"].get<std::string>(),
+                        "training-2/job.json");
+        VERIFY_CONTAINS(bench.cli({"delete", "1"}).errors, copy.string());
+        QCOMPARE(readTextFile(copy), "edited");
+        QVERIFY(!fs::exists(bench.folder() / "results-runs/run-1/training-2"));
     }
 
     void aFullTrainingIsNeitherRepeatedNorDeleted()

@@ -61,19 +61,24 @@ void confineByApptainer(const Confinement& wanted, NodePlan& plan)
     }
 }
 
-void confineByMounts(const Confinement& wanted, const NodePlan& plan)
+/// Returns the paths whose changes end with the trial.
+std::vector<fs::path> confineByMounts(const Confinement& wanted, const NodePlan& plan)
 {
+    std::vector<fs::path> privatePaths;
     for (const fs::path& path : wanted.guarded) {
-        if (!mountCopyOnWrite(path, plan.trialFolder)) {
+        if (mountCopyOnWrite(path, plan.trialFolder)) {
+            privatePaths.push_back(path);
+        } else {
             mountReadOnly(path);
         }
     }
-    for (const fs::path& log : wanted.logs) {
-        mountCopyOnWrite(log, plan.trialFolder);
-    }
+    std::ranges::copy_if(wanted.logs, std::back_inserter(privatePaths),
+                         [&](const fs::path& log) { return mountCopyOnWrite(log, plan.trialFolder); });
     for (const fs::path& place : createPlaces(wanted.newFolders)) {
         mountFolder(standInForNewFolder(place, plan), place);
+        privatePaths.push_back(place);
     }
+    return privatePaths;
 }
 
 /// Landlock also hinders the job a little, so it is spared for what the job has no reason to write.
@@ -119,30 +124,49 @@ Confinement confinementOf(const NodePlan& plan)
     return wanted;
 }
 
+/// Null where the system allows none.
+std::unique_ptr<WriteWatch> watchWrites(const Confinement& wanted, const NodePlan& plan,
+                                        std::vector<fs::path> privatePaths)
+{
+    auto watch = std::make_unique<WriteWatch>(OutputFiles(*plan.guard, wanted.guarded, plan.workingFolder),
+                                              resolvedPaths({plan.trialFolder}, plan.workingFolder).at(0),
+                                              std::move(privatePaths));
+    return watch->isOn() ? std::move(watch) : nullptr;
+}
+
 } // namespace
 
-void confineTrial(NodePlan& plan)
+std::unique_ptr<WriteWatch> confineTrial(NodePlan& plan)
 {
     if (!plan.guard) {
-        return;
+        return nullptr;
     }
     const FileGuard& guard = *plan.guard;
     for (const std::string& folder : guard.trialFolders) {
         createFolder(fs::path(plan.trialFolder) / folder);
     }
     const Confinement wanted = confinementOf(plan);
+    const bool mayConfine = !plan.usesApptainer && !guard.needsPrivileges;
     const bool needsMounts = !wanted.guarded.empty() || !wanted.newFolders.empty() || !wanted.logs.empty();
+    const bool hasMounts = mayConfine && needsMounts && enterPrivateMounts();
+    std::unique_ptr<WriteWatch> watch =
+        mayConfine ? watchWrites(wanted, plan, hasMounts ? confineByMounts(wanted, plan) : std::vector<fs::path>())
+                   : nullptr;
+    if (!watch && !guard.unprotectedOutput.empty()) {
+        throw Error(concat("the trial could write over ", guard.unprotectedOutput,
+                           ", and its writes cannot be watched here. Give that output a plain path in the config's "
+                           "command, or a path in $SHARDTUNE_TRIAL_DIR"));
+    }
     if (plan.usesApptainer) {
         confineByApptainer(wanted, plan);
-    } else if (needsMounts && !guard.needsPrivileges && enterPrivateMounts()) {
-        confineByMounts(wanted, plan);
-    } else if (!guard.requiredFolders.empty()) {
+    } else if (!hasMounts && !watch && !guard.requiredFolders.empty()) {
         throw Error(concat("the trial would leave its checkpoint in ", *guard.requiredFolders.begin(),
                            ", and cannot be given a mount there. Name that folder in the config's command, and not in "
                            "a script or a settings file"));
-    } else if (!guard.needsPrivileges) {
+    } else if (mayConfine && !hasMounts && !watch) {
         confineByLandlock(wanted.guarded, plan);
     }
+    return watch;
 }
 
 } // namespace shardtune

@@ -12,6 +12,8 @@ struct FileGuard {
 
     /// Guarded whatever they hold.
     Paths outputs;
+    /// Outputs of which a part is known only once the job runs, as patterns for glob().
+    Paths outputPatterns;
     /// Whatever else the job names. Guarded are the checkpoints among them, and those in the working folder.
     Paths named;
     /// Logs of an earlier training, guarded only where the trial can still write its own.
@@ -20,6 +22,10 @@ struct FileGuard {
     Paths newLogs;
     /// Data and caches, which stay writable even inside an output.
     Paths shared;
+    /// Settings that a script writes for the job to read.
+    Paths generated;
+    /// First weights, which a trial may download for the later ones.
+    Paths baseModels;
     /// Inputs, and outputs that trials are not told of. The job has no reason to write there.
     Paths unwritten;
 
@@ -29,6 +35,8 @@ struct FileGuard {
     Paths requiredFolders;
     /// To be created in the trial's folder, for the outputs that are redirected.
     Paths trialFolders;
+    /// Names an output that only the node's guard can keep safe, if there is one.
+    std::string unprotectedOutput;
     /// The job starts a container or gains privileges, which fails in a confined process.
     bool needsPrivileges = false;
 };

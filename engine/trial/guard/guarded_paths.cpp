@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <deque>
 
+#include <glob.h>
+
 namespace shardtune {
 namespace {
 
@@ -37,8 +39,10 @@ public:
         std::size_t budget = kMostEntries;
         for (std::deque<std::pair<fs::path, int>> queue = {{start, depth}}; !queue.empty(); queue.pop_front()) {
             const auto [folder, levels] = queue.front();
-            const std::vector<fs::directory_entry> entries = entriesOf(folder, std::min(budget, kMostEntries / 4));
-            budget -= entries.size();
+            // The first folder has a budget of its own, so that its many files hide no folder among them.
+            const std::vector<fs::directory_entry> entries =
+                entriesOf(folder, folder == start ? kMostEntriesAtStart : std::min(budget, kMostEntries / 4));
+            budget -= folder == start ? 0 : entries.size();
             const auto isModel = [](const fs::directory_entry& entry) {
                 return isModelFile(entry) || isStepFolderName(entry);
             };
@@ -69,6 +73,7 @@ public:
 
 private:
     static constexpr std::size_t kMostEntries = 8000;
+    static constexpr std::size_t kMostEntriesAtStart = 100'000;
     static constexpr std::size_t kMostPaths = 500;
 
     static bool isWorthALook(const fs::directory_entry& entry)
@@ -108,7 +113,7 @@ std::vector<fs::path> findGuardedPaths(const FileGuard& guard, const fs::path& w
     const auto isVital = [&](const fs::path& folder) {
         return std::ranges::any_of(vitalFolders, [&](const fs::path& each) { return liesIn(each, folder); });
     };
-    for (const fs::path& output : resolvedPaths(guard.outputs, workingFolder)) {
+    for (const fs::path& output : outputsOf(guard, workingFolder)) {
         isVital(output) ? search.search(output, 1) : search.guardWhole(output);
     }
     for (const fs::path& named : resolvedPaths(guard.named, workingFolder)) {
@@ -119,6 +124,37 @@ std::vector<fs::path> findGuardedPaths(const FileGuard& guard, const fs::path& w
     constexpr int kLevelsInWorkingFolder = 4;
     search.search(resolvedPaths({"."}, workingFolder).at(0), kLevelsInWorkingFolder);
     return search.found();
+}
+
+std::vector<fs::path> outputsOf(const FileGuard& guard, const fs::path& workingFolder)
+{
+    FileGuard::Paths outputs = guard.outputs;
+    for (const std::string& pattern : guard.outputPatterns) {
+        const std::vector<fs::path> matches = pathsMatching(pattern, workingFolder);
+        outputs.insert(matches.begin(), matches.end());
+    }
+    return resolvedPaths(outputs, workingFolder);
+}
+
+std::vector<fs::path> pathsMatching(const std::string& pattern, const fs::path& folder)
+{
+    std::string escapedFolder;
+    for (const char c : fs::absolute(folder / ".").string()) {
+        escapedFolder += c == '*' || c == '?' || c == '[' || c == '\\' ? std::string{'\\', c} : std::string{c};
+    }
+    glob_t found{};
+    glob((fs::path(escapedFolder) / pattern).c_str(), 0, nullptr, &found);
+    std::vector<fs::path> paths;
+    for (std::size_t index = 0; index < found.gl_pathc; ++index) {
+        paths.push_back(fs::path(found.gl_pathv[index]).lexically_normal());
+    }
+    globfree(&found);
+    return paths;
+}
+
+bool liesInAny(const fs::path& path, const std::vector<fs::path>& folders)
+{
+    return std::ranges::any_of(folders, [&](const fs::path& folder) { return liesIn(path, folder); });
 }
 
 std::vector<fs::path> resolvedPaths(const FileGuard::Paths& paths, const fs::path& workingFolder)

@@ -11,6 +11,14 @@ namespace shardtune {
 std::vector<std::filesystem::path> findGuardedPaths(const FileGuard& guard, const std::filesystem::path& workingFolder,
                                                     const std::filesystem::path& trialFolder);
 
+/// The guard's outputs, with all that matches its patterns.
+std::vector<std::filesystem::path> outputsOf(const FileGuard& guard, const std::filesystem::path& workingFolder);
+
+/// What exists and matches a shell's pattern. A relative one starts from the folder.
+std::vector<std::filesystem::path> pathsMatching(const std::string& pattern, const std::filesystem::path& folder);
+
+bool liesInAny(const std::filesystem::path& path, const std::vector<std::filesystem::path>& folders);
+
 /// From the working folder, and with links followed.
 std::vector<std::filesystem::path> resolvedPaths(const FileGuard::Paths& paths,
                                                  const std::filesystem::path& workingFolder);

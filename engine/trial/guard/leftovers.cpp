@@ -21,7 +21,8 @@ void discardModelsIn(const fs::path& folder, bool holdsOutputs)
         if (fs::is_directory(entry.symlink_status(gone))) {
             const fs::path name = entry.path().filename();
             discardModelsIn(entry, holdsOutputs || name == kRedirectedFolder || name == kPresetOutputFolder);
-        } else if (isModelFile(entry) || (holdsOutputs && entry.file_size(gone) > kLargeBytes)) {
+        } else if (isModelFile(entry) || ((holdsOutputs || !isReportFile(entry)) && entry.is_regular_file(gone) &&
+                                          entry.file_size(gone) > kLargeBytes)) {
             fs::remove(entry, gone);
         }
     }

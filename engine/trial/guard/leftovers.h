@@ -5,8 +5,8 @@
 // What short trials leave behind.
 namespace shardtune {
 
-/// Removes the models in the folder of a trial that has just ended, and all large files among its redirected outputs.
-/// Follows no link.
+/// Removes the models in the folder of a trial that has just ended, and its large files, apart from logs and
+/// profiles outside its redirected outputs. Follows no link.
 void discardModels(const std::filesystem::path& trialFolder);
 
 /// Removes the folders that the nodes made as places for mounts, if they are still empty.

@@ -137,6 +137,54 @@ bool isModelFile(const std::filesystem::path& file)
            !hasListed(words, " cache cached ");
 }
 
+bool isCheckpointName(const std::filesystem::path& file)
+{
+    const std::vector<std::string> words = wordsOfName(file.stem().string());
+    if (hasListed(words, " latest last ") && (!file.has_extension() || file.extension() == ".txt")) {
+        return words.size() == 1 || hasListed(words, " checkpoint checkpointed ckpt model ");
+    }
+    return hasListed(words, " model weights optimizer checkpoint ckpt snapshot ") &&
+           !hasListed(words, " cache cached tokenizer ") && !isReportFile(file) && !isCodeOrSettings(file);
+}
+
+bool isLogFile(const std::filesystem::path& file)
+{
+    const std::string extension = file.extension().string();
+    return isListed(extension, " .log .out .err .csv .tsv .png .pdf .svg ") ||
+           contains(file.filename().string(), "tfevents") ||
+           ((extension.empty() || isListed(extension, " .txt .json .jsonl .npy .npz .pkl ")) &&
+            hasListed(wordsOfName(file.stem().string()),
+                      " log logs loss losses history stats scores samples eval summary "));
+}
+
+bool isReportFile(const std::filesystem::path& file)
+{
+    const std::string name = file.filename().string();
+    return isListed(file.extension().string(),
+                    " .log .out .err .txt .csv .tsv .json .jsonl .html .png .pdf .svg .nsys-rep "
+                    ".ncu-rep .qdrep .sqlite .prof ") ||
+           contains(name, "tfevents") || hasListed(wordsOfName(name), " workerlog trace profile memory ");
+}
+
+bool isCodeOrSettings(const std::filesystem::path& file)
+{
+    return isListed(file.extension().string(),
+                    " .py .pyc .sh .so .o .c .cpp .cu .h .md .json .yaml .yml .toml .ini .cfg .gin ");
+}
+
+bool isLockFile(const std::filesystem::path& file)
+{
+    return isListed(file.extension().string(), " .lock .pid ") || file.filename() == "lock" ||
+           file.filename() == ".lock";
+}
+
+bool isDataFileName(const std::filesystem::path& file)
+{
+    return !isReportFile(file) && (file.extension() == ".idx" || file.filename() == "train.bin" ||
+                                   hasListed(wordsOfName(file.stem().string()),
+                                             " data dataset tokens tokenized val index indices cache cached "));
+}
+
 bool isStepFolderName(const std::filesystem::path& folder)
 {
     const std::string name = folder.filename().string();
@@ -154,6 +202,18 @@ bool isOutputFolderName(const std::filesystem::path& folder)
 {
     return hasListed(wordsOfName(folder.filename().string()),
                      " checkpoint checkpoints ckpt ckpts output outputs out save saves saved results ");
+}
+
+bool isLogFolderName(const std::filesystem::path& folder)
+{
+    return hasListed(wordsOfName(folder.filename().string()), " log logs runs exp exps experiments tensorboard ");
+}
+
+bool isCacheFolderName(const std::filesystem::path& folder)
+{
+    const std::string name = folder.filename().string();
+    return (name.starts_with('.') && !isOutputFolderName(folder)) || name.starts_with("models--") ||
+           hasListed(wordsOfName(name), " cache pycache hub packages venv torchinductor ");
 }
 
 bool isDataFolderName(const std::filesystem::path& folder)

@@ -38,12 +38,26 @@ std::vector<NamedValue> namedValuesIn(std::span<const std::string> words);
 
 /// A file of weights or optimizer state, by its name.
 bool isModelFile(const std::filesystem::path& file);
+/// Such as best_model, snapshot.bin or latest_checkpointed_iteration.txt.
+bool isCheckpointName(const std::filesystem::path& file);
+/// Such as train.log, loss.csv or samples.txt.
+bool isLogFile(const std::filesystem::path& file);
+/// A log, table or profile by its extension, and so no model however large it is.
+bool isReportFile(const std::filesystem::path& file);
+bool isCodeOrSettings(const std::filesystem::path& file);
+bool isLockFile(const std::filesystem::path& file);
+/// Such as tokens.pt or val.bin.
+bool isDataFileName(const std::filesystem::path& file);
 /// Such as checkpoint-500 or iter_0001000.
 bool isStepFolderName(const std::filesystem::path& folder);
 /// Such as results.json.
 bool isResultsFile(const std::filesystem::path& file);
 /// Such as checkpoints, ckpt-500 or output.
 bool isOutputFolderName(const std::filesystem::path& folder);
+/// Such as logs or runs.
+bool isLogFolderName(const std::filesystem::path& folder);
+/// Programs keep their own files in it, as in .triton, hf_cache or site-packages.
+bool isCacheFolderName(const std::filesystem::path& folder);
 /// It holds data, a cache or installed packages, by its name.
 bool isDataFolderName(const std::filesystem::path& folder);
 

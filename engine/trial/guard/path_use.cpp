@@ -2,6 +2,7 @@
 
 #include "engine/core/text.h"
 #include "engine/trial/guard/settings_values.h"
+#include "engine/trial/node/spawn.h"
 #include "engine/trial/script/python_source.h"
 
 #include <algorithm>
@@ -49,6 +50,22 @@ bool PathUse::isKnown() const
     return !contains(value, {&kUnknownText, 1}) && !contains(value, "{");
 }
 
+bool PathUse::hasKnownStart() const
+{
+    return !value.starts_with(kUnknownText) && !value.starts_with('{');
+}
+
+fs::path PathUse::pattern() const
+{
+    PathUse starred{.folder = folder};
+    for (int depth = 0; const char c : value) {
+        depth += c == '{' ? 1 : 0;
+        starred.value += depth > 0 || c == kUnknownText || c == '[' ? '*' : c;
+        depth -= c == '}' && depth > 0 ? 1 : 0;
+    }
+    return starred.path();
+}
+
 std::vector<PathUse> usesIn(const Invocation& invocation)
 {
     std::vector<PathUse> uses;
@@ -58,11 +75,17 @@ std::vector<PathUse> usesIn(const Invocation& invocation)
     return uses;
 }
 
-std::vector<PathUse> usesInSettings(const PathUse& file)
+std::vector<PathUse> usesInSettings(const PathUse& file, const Environment& variables)
 {
     std::vector<PathUse> uses;
-    for (const SettingsValue& text : textsOfSettings(file.path())) {
-        const PathUse use{text, file.folder, file.value, text.isEditable};
+    const std::vector<SettingsValue> texts = textsOfSettings(file.path());
+    for (const SettingsValue& text : texts) {
+        const PathUse use{{text.name, withReferencesFilled(text.value, texts, variables)},
+                          file.folder,
+                          file.value,
+                          text.isEditable,
+                          false,
+                          contains(text.value, "$")};
         // A bare `output` mostly names a column of the data.
         const std::string key = text.name.substr(text.name.rfind('.') + 1);
         if ((key != "output" && key != "outputs") || contains(text.value, "/") || holdsSomething(use.path())) {
@@ -96,7 +119,7 @@ std::vector<PathUse> usesInPython(const Invocation& invocation)
     std::vector<PathUse> files = hydraFilesOf(invocation, uses);
     std::ranges::copy_if(uses, std::back_inserter(files), [](const PathUse& use) { return isSettingsFile(use.value); });
     for (const PathUse& file : files) {
-        std::ranges::move(usesInSettings(file), std::back_inserter(uses));
+        std::ranges::move(usesInSettings(file, currentEnvironment()), std::back_inserter(uses));
     }
     return uses;
 }

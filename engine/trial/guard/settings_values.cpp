@@ -4,6 +4,7 @@
 #include "engine/core/error.h"
 #include "engine/core/text.h"
 #include "engine/trial/script/programs.h"
+#include "engine/trial/script/shell_expansion.h"
 
 #include <nlohmann/json.hpp>
 
@@ -22,7 +23,46 @@ void addTexts(const Json& tree, const std::string& name, bool isEditable, std::v
     }
 }
 
-/// Lines of `key = value` or `key: value`, under headings such as `[job]`.
+/// What stands between the braces of `${...}`, as the text that it refers to.
+std::string referredText(std::string_view reference, std::span<const SettingsValue> settings,
+                         const std::map<std::string, std::string>& variables)
+{
+    if (const auto setting = std::ranges::find(settings, reference, &SettingsValue::name); setting != settings.end()) {
+        return setting->value;
+    }
+    if (reference.starts_with("oc.env:") || reference.starts_with("env:")) {
+        reference.remove_prefix(reference.find(':') + 1);
+    }
+    // The nodes may have a variable that this machine lacks, so a default tells nothing.
+    const auto variable = variables.find(std::string(reference.substr(0, reference.find_first_of(",:"))));
+    return variable != variables.end() ? variable->second : std::string(1, kUnknownText);
+}
+
+} // namespace
+
+std::string withReferencesFilled(std::string_view value, std::span<const SettingsValue> settings,
+                                 const std::map<std::string, std::string>& variables)
+{
+    // Settings may refer to each other in a circle.
+    constexpr int kMostReferences = 32;
+    std::string text(value);
+    // The last one holds no other.
+    for (int count = 0; contains(text, "$"); ++count) {
+        const std::size_t start = text.rfind('$');
+        const std::string_view rest = std::string_view(text).substr(start + 1);
+        const bool hasBraces = rest.starts_with('{') && contains(rest, "}");
+        const std::size_t length =
+            hasBraces ? rest.find('}') + 1 : std::ranges::find_if_not(rest, isWordCharacter) - rest.begin();
+        if (count == kMostReferences) {
+            return text.substr(0, text.find('$')) + kUnknownText;
+        }
+        const std::string referred =
+            referredText(hasBraces ? rest.substr(1, length - 2) : rest.substr(0, length), settings, variables);
+        text.replace(start, length + 1, referred);
+    }
+    return text;
+}
+
 std::vector<SettingsValue> textsOfLines(const std::string& text)
 {
     std::vector<SettingsValue> texts;
@@ -42,8 +82,6 @@ std::vector<SettingsValue> textsOfLines(const std::string& text)
     }
     return texts;
 }
-
-} // namespace
 
 bool isSettingsFile(const std::filesystem::path& file)
 {

@@ -2,6 +2,8 @@
 
 #include "engine/trial/guard/path_names.h"
 
+#include <map>
+
 namespace shardtune {
 
 struct SettingsValue : NamedValue {
@@ -14,5 +16,12 @@ bool isSettingsFile(const std::filesystem::path& file);
 
 /// The texts of a settings file, by their dotted keys. None if it cannot be read.
 std::vector<SettingsValue> textsOfSettings(const std::filesystem::path& file);
+
+/// Lines of `key = value` or `key: value`, under headings such as `[job]`.
+std::vector<SettingsValue> textsOfLines(const std::string& text);
+
+/// Fills in `${key}`, `$NAME`, `${NAME}` and `${oc.env:NAME,default}`. Any other reference becomes kUnknownText.
+std::string withReferencesFilled(std::string_view value, std::span<const SettingsValue> settings,
+                                 const std::map<std::string, std::string>& variables);
 
 } // namespace shardtune

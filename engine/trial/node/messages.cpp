@@ -21,8 +21,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GpuDescription, name, memoryMib, usedMib)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NodeDescription, host, cpuModel, cores, freeMemoryMib, gpus, driverVersion,
                                    ncclVersion, ncclSettings)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProcessPlan, number, arguments, environment, withheldVariables)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FileGuard, outputs, named, logs, newLogs, shared, unwritten, newFolders,
-                                   requiredFolders, trialFolders, needsPrivileges)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FileGuard, outputs, outputPatterns, unprotectedOutput, named, generated, baseModels,
+                                   logs, newLogs, shared, unwritten, newFolders, requiredFolders, trialFolders,
+                                   needsPrivileges)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NodePlan, workingFolder, processes, ranksOnNode, spawnsOwnRanks, onCpu, token,
                                    firstGpu, extendedPaths, scratchFolder, files, keepsOutput, silenceSeconds, guard,
                                    trialFolder, usesApptainer)

@@ -53,6 +53,7 @@ public:
         // A scheduler signals the ranks too, and they may have been quicker.
         reportEviction();
         m_scratch.reset();
+        m_watch.reset();
         m_runner.send(MessageKind::Done);
     }
 
@@ -98,7 +99,7 @@ private:
         if (!plan.scratchFolder.empty()) {
             m_scratch.emplace(plan);
         }
-        confineTrial(plan);
+        m_watch = confineTrial(plan);
         m_silenceSeconds = plan.silenceSeconds;
         if (m_silenceSeconds > 0) {
             m_runner.limitWaiting(m_silenceSeconds);
@@ -180,6 +181,7 @@ private:
     ProcessFamily m_family{
         [this](int process, std::string_view bytes) { m_runner.send(MessageKind::Output, process, bytes); }};
     std::optional<MemorySampler> m_sampler;
+    std::unique_ptr<WriteWatch> m_watch;
     std::optional<ScratchFolder> m_scratch;
     int m_silenceSeconds = 0;
     double m_heardAt = 0;

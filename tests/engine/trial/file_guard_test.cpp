@@ -1,4 +1,5 @@
 #include "engine/core/files.h"
+#include "engine/trial/guard/guard_advice.h"
 #include "engine/trial/guard/guarded_paths.h"
 #include "engine/trial/guard/landlock.h"
 #include "engine/trial/guard/path_names.h"
@@ -28,6 +29,22 @@ class FileGuardTest : public QObject {
             text += '\n' + file.content;
         }
         return text;
+    }
+
+    static FileGuard guardOf(const Scratch& scratch, const std::string& patch)
+    {
+        Config given = configWith(patch);
+        given.workingFolder = scratch.folder();
+        return *withFilesProtected(given, {}).launch.guard;
+    }
+
+    static std::string guardedIn(const Scratch& scratch, const FileGuard& guard)
+    {
+        Strings found;
+        for (const auto& path : findGuardedPaths(guard, scratch.folder(), scratch.folder() / "trial")) {
+            found.push_back(path.lexically_relative(scratch.folder()));
+        }
+        return join(found, " ");
     }
 
 private slots:
@@ -93,12 +110,65 @@ private slots:
                                  "mine/index/a.npy", "src/train.py", "ckpt/latest"}) {
             scratch.write(file, "x");
         }
-        Strings found;
-        for (const auto& path : findGuardedPaths({.outputs = {"mine"}, .shared = {"mine/index"}}, scratch.folder(),
-                                                 scratch.folder() / "trial")) {
-            found.push_back(path.lexically_relative(scratch.folder()));
+        QCOMPARE(guardedIn(scratch, {.outputs = {"mine"}, .shared = {"mine/index"}}),
+                 "ckpt exp/7b mine/latest model.pt");
+    }
+
+    void anOutputThatIsOnlyPartlyKnownIsStillGuarded()
+    {
+        const Scratch scratch;
+        scratch.write(".far/me/run/state", "x");
+        scratch.write("train.py", "");
+        scratch.write("settings.py", "out_dir = '.far/me/run'\n");
+        scratch.write("a.yaml", "root: ${oc.env:FAR}/me\nckpt_dir: ${root}/run\n");
+        for (const char* script :
+             {"python3 train.py \"$@\" --output_dir .far/$(whoami)/run", "python3 train.py settings.py",
+              "export FAR=.far; python3 train.py --config a.yaml",
+              "cat >new.yaml <<E\noutput_dir: .far/me/run\nE\npython3 train.py --config new.yaml"}) {
+            scratch.write("go", script);
+            QCOMPARE(guardedIn(scratch, guardOf(scratch, "'command': ['sh', 'go']")), ".far/me/run");
         }
-        QCOMPARE(join(found, " "), "ckpt exp/7b mine/latest model.pt");
+        scratch.write("go", "python3 train.py \"$@\" --output_dir $(find-latest)");
+        VERIFY_CONTAINS(guardOf(scratch, "'command': ['sh', 'go']").unprotectedOutput, "--output_dir");
+        scratch.write("go", "python3 train.py \"$@\" --output_dir runs/$(date +%s)");
+        QCOMPARE(guardOf(scratch, "'command': ['sh', 'go']").unprotectedOutput, "");
+    }
+
+    void whatTheJobMustFindInItsPlaceIsNotRedirected()
+    {
+        const Scratch scratch;
+        scratch.write("out/tokens.model", "x");
+        scratch.write("out/rank0.lock", "x");
+        scratch.write("refers.yaml", "output_dir: out\ntokenizer: ${output_dir}/tokens.model\n");
+        scratch.write("cfg/near.yaml", "model: parts/base.yaml\noutput_dir: new\n");
+        scratch.write("cfg/parts/base.yaml", "layers: 4\n");
+        scratch.write("hydra.yaml", "output_dir: new\n");
+        scratch.write("go", "rm -f out/*.lock; train");
+        for (const char* command :
+             {"train --out_dir=out --init_from=resume", "train --out_dir out --resume", "train refers.yaml",
+              "train cfg/near.yaml", "train --config-name hydra.yaml", "train --model_dir Org/Model-7B", "sh go"}) {
+            QCOMPARE(trialOf(scratch, concat("'command': ['", join(split(command, ' '), "', '"), "']")), command);
+        }
+        VERIFY_CONTAINS(guardOf(scratch, "'command': ['train', 'refers.yaml']").unprotectedOutput, "output_dir");
+    }
+
+    void manyFilesHideNoCheckpoint()
+    {
+        const Scratch scratch;
+        const auto empty = scratch.write("empty", "");
+        for (int number = 0; number < 9000; ++number) {
+            std::filesystem::create_hard_link(empty, scratch.folder() / concat(number));
+        }
+        scratch.write("zoo/checkpoints/model.pt", "x");
+        QCOMPARE(guardedIn(scratch, {}), "zoo/checkpoints");
+    }
+
+    void aFailureThatTheGuardCausedSaysWhatToDo()
+    {
+        VERIFY_CONTAINS(guardAdviceFor("OSError: [Errno 30] Read-only file system: 'mine/a'", {.outputs = {"mine"}}),
+                        "mine/a, so have the job write under {trial_dir}");
+        VERIFY_CONTAINS(guardAdviceFor("No such file or directory: '/t/redirected/out/a'", {}), "empty folder");
+        QCOMPARE(guardAdviceFor("Permission denied: '/etc/shadow'", {}), "");
     }
 
     void landlockKeepsACheckpointAndAllowsNewFiles()

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "engine/trial/render.h"
+
+// The settings files that the winner's training command names. The user may edit them, so a hidden note beside each
+// holds a digest of what shardtune wrote.
+namespace shardtune {
+
+/// In a run's folder: holds those files. Where an edited one is in the way, `training-2` and so on do.
+inline constexpr const char* kTrainingFolder = "training";
+
+/// Whether the copy's place holds a file that the user has edited, and that was made for other settings.
+bool isTakenByAnEdit(const EditedFile& file);
+
+/// Leaves an edited copy as it is.
+void writeTrainingCopy(const EditedFile& file);
+
+/// Whether it is a copy as shardtune wrote it, or the note of one.
+bool isUneditedTrainingFile(const std::filesystem::path& file);
+
+} // namespace shardtune

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <optional>
+#include <tuple>
+
+namespace shardtune {
+
+/// The files and folders that a trial has created outside its own folder. One that changes after the trial has closed
+/// it has been taken over by another program, and no longer counts.
+class MadeFiles {
+public:
+    /// The thread is about to create the path, or to write to it again.
+    void add(const std::filesystem::path& path, int thread);
+    void forget(const std::filesystem::path& path);
+    /// With all that it holds.
+    void rename(const std::filesystem::path& from, const std::filesystem::path& to);
+    bool has(const std::filesystem::path& path) const;
+
+    /// Notes the state of the files that the trial has closed by now.
+    void noteClosed();
+
+    /// Once the trial has ended: removes the chosen files, the others in a folder that it made for them, and the
+    /// folders that it made and that this leaves empty.
+    void remove(const std::function<bool(const std::filesystem::path&)>& isChosen);
+
+private:
+    /// Inode, size, and the time of the last change in seconds and nanoseconds. For a folder only the first.
+    using State = std::tuple<std::uint64_t, std::int64_t, std::int64_t, std::int64_t>;
+
+    struct Writer {
+        int process = 0;
+        /// Its call may not have been carried out yet.
+        bool isNew = true;
+    };
+
+    static std::optional<State> stateOf(const std::filesystem::path& path);
+    void close(const std::filesystem::path& path);
+
+    std::map<std::filesystem::path, Writer> m_open;
+    std::map<std::filesystem::path, State> m_closed;
+};
+
+} // namespace shardtune
