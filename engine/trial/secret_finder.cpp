@@ -126,6 +126,20 @@ void findUrlLogin(std::string_view scheme, std::string_view url, FoundSecrets& f
     }
 }
 
+/// As in a proxy's `me:password@host:3128`, which needs no scheme. `after` follows the user's name.
+void findBareLogin(std::string_view after, FoundSecrets& found)
+{
+    const std::string_view login = upToAnyOf(after.substr(0, kJudgedBytes), " \t\r\n\"',/");
+    const std::size_t at = login.rfind('@');
+    if (!login.starts_with(':') || at == login.npos || login.substr(at).starts_with("@sha256:")) {
+        return;
+    }
+    const std::string_view password = login.substr(1, at - 1);
+    if (login.find_first_of(".:", at) != login.npos && isSecretValue(Secrecy::Likely, password)) {
+        found.push_back({password, "URL_PASSWORD"});
+    }
+}
+
 /// Whoever knows the path of a webhook can post to it.
 void findWebhookPath(std::string_view name, std::string_view url, FoundSecrets& found)
 {
@@ -243,6 +257,23 @@ void findUserPassword(std::string_view name, std::string_view value, FoundSecret
     }
 }
 
+/// As in `echo PASSWORD | docker login --password-stdin`. `after` follows the word `echo`.
+void findPipedPassword(std::string_view after, FoundSecrets& found)
+{
+    const std::string_view line = upToAnyOf(after.substr(0, 4 * kJudgedBytes), "\n");
+    const std::size_t pipe = line.rfind('|');
+    if (pipe == line.npos || !(contains(line.substr(pipe), " login") || contains(line.substr(pipe), "-stdin"))) {
+        return;
+    }
+    std::string_view words = pastAllOf(line.substr(0, pipe), " ");
+    for (const std::string_view option : {"-n ", "'%s' ", "\"%s\" "}) {
+        words.remove_prefix(words.starts_with(option) ? option.size() : 0);
+    }
+    if (const std::string_view value = valueStarting(words, " "); isSecretValue(Secrecy::Certain, value)) {
+        found.push_back({value, "PASSWORD"});
+    }
+}
+
 /// Some names tell only where they stand. `before` is the text up to the name.
 Secrecy secrecyAfter(std::string_view before, std::string_view name)
 {
@@ -312,6 +343,10 @@ FoundSecrets findUnderName(std::string_view outerName, std::string_view text)
             findWebhookPath(lastName, url, found);
         } else if (passed == 0 && !name.empty()) {
             findShapedToken(name, found);
+            findBareLogin(after, found);
+            if (name == "echo" || name == "printf") {
+                findPipedPassword(after, found);
+            }
             passed = name.size() + findNamedValue(text.substr(0, at), name, after, found);
             lastName = name.substr(0, kJudgedBytes);
         }

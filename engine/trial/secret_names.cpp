@@ -13,7 +13,7 @@ constexpr std::string_view kAlwaysSecretWords =
     " password passwords passwd passphrase pwd secret secrets credential credentials creds authorization cookie jwt ";
 /// These mean a secret in some names and a setting in others.
 constexpr std::string_view kSometimesSecretWords =
-    " token key keys pass pw pat auth sig signature sas bearer webhook login relogin ";
+    " token key keys sk pass pw pat auth sig signature sas bearer webhook login relogin ";
 /// Before one of those, these settle that it is a secret.
 constexpr std::string_view kIssuerWords =
     " access account admin anthropic api app auth aws azure basic bearer bot client comet database db deploy "
