@@ -1,7 +1,9 @@
 #include "app/cli/verbs.h"
 
+#include "engine/core/text.h"
 #include "engine/trial/log/log_file.h"
 
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <array>
@@ -28,6 +30,9 @@ void readLog(const std::string& file, const std::string& metric, const CommonOpt
     if (report.verdict.status != TrialStatus::Ok) {
         result["cause"] = report.verdict.cause;
         result["rank"] = toJson(valueOf(report.verdict.rank));
+    }
+    for (const auto& [step, loss] : report.losses) {
+        result["losses"].push_back(Json::array({step, parseNumber(fmt::format("{:.7g}", loss)).value_or(0)}));
     }
     // Without a unit it is not known whether the figures are times or speeds, which average differently.
     if (const auto& summary = report.summary; summary && unitOfMetricName(metric)) {

@@ -120,11 +120,16 @@ std::vector<Field> cellsIn(const Field& row, std::size_t least, std::size_t most
     return row.items();
 }
 
+std::int64_t stepIn(const Field& field)
+{
+    return static_cast<std::int64_t>(optionalNumber(field, {0, 9e18}).value_or(0));
+}
+
 LossPoint lossPointIn(const Field& row)
 {
     constexpr Bounds kAnyLoss{-1e39, 1e39};
     const std::vector<Field> cells = cellsIn(row, 2, 2, "[step, loss]");
-    return {static_cast<std::int64_t>(numberIn(cells[0], {0, 9e18})), numberIn(cells[1], kAnyLoss)};
+    return {stepIn(present(cells[0])), numberIn(cells[1], kAnyLoss)};
 }
 
 TrialResult trialResultIn(const Field& entry)
@@ -137,9 +142,13 @@ TrialResult trialResultIn(const Field& entry)
         if (result.verdict.status != TrialStatus::Ok && result.verdict.status != TrialStatus::StoppedEarly) {
             metric.fail("is given for a trial that did not complete");
         }
-        result.metric = {numberIn(metric["value"], kAnyFigure), optionalNumber(metric["spread"], {0, kAnyFigure.most}),
-                         *present(metric["readings"]).count(), integerIn(metric["warm_up"], kAnyCount),
-                         optionalNumber(metric["drift"], kAnyFigure).value_or(0)};
+        result.metric = {numberIn(metric["value"], kAnyFigure),
+                         optionalNumber(metric["spread"], {0, kAnyFigure.most}),
+                         *present(metric["readings"]).count(),
+                         integerIn(metric["warm_up"], kAnyCount),
+                         optionalNumber(metric["drift"], kAnyFigure).value_or(0),
+                         stepIn(metric["last_step"]),
+                         stepIn(metric["planned_steps"])};
     }
     result.losses = listIn(entry["losses"], lossPointIn);
     result.throughput = {optionalNumber(entry["step_time_s"], kAmount), optionalNumber(entry["tokens_per_s"], kAmount)};

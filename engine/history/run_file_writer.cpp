@@ -75,7 +75,9 @@ Json entryOf(const TrialRecord& trial)
                            {"spread", orNull(metric->spread)},
                            {"readings", metric->count},
                            {"warm_up", metric->warmUp},
-                           {"drift", metric->drift}};
+                           {"drift", metric->drift},
+                           {"last_step", metric->lastStep},
+                           {"planned_steps", metric->plannedSteps}};
     }
     for (const auto& [step, loss] : result.losses) {
         entry["losses"].push_back(Json::array({step, loss}));

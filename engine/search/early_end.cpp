@@ -20,12 +20,12 @@ double shortfallOf(const Observation& trial, const Contender& leader, const Metr
 int stepsBeyondWarmUp(std::span<const Observation> finished)
 {
     constexpr int kLeastSteps = 16;
-    constexpr int kMostForLength = 50;
+    constexpr int kMostForLength = 100;
     int steps = kLeastSteps;
     for (const Observation& trial : finished) {
         if (trial.status == TrialStatus::Ok) {
             const int length = trial.warmUpSteps + trial.steadySteps;
-            steps = std::max({steps, 2 * trial.warmUpSteps, std::min(length / 2, kMostForLength)});
+            steps = std::max({steps, 2 * trial.warmUpSteps, std::min(2 * length / 3, kMostForLength)});
         }
     }
     return steps;

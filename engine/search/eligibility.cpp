@@ -12,6 +12,38 @@ bool isFailure(TrialStatus status)
     return status != Running && status != Ok && status != StoppedEarly && status != Cancelled && status != Interrupted;
 }
 
+double shareDoneBy(const Observation& trial)
+{
+    return trial.plannedSteps > 0 ? static_cast<double>(trial.lastStep) / static_cast<double>(trial.plannedSteps) : 0;
+}
+
+/// The trials that got less far through their planned steps than a slower one, which no limit on time explains.
+std::vector<RuledOut> endedTooSoon(std::span<const Observation> trials, const Metric& metric)
+{
+    constexpr double kAsFar = 0.9;
+    std::vector<const Observation*> slowestFirst;
+    for (const Observation& trial : trials) {
+        if (trial.metric && shareDoneBy(trial) > 0) {
+            slowestFirst.push_back(&trial);
+        }
+    }
+    std::ranges::stable_sort(slowestFirst,
+                             [&](auto* one, auto* other) { return metric.isBetter(*other->metric, *one->metric); });
+    std::vector<RuledOut> tooSoon;
+    const Observation* farthest = nullptr;
+    for (const Observation* trial : slowestFirst) {
+        if (farthest != nullptr && shareDoneBy(*trial) < kAsFar * shareDoneBy(*farthest)) {
+            tooSoon.push_back(
+                {trial->strategy, trial->trial,
+                 concat("it exited at step ", trial->lastStep, " of ", trial->plannedSteps, ", where trial ",
+                        farthest->trial, " reached ", farthest->lastStep, " of ", farthest->plannedSteps)});
+        } else if (farthest == nullptr || shareDoneBy(*trial) > shareDoneBy(*farthest)) {
+            farthest = trial;
+        }
+    }
+    return tooSoon;
+}
+
 } // namespace
 
 LaunchResult launchResultOf(const Observation& trial)
@@ -19,7 +51,7 @@ LaunchResult launchResultOf(const Observation& trial)
     return {trial.trial, trial.strategy, trial.metric.value(), trial.metricError, trial.peakMemoryMib};
 }
 
-Eligibility eligibilityOf(std::span<const Observation> trials)
+Eligibility eligibilityOf(std::span<const Observation> trials, const Metric& metric)
 {
     LossCheck losses = compareLosses(trials);
     Eligibility eligibility{.lossDoubt = std::move(losses.doubt)};
@@ -30,8 +62,10 @@ Eligibility eligibilityOf(std::span<const Observation> trials)
                                          concat("a launch of it ended as ", kTrialStatusNames[trial.status])});
         }
     }
-    for (const RuledOut& farOff : losses.farOff) {
-        eligibility.ruledOut.try_emplace(farOff.strategy, farOff);
+    for (const auto& unsound : {endedTooSoon(trials, metric), losses.farOff}) {
+        for (const RuledOut& each : unsound) {
+            eligibility.ruledOut.try_emplace(each.strategy, each);
+        }
     }
     for (const Observation& trial : trials) {
         if (trial.status == TrialStatus::Ok && trial.metric && !eligibility.ruledOut.contains(trial.strategy)) {

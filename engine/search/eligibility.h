@@ -16,8 +16,9 @@ struct Eligibility {
     std::string lossDoubt;
 };
 
-/// A strategy is ruled out if any launch of it failed, as it would again in a long training, or if its loss is far off.
-Eligibility eligibilityOf(std::span<const Observation> trials);
+/// A strategy is ruled out if any launch of it failed, as it would again in a long training, if one ended before its
+/// time without a word, or if its loss is far off.
+Eligibility eligibilityOf(std::span<const Observation> trials, const Metric& metric);
 
 LaunchResult launchResultOf(const Observation& trial);
 

@@ -140,7 +140,7 @@ public:
 
         m_trials.push_back(observation);
         const std::size_t ruledOutBefore = m_eligibility.ruledOut.size();
-        m_eligibility = eligibilityOf(m_trials);
+        m_eligibility = eligibilityOf(m_trials, metric());
         const auto allowed = guideSettingsOf(m_config, m_model).allowedBytes;
         m_ranking = rankLaunches(m_eligibility.launches, metric(),
                                  allowed ? std::optional(*allowed / kBytesPerMib) : std::nullopt);

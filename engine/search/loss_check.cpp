@@ -9,6 +9,7 @@
 #include <cmath>
 #include <map>
 #include <numbers>
+#include <set>
 #include <unordered_set>
 
 namespace shardtune {
@@ -16,6 +17,9 @@ namespace {
 
 /// Another seed or order of the data moves an early loss by a few percent.
 constexpr double kFarOff = 0.15;
+/// A fall of the loss by less than this is no sign of learning.
+constexpr double kLeastProgress = 0.03;
+constexpr double kStandardErrors = 5;
 constexpr std::size_t kFewestCommonSteps = 3;
 
 /// What turns a strategy's logged loss into the mean over the batch. Scripts often log it after dividing by the
@@ -28,35 +32,75 @@ constexpr std::array<Scaling, 4> kScalings = {
     [](const Strategy& s) { return 1.0 / s.dp / s.sharding; },
 };
 
-double lossAtEnd(const LossCurve& curve)
+/// The standard deviation of a series about its trend, from the changes between neighbours.
+double scatterOf(std::span<const double> series)
 {
-    return std::ranges::min(std::span(curve).last(kFewestCommonSteps), {}, &LossPoint::loss).loss;
+    std::vector<double> changes;
+    for (std::size_t index = 1; index < series.size(); ++index) {
+        changes.push_back(series[index] - series[index - 1]);
+    }
+    return robustSpread(changes) / std::numbers::sqrt2;
 }
 
-/// A loss that rose or collapsed to nothing is no measure for others, however many strategies share it.
-bool looksHealthy(const LossCurve& curve)
+/// How a loss moved from the first steps to the last, as fractions of where it began.
+struct Course {
+    double fall = 0;
+    double scatter = 0;
+    bool endsAtZero = false;
+};
+
+Course courseOf(const LossCurve& curve)
 {
-    const double start = std::ranges::max(std::span(curve).first(kFewestCommonSteps), {}, &LossPoint::loss).loss;
-    return lossAtEnd(curve) != 0 && lossAtEnd(curve) <= start + kFarOff * std::abs(start);
+    std::vector<double> losses;
+    std::ranges::transform(curve, std::back_inserter(losses), &LossPoint::loss);
+    const double start = median(std::span(losses).first(kFewestCommonSteps));
+    const double end = median(std::span(losses).last(kFewestCommonSteps));
+    return start == 0 ? Course{.endsAtZero = end == 0}
+                      : Course{(start - end) / std::abs(start), scatterOf(losses) / std::abs(start), end == 0};
 }
 
-/// Those whose losses make the reference: the user's own strategy, or else the first launch of every healthy one.
+/// Those whose losses make the reference: the user's own strategy, or else the first launch of each. A loss that rose,
+/// collapsed to nothing, or stood still while another fell is no measure for others, however many strategies share it.
 std::vector<const Observation*> votersAmong(std::span<const Observation* const> trials)
 {
+    std::vector<Course> courses;
+    std::ranges::transform(trials, std::back_inserter(courses), [](auto* trial) { return courseOf(trial->losses); });
+    const bool anyLearns = std::ranges::any_of(courses, [](const Course& course) {
+        return !course.endsAtZero && course.fall > std::max(2 * kLeastProgress, kStandardErrors * course.scatter);
+    });
     std::vector<const Observation*> voters;
     std::unordered_set<Strategy, StrategyHash> seen;
-    for (const Observation* trial : trials) {
-        if (!looksHealthy(trial->losses)) {
+    for (std::size_t index = 0; index < trials.size(); ++index) {
+        const Course& course = courses[index];
+        if (course.endsAtZero || course.fall + course.scatter < (anyLearns ? kLeastProgress / 3 : -kFarOff)) {
             continue;
         }
-        if (trial->isBaseline) {
-            return {trial};
+        if (trials[index]->isBaseline) {
+            return {trials[index]};
         }
-        if (seen.insert(trial->strategy).second) {
-            voters.push_back(trial);
+        if (seen.insert(trials[index]->strategy).second) {
+            voters.push_back(trials[index]);
         }
     }
     return voters.empty() ? std::vector(trials.begin(), trials.end()) : voters;
+}
+
+/// Whether the logs count micro batches, so that equal indices are not equal amounts of data.
+bool countMicroBatches(std::span<const Observation* const> trials)
+{
+    const auto samplesOf = [](const Observation* trial) {
+        return trial->lastStep * trial->strategy.dp * trial->strategy.sharding * trial->strategy.microBatch;
+    };
+    constexpr std::int64_t kMostSteps = 1'000'000'000;
+    std::set<std::int64_t> steps;
+    std::set<std::int64_t> samples;
+    for (const Observation* trial : trials) {
+        if (trial->lastStep > 0 && trial->lastStep < kMostSteps) {
+            steps.insert(trial->lastStep);
+            samples.insert(samplesOf(trial));
+        }
+    }
+    return steps.size() > 1 && samples.size() == 1;
 }
 
 /// At each step, the voters' median. Of two middle ones the lower counts, since a fault rarely lowers a loss.
@@ -77,16 +121,6 @@ std::map<std::int64_t, double> referenceOf(std::span<const Observation* const> v
     return reference;
 }
 
-/// The standard deviation of a series about its trend, from the changes between neighbours.
-double scatterOf(std::span<const double> series)
-{
-    std::vector<double> changes;
-    for (std::size_t index = 1; index < series.size(); ++index) {
-        changes.push_back(series[index] - series[index - 1]);
-    }
-    return robustSpread(changes) / std::numbers::sqrt2;
-}
-
 /// How a trial's loss lies to the reference, at the steps that both have.
 struct Departure {
     bool startsFarOff = false;
@@ -100,12 +134,14 @@ Departure departureOf(const Observation& trial, const std::map<std::int64_t, dou
     // Near zero, a large ratio is no large difference.
     const double floor = std::abs(reference.begin()->second) / 4;
     Departure departure;
+    double firstExpected = 0;
     std::vector<double> gaps;
     std::vector<double> levels;
     for (const LossPoint& point : trial.losses) {
         const auto other = reference.find(point.step);
         const double size = other != reference.end() ? std::max(floor, std::abs(other->second)) : 0;
         if (size > 0) {
+            firstExpected = gaps.empty() ? other->second : firstExpected;
             departure.last = point;
             departure.expected = other->second / scale;
             // Like logarithms, so that a loss which runs away does not pass for a noisy one.
@@ -117,12 +153,19 @@ Departure departureOf(const Observation& trial, const std::map<std::int64_t, dou
         return {};
     }
     // The loss of a rank's own samples scatters widely, and other strategies give that rank other samples.
-    constexpr double kStandardErrors = 5;
+    const double scatter = std::max(scatterOf(gaps), scatterOf(levels));
+    const auto noiseOf = [&](std::size_t steps) { return kStandardErrors * scatter / std::sqrt(steps); };
+    const auto gapInLast = [&](std::size_t steps) { return median(std::span(gaps).last(steps)); };
     const std::size_t quarter = std::max(kFewestCommonSteps, gaps.size() / 4);
-    const double error = std::max(scatterOf(gaps), scatterOf(levels)) / std::sqrt(quarter);
-    const double limit = std::max(kFarOff, kStandardErrors * error);
-    departure.startsFarOff = std::abs(median(std::span(gaps).first(kFewestCommonSteps))) > limit;
-    departure.endsFarOff = std::abs(median(std::span(gaps).last(quarter))) > limit;
+    const double startGap = median(std::span(gaps).first(kFewestCommonSteps));
+    departure.startsFarOff = std::abs(startGap) > std::max(kFarOff, noiseOf(quarter));
+    // In a short trial the loss may hardly move, and one that misses half of that movement is far off too.
+    const double progress = firstExpected / std::max(std::abs(departure.expected * scale), floor) - 1;
+    const double lag = gapInLast(quarter) - std::max(0.0, startGap);
+    departure.endsFarOff =
+        std::abs(gapInLast(quarter)) > std::max(kFarOff, noiseOf(quarter)) ||
+        std::abs(gapInLast(kFewestCommonSteps)) > std::max(2 * kFarOff, 2 * noiseOf(kFewestCommonSteps)) ||
+        (progress > kLeastProgress && lag > std::max({kLeastProgress, progress / 2, noiseOf(kFewestCommonSteps)}));
     return departure;
 }
 
@@ -160,7 +203,7 @@ LossCheck compareLosses(std::span<const Observation> trials)
             compared.push_back(&trial);
         }
     }
-    if (compared.size() < 2) {
+    if (compared.size() < 2 || countMicroBatches(compared)) {
         return {};
     }
     const std::vector<const Observation*> voters = votersAmong(compared);
@@ -175,11 +218,11 @@ LossCheck compareLosses(std::span<const Observation> trials)
         }
     }
     LossCheck check{std::move(comparison.farOff)};
-    const auto dissenters = std::ranges::count_if(voters, [&](const Observation* voter) {
-        return std::ranges::count(check.farOff, voter->strategy, &RuledOut::strategy) > 0;
-    });
-    if (2 * dissenters >= std::ssize(voters)) {
-        check.doubt = "the strategies' losses disagree with no majority, and the lower is taken to be right";
+    const auto isFarOff = [&](const Observation* trial) {
+        return std::ranges::count(check.farOff, trial->strategy, &RuledOut::strategy) > 0;
+    };
+    if (!voters.front()->isBaseline && 2 * std::ranges::count_if(compared, isFarOff) >= std::ssize(compared)) {
+        check.doubt = "the strategies' losses disagree with no majority, and the one that falls is taken to be right";
     } else if (check.farOff.empty() && compared.size() == 2) {
         check.doubt = "the two losses differ, although by just what accumulation or a sum over ranks would explain";
     }

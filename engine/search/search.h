@@ -24,6 +24,9 @@ struct Observation {
     int warmUpSteps = 0;
     /// 0 if its steps settled. Otherwise the fraction by which their time was still changing.
     double drift = 0;
+    /// Of a trial that ended by itself: its last step, and that at which its log said it would end. 0 where unknown.
+    std::int64_t lastStep = 0;
+    std::int64_t plannedSteps = 0;
     LossCurve losses;
     /// It ran the user's own strategy, whose loss is taken to be right.
     bool isBaseline = false;

@@ -205,6 +205,8 @@ CREATE TRIGGER trial_added AFTER INSERT ON trials BEGIN REPLACE INTO run_changes
 )sql",
                                     R"sql(
 ALTER TABLE trials ADD COLUMN drift REAL NOT NULL DEFAULT 0;
+ALTER TABLE trials ADD COLUMN last_step INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE trials ADD COLUMN planned_steps INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE trials ADD COLUMN losses TEXT NOT NULL DEFAULT '[]';
 )sql"};
 

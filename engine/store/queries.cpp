@@ -67,8 +67,13 @@ TrialResult resultIn(const Row& row)
         .logOffset = row.maybe<std::int64_t>("evidence_offset"),
     };
     if (const auto value = row.maybe<double>("metric")) {
-        result.metric = {*value, row.maybe<double>("spread"), row.get<int>("readings"), row.get<int>("warm_up"),
-                         row.get<double>("drift")};
+        result.metric = {*value,
+                         row.maybe<double>("spread"),
+                         row.get<int>("readings"),
+                         row.get<int>("warm_up"),
+                         row.get<double>("drift"),
+                         row.get<std::int64_t>("last_step"),
+                         row.get<std::int64_t>("planned_steps")};
     }
     result.throughput = {row.maybe<double>("step_time_s"), row.maybe<double>("tokens_per_s")};
     result.peakMemoryMib = row.maybe<double>("peak_memory_mib");

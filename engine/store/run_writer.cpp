@@ -228,7 +228,9 @@ void RunWriter::recordResult(const TrialRecord& trial)
                                        {"spread", valueOf(metric->spread)},
                                        {"readings", metric->count},
                                        {"warm_up", metric->warmUp},
-                                       {"drift", metric->drift}});
+                                       {"drift", metric->drift},
+                                       {"last_step", metric->lastStep},
+                                       {"planned_steps", metric->plannedSteps}});
     }
     m_database.write([&] {
         m_database.update("trials", columns, {{"run", m_run}, {"number", trial.number}});

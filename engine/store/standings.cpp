@@ -1,9 +1,6 @@
 #include "engine/store/standings.h"
 
-#include "engine/core/text.h"
-#include "engine/core/units.h"
-
-#include <fmt/format.h>
+#include "engine/store/doubts.h"
 
 #include <ranges>
 
@@ -53,44 +50,27 @@ std::string reasonCutShort(const RunRecord& run)
     return run.state == RunState::Running || (run.state == RunState::Finished && !metLimit) ? "" : run.endReason;
 }
 
-constexpr int kFewestStepsForClearWin = 5;
-
-/// What makes a trial's figure unfit to decide by. `lead` is by how much the winner is ahead of it, if it is a rival.
-std::string doubtAbout(const TrialRecord& trial, std::optional<double> lead)
-{
-    const MetricSummary& metric = trial.result.metric.value();
-    if (metric.count < kFewestStepsForClearWin) {
-        return fmt::format("trial {} had only {}, and a clear win takes {}", trial.number,
-                           counted(metric.count, "steady step"), kFewestStepsForClearWin);
-    }
-    // A rival that is getting slower stays behind. One that is still warming up may yet catch up.
-    constexpr double kFurtherDrift = 3;
-    if (metric.drift != 0 && (!lead || *lead <= -kFurtherDrift * metric.drift)) {
-        return fmt::format("the steps of trial {} never settled: they were getting {}, by {}", trial.number,
-                           metric.drift > 0 ? "slower" : "faster", formatShare(std::abs(metric.drift)));
-    }
-    return "";
-}
-
 /// Finds the ties and the doubts. `typical` has the trial that stands for each contender.
 void weighLead(Standings& standings, const Ranking& ranking, std::span<const TrialRecord* const> typical,
                const Metric& metric)
 {
-    if (std::string own = doubtAbout(*standings.winner, std::nullopt); !own.empty()) {
-        standings.doubts.push_back(std::move(own));
-    }
-    const Contender& leader = ranking.contenders.front();
-    for (std::size_t place = 1; place < ranking.contenders.size(); ++place) {
-        const Contender& rival = ranking.contenders[place];
-        if (standings.doubts.empty() && rival.leavesHeadroom) {
-            if (auto doubt = doubtAbout(*typical[place], metric.gain(leader.metric, rival.metric).value_or(0));
-                !doubt.empty()) {
-                standings.doubts.push_back(std::move(doubt));
-                standings.tied.push_back(typical[place]);
-                continue;
-            }
+    const auto note = [&](std::string doubt) {
+        const bool isDoubt = !doubt.empty();
+        if (isDoubt) {
+            standings.doubts.push_back(std::move(doubt));
         }
-        if (ranking.isWithinNoise(rival) || (place == 1 && rival.leavesHeadroom && !standings.doubts.empty())) {
+        return isDoubt;
+    };
+    note(doubtAboutWinner(*standings.winner, standings.gainOverRunnerUp));
+    for (std::size_t place = 1; place < ranking.contenders.size() && ranking.contenders[place].leavesHeadroom;
+         ++place) {
+        const Contender& rival = ranking.contenders[place];
+        const double lead = metric.gain(standings.winnerMetric, rival.metric).value_or(0);
+        // One doubt is enough to deny a clear win.
+        const bool isInDoubt = standings.doubts.empty()
+                                   ? note(doubtAboutRival(*standings.winner, *typical[place], lead, metric))
+                                   : place == 1;
+        if (isInDoubt || ranking.isWithinNoise(rival)) {
             standings.tied.push_back(typical[place]);
         }
     }
@@ -125,6 +105,10 @@ Observation observationOf(const TrialRecord& trial, const RunRecord& run)
         observation.steadySteps = metric->count;
         observation.warmUpSteps = metric->warmUp;
         observation.drift = metric->drift;
+        if (trial.result.verdict.cause.empty()) {
+            observation.lastStep = metric->lastStep;
+            observation.plannedSteps = metric->plannedSteps;
+        }
     }
     return observation;
 }
@@ -135,7 +119,7 @@ Eligibility eligibilityOf(std::span<const TrialRecord> trials, const RunRecord& 
     for (const TrialRecord& trial : trials) {
         observations.push_back(observationOf(trial, run));
     }
-    return eligibilityOf(observations);
+    return eligibilityOf(observations, run.metric);
 }
 
 Standings standingsOf(std::span<const TrialRecord> trials, const RunRecord& run)

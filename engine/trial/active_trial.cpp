@@ -76,6 +76,9 @@ void ActiveTrial::advance()
     if (m_clockedSteps > before) {
         m_stepClock.noteStep(seconds);
     }
+    if (std::exchange(m_clockedOtherWork, m_logs.linesOfOtherWork()) < m_logs.linesOfOtherWork()) {
+        m_stepClock.noteOtherWork(seconds);
+    }
     if (m_clockedSteps > 0 && (before == 0 || isFinished())) {
         checkWhatRuns();
     }
@@ -210,7 +213,7 @@ void ActiveTrial::enforceLimits()
     const std::optional<double> lastStepAt = m_stepClock.lastStepAt();
     const bool isAtLimit = running >= m_order.limitSeconds;
     const bool isAtDeadline = m_order.searchDeadline && now >= *m_order.searchDeadline;
-    if ((isAtLimit || isAtDeadline) && m_stepClock.isOverdue(running)) {
+    if ((isAtLimit || isAtDeadline) && m_stepClock.isOverdue(running) && !m_logs.sources().timed().isComplete()) {
         intervene(Stall, fmt::format("it hung: no step came in the {} before its time ran out",
                                      formatDuration(running - *lastStepAt)));
     } else if (isAtLimit) {

@@ -96,6 +96,7 @@ private:
     double m_startedAt;
     StepClock m_stepClock;
     std::size_t m_clockedSteps = 0;
+    std::size_t m_clockedOtherWork = 0;
     std::size_t m_summarisedSteps = 0;
 };
 

@@ -28,7 +28,8 @@ bool StepClock::isOverdue(double seconds) const
     const std::vector<double> gaps(m_gaps.begin() + std::ssize(m_gaps) / 2, m_gaps.end());
     // However quick its steps, a job may pause for a twentieth of its time, from a second up to a minute.
     const double pause = std::clamp(seconds / 20, 1.0, 60.0);
-    return seconds - *m_lastStepAt > std::max({pause, 5 * median(gaps), 2 * std::ranges::max(gaps)});
+    return seconds - std::max(*m_lastStepAt, m_lastWorkAt) >
+           std::max({pause, 5 * median(gaps), 2 * std::ranges::max(gaps)});
 }
 
 } // namespace shardtune

@@ -9,13 +9,16 @@ namespace shardtune {
 class StepClock {
 public:
     void noteStep(double seconds);
+    /// The job has shown progress of another kind, such as evaluation.
+    void noteOtherWork(double seconds) { m_lastWorkAt = seconds; }
 
     std::optional<double> lastStepAt() const { return m_lastStepAt; }
-    /// Whether the silence since the last step is far longer than any that the steps so far would explain.
+    /// Whether the silence since the last progress is far longer than any that the steps so far would explain.
     bool isOverdue(double seconds) const;
 
 private:
     std::optional<double> m_lastStepAt;
+    double m_lastWorkAt = 0;
     /// The latest times between two steps.
     std::deque<double> m_gaps;
 };

@@ -129,7 +129,8 @@ private:
         std::optional<int> fatal;
         for (int process = m_logs.processes() - 1; process >= 0; --process) {
             const std::optional<Finding>& finding = m_logs.watch(process).finding();
-            if (finding && finding->isFatal && (!fatal || finding->sign.weight >= SignWeight::Error)) {
+            if (finding && finding->sign.harm != Harm::Passing &&
+                (!fatal || finding->sign.weight >= SignWeight::Error)) {
                 fatal = process;
             }
         }

@@ -51,10 +51,10 @@ private slots:
         QVERIFY(!contains(firstReason("'task_limit': 1, 'model_cfg': {'num_layers': 4}"), "earlier"));
 
         const std::string viaScript = "'task_limit': 1, 'command': ['sh', 'train.sh', '{micro_batch_size}']";
-        bench.write("train.sh", "echo samples_per_second: 5");
+        bench.write("train.sh", "echo samples_per_second: 5$1");
         firstReason(viaScript);
         VERIFY_CONTAINS(firstReason(viaScript), "earlier");
-        bench.write("train.sh", "echo samples_per_second: 50");
+        bench.write("train.sh", "echo samples_per_second: 50$1");
         QVERIFY(!contains(firstReason(viaScript), "earlier"));
     }
 

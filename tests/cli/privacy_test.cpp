@@ -52,7 +52,8 @@ private slots:
     {
         const Workbench bench;
         bench.write("job.yaml", "wandb: {api_key: sesame-of-the-file}\n");
-        bench.write("train.sh", "echo \"ValueError: sesame-of-the-file in Namespace(hub_token='sesame')\"; exit 1");
+        bench.write("train.sh",
+                    "echo \"ValueError: sesame-of-the-file in Namespace(hub_token='sesame')\" \"$@\"; exit 1");
         bench.writeFakeJob({"", ""}, "'command': ['sh', 'train.sh', '{micro_batch_size}', 'job.yaml']");
         bench.cli({"run", "tune.json"});
         VERIFY_CONTAINS(bench.column("cause").at(0).get<std::string>(), "<secret:API_KEY> in Namespace(hub_token=");

@@ -38,6 +38,14 @@ private slots:
         QCOMPARE(bench.statuses(), (Strings{"ok", "stalled"}));
     }
 
+    void aLimitDuringEvaluationIsNoHang()
+    {
+        const Workbench bench;
+        writeJob(bench, "steps 10 30; while sleep 0.05; do echo val_loss 2; done",
+                 "'max_time_per_task': 3, 'micro_batch_size': 1");
+        QCOMPARE(winnerOf(bench)["status"], "ok");
+    }
+
     void aWrongLossIsRuledOutAndStaysSoInARunFile()
     {
         const Workbench bench;
@@ -70,7 +78,7 @@ private slots:
     void stepsThatKeepSlowingAreNoClearWin()
     {
         const Workbench bench;
-        writeJob(bench, "steps 30 'mbs == 1 ? 100 + step : 200'");
+        writeJob(bench, "steps 30 'mbs == 1 ? 100 + step : 150'");
         const Json winner = winnerOf(bench);
         QVERIFY(winner["tie"].get<bool>());
         VERIFY_CONTAINS(winner["doubts"].get<std::string>(), "getting slower");

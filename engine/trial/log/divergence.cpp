@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <ranges>
 
 namespace shardtune {
@@ -14,7 +15,7 @@ constexpr std::size_t kLastingSteps = 3;
 std::optional<std::string> gradientsStayBad(std::span<const Step> steps)
 {
     // Under fp16 the loss scale overflows until it has come down: for long at the start, and briefly later.
-    constexpr std::size_t kLongestLaterOverflow = 8;
+    constexpr std::size_t kLongestLaterOverflow = 5;
     std::size_t bad = 0;
     std::size_t withoutLoss = 0;
     bool wasHealthy = false;
@@ -37,23 +38,39 @@ std::optional<std::string> gradientsStayBad(std::span<const Step> steps)
     return std::nullopt;
 }
 
-std::optional<std::string> lossExplodes(std::span<const Step> steps)
+std::optional<std::string> mostStepsAreSkipped(std::span<const Step> steps)
 {
-    constexpr float kGrowth = 5;
-    std::vector<float> losses;
+    constexpr std::ptrdiff_t kFewestToTell = 8;
+    const auto isTimed = [](const Step& step) { return step.value > 0; };
+    const auto first =
+        std::ranges::find_if(steps, [&](const Step& step) { return isTimed(step) && !step.isSkipped(); });
+    const auto timed = std::count_if(first, steps.end(), isTimed);
+    const auto skipped =
+        std::count_if(first, steps.end(), [&](const Step& step) { return isTimed(step) && step.isSkipped(); });
+    if (skipped >= kFewestToTell && 3 * skipped > 2 * timed) {
+        return fmt::format("{} of the last {} steps overflowed or skipped the optimizer", skipped, timed);
+    }
+    return std::nullopt;
+}
+
+/// Whether the figure ends that many times as high as it began.
+std::optional<std::string> explodes(std::span<const Step> steps, std::optional<float> Step::* figure, const char* name,
+                                    float growth)
+{
+    std::vector<float> values;
     for (const Step& step : steps) {
-        if (step.loss) {
-            losses.push_back(*step.loss);
+        if (std::isfinite((step.*figure).value_or(NAN))) {
+            values.push_back(*(step.*figure));
         }
     }
-    if (losses.size() < 2 * kLastingSteps) {
+    if (values.size() < 2 * kLastingSteps) {
         return std::nullopt;
     }
-    const float start = std::ranges::max(std::span(losses).first(kLastingSteps));
-    const float end = std::ranges::min(std::span(losses).last(kLastingSteps));
-    // A loss that starts near zero, as in reinforcement learning, may well grow many times over.
-    if (end > kGrowth * std::max(start, 1.0F)) {
-        return fmt::format("the loss grew from {:.4g} to {:.4g}", losses.front(), losses.back());
+    const float start = std::ranges::max(std::span(values).first(kLastingSteps));
+    const float end = std::ranges::min(std::span(values).last(kLastingSteps));
+    // One that starts near zero, as in reinforcement learning, may well grow many times over.
+    if (end > growth * std::max(start, 1.0F)) {
+        return fmt::format("the {} grew from {:.4g} to {:.4g}", name, values.front(), values.back());
     }
     return std::nullopt;
 }
@@ -62,8 +79,14 @@ std::optional<std::string> lossExplodes(std::span<const Step> steps)
 
 std::optional<std::string> divergenceIn(std::span<const Step> steps)
 {
-    const auto cause = gradientsStayBad(steps);
-    return cause ? cause : lossExplodes(steps);
+    for (const auto& cause :
+         {gradientsStayBad(steps), mostStepsAreSkipped(steps), explodes(steps, &Step::loss, "loss", 5),
+          explodes(steps, &Step::gradientNorm, "gradient norm", 1e4)}) {
+        if (cause) {
+            return cause;
+        }
+    }
+    return std::nullopt;
 }
 
 } // namespace shardtune

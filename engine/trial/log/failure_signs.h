@@ -18,11 +18,19 @@ enum class SignWeight {
     DeviceFault,
 };
 
+/// What a line means for a job whose exit status says nothing.
+enum class Harm {
+    Passing,
+    /// The job has failed, unless training goes on after it.
+    Fatal,
+    /// It has failed even then: the steps that follow are restarted, shrunk or worthless.
+    Lasting,
+};
+
 struct FailureSign {
     TrialStatus status;
     SignWeight weight;
-    /// A process does not go on after printing this, whatever exit status reaches us.
-    bool isFatal = false;
+    Harm harm = Harm::Passing;
 };
 
 /// What a log line shows of a failure. Advice and warnings that merely mention one show nothing.

@@ -12,12 +12,20 @@ namespace shardtune {
 /// Python prints a whole traceback for an exception in a destructor, an exit handler or a helper thread, and goes on.
 bool FailureWatch::isPartOfIgnoredException(std::string_view line)
 {
-    const std::size_t at = findText(line, "Exception i");
-    if (at != std::string_view::npos &&
-        startsWithAnyOf(line.substr(at), "exception ignored ", "exception in thread ")) {
-        ++m_openReports;
-        m_reportColumn = at;
-        return true;
+    for (const std::string_view opening :
+         {"Exception ignored ", "Exception in thread ", "Error in atexit", "--- Logging error"}) {
+        if (const std::size_t at = findText(line, opening); at != std::string_view::npos) {
+            ++m_openReports;
+            m_reportColumn = at;
+            return true;
+        }
+    }
+    // multiprocessing's clean-up at exit has no heading, and is known by its first frame.
+    if (m_openReports == 0 && m_finding && m_finding->sign.weight == SignWeight::Symptom &&
+        line.ends_with("in _run_finalizers")) {
+        m_finding.reset();
+        m_openReports = 1;
+        m_reportColumn = std::min(line.find("  File"), line.size());
     }
     if (m_openReports == 0) {
         return false;
@@ -32,7 +40,7 @@ bool FailureWatch::isPartOfIgnoredException(std::string_view line)
 /// Some lines mean something else after certain others.
 std::optional<FailureSign> FailureWatch::signInContext(std::string_view line)
 {
-    constexpr FailureSign kHostOom{TrialStatus::HostOom, SignWeight::Memory, true};
+    constexpr FailureSign kHostOom{TrialStatus::HostOom, SignWeight::Memory, Harm::Fatal};
     constexpr double kFullPercent = 90;
     // DeepSpeed reports how full main memory is. SIGKILL is then the kernel's answer.
     if (findText(line, "CPU Virtual Memory") != std::string_view::npos) {
@@ -69,7 +77,8 @@ void FailureWatch::observe(std::string_view line, std::int64_t offset, std::opti
     if (!sign || sign->weight < *m_leastWeight) {
         return;
     }
-    const bool isFatal = sign->isFatal || (m_finding && m_finding->isFatal);
+    const Harm harm = std::max(sign->harm, m_finding ? m_finding->sign.harm : Harm::Passing);
+    m_mayLackFirstLoss = known && !m_hasFiniteLoss && (!m_finding || m_mayLackFirstLoss);
     if (!m_finding || sign->weight > m_finding->sign.weight) {
         const std::optional<int> earlierRank = m_finding ? m_finding->namedRank : std::nullopt;
         const std::optional<int> rank = rankNamedIn(line);
@@ -78,8 +87,8 @@ void FailureWatch::observe(std::string_view line, std::int64_t offset, std::opti
         // A launcher names the failed rank only after that rank's own message.
         m_finding->namedRank = rankNamedIn(line);
     }
-    m_finding->isFatal = isFatal;
-    if (sign->weight >= m_finding->sign.weight || sign->isFatal) {
+    m_finding->sign.harm = harm;
+    if (sign->weight >= m_finding->sign.weight || sign->harm != Harm::Passing) {
         m_stepsSinceFinding = 0;
     }
 }
@@ -89,14 +98,21 @@ void FailureWatch::noteProgress()
     constexpr int kStepsToRecover = 3;
     m_openReports = 0;
     if (!std::exchange(m_hasTrained, true) && m_finding && m_finding->sign.weight < SignWeight::Known) {
-        m_finding->isFatal = false;
+        m_finding->sign.harm = Harm::Passing;
     }
-    // Training goes on at full speed with a loss that is not finite.
     const bool forgivable =
-        m_finding && m_finding->sign.weight <= m_forgivable && m_finding->sign.status != TrialStatus::Nan;
+        m_finding && m_finding->sign.weight <= m_forgivable && m_finding->sign.harm != Harm::Lasting;
     if (forgivable && ++m_stepsSinceFinding >= kStepsToRecover) {
         m_finding.reset();
     }
+}
+
+void FailureWatch::noteFiniteLoss()
+{
+    if (std::exchange(m_mayLackFirstLoss, false)) {
+        m_finding.reset();
+    }
+    m_hasFiniteLoss = true;
 }
 
 std::string FailureWatch::lastLines() const

@@ -10,6 +10,7 @@ namespace shardtune {
 
 /// The line of a log that best explains a failure.
 struct Finding {
+    /// Its harm is the worst of all lines since the last recovery.
     FailureSign sign;
     std::string line;
     /// That line with those before it.
@@ -18,8 +19,6 @@ struct Finding {
     std::int64_t offset = 0;
     /// The rank that the log names, which matters where it mixes several.
     std::optional<int> namedRank;
-    /// This line or another since was fatal, and it was not just a part of a start-up after which training began.
-    bool isFatal = false;
 };
 
 /// Follows one log and keeps its weightiest sign of failure, the first among equals.
@@ -32,6 +31,8 @@ public:
     void observe(std::string_view line, std::int64_t offset, std::optional<FailureSign> known = std::nullopt);
     /// Training has made another step.
     void noteProgress();
+    /// Some programs print NaN as their loss until they have one.
+    void noteFiniteLoss();
     /// From now on only signs of at least this weight count, or none.
     void requireWeight(std::optional<SignWeight> weight) { m_leastWeight = weight; }
 
@@ -47,6 +48,9 @@ private:
     std::optional<Finding> m_finding;
     int m_stepsSinceFinding = 0;
     bool m_hasTrained = false;
+    bool m_hasFiniteLoss = false;
+    /// The finding is a NaN from before the first finite loss.
+    bool m_mayLackFirstLoss = false;
     /// Python's reports of ignored exceptions that have not reached their last line, and where their lines start.
     int m_openReports = 0;
     std::size_t m_reportColumn = 0;

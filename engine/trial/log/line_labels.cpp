@@ -14,7 +14,7 @@ std::optional<std::int64_t> leadingInteger(std::string_view text)
 }
 
 /// The whole number that follows the word, as in "step: 12" or "iteration   12/".
-std::optional<std::int64_t> integerAfter(std::string_view lowerLine, std::string_view word)
+std::optional<StepCount> integerAfter(std::string_view lowerLine, std::string_view word)
 {
     for (auto at = findText(lowerLine, word); at != std::string::npos; at = findText(lowerLine, word, at + 1)) {
         const std::string_view before = lowerLine.substr(0, at);
@@ -26,14 +26,15 @@ std::optional<std::int64_t> integerAfter(std::string_view lowerLine, std::string
         // With a fraction or a unit, it is the step's time.
         const bool isQuantity = (rest.starts_with('.') && isDigit(charAt(rest, 1))) || isLetter(charAt(rest, 0));
         if (const auto number = leadingInteger(digits); number && !isQuantity) {
-            return number;
+            const std::string_view total = afterAnyOf(rest, " ");
+            return StepCount{*number, total.starts_with('/') ? leadingInteger(afterAnyOf(total, "/ ")).value_or(0) : 0};
         }
     }
     return std::nullopt;
 }
 
 /// After the first of the words to have one.
-std::optional<std::int64_t> integerAfter(std::string_view line, std::initializer_list<std::string_view> words)
+std::optional<StepCount> integerAfter(std::string_view line, std::initializer_list<std::string_view> words)
 {
     const std::string lower = lowerCase(line);
     for (const std::string_view word : words) {
@@ -63,14 +64,15 @@ std::string_view sourceLabelOf(std::string_view line)
 
 std::optional<int> rankNamedIn(std::string_view line)
 {
-    auto rank = integerAfter(line, {"[rank", "[default", "local_rank", "rank"});
+    const auto named = integerAfter(line, {"[rank", "[default", "local_rank", "rank"});
+    auto rank = named ? std::optional(named->index) : std::nullopt;
     if (!rank && line.starts_with("[1,")) {
         rank = leadingInteger(line.substr(3));
     }
     return rank && *rank <= std::numeric_limits<int>::max() ? std::optional(static_cast<int>(*rank)) : std::nullopt;
 }
 
-std::optional<std::int64_t> stepNamedIn(std::string_view line)
+std::optional<StepCount> stepNamedIn(std::string_view line)
 {
     return integerAfter(line, {"global_step", "iteration", "step", "iter"});
 }

@@ -13,7 +13,13 @@ std::string_view sourceLabelOf(std::string_view line);
 /// The rank that a line comes from or, for a launcher's report of a failure, speaks of.
 std::optional<int> rankNamedIn(std::string_view line);
 
+struct StepCount {
+    std::int64_t index = 0;
+    /// As in `step 12/30`, or 0.
+    std::int64_t planned = 0;
+};
+
 /// The training step that a line reports on.
-std::optional<std::int64_t> stepNamedIn(std::string_view line);
+std::optional<StepCount> stepNamedIn(std::string_view line);
 
 } // namespace shardtune

@@ -64,7 +64,7 @@ LogReport readLogFile(const std::filesystem::path& file, const Metric& metric)
     });
     logs.finish(0);
 
-    LogReport report{figures.valuesOf(logs.sources().timedBar()), logs.summary(), {TrialStatus::Ok}};
+    LogReport report{figures.valuesOf(logs.sources().timedBar()), logs.summary(), logs.losses(), {TrialStatus::Ok}};
     if (const auto& finding = logs.watch(0).finding()) {
         report.verdict = {finding->sign.status, finding->line, finding->namedRank};
     } else if (const auto cause = logs.divergence()) {

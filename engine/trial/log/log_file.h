@@ -12,6 +12,7 @@ struct LogReport {
     std::vector<double> values;
     /// What a trial with this log would be ranked by.
     std::optional<MetricSummary> summary;
+    LossCurve losses;
     /// `ok` if the text shows no failure.
     Verdict verdict;
 };

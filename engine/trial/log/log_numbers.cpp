@@ -102,6 +102,12 @@ std::optional<ScannedNumber> scanNumberAtEnd(std::string_view text)
     return std::nullopt;
 }
 
+std::string_view withoutWrapper(std::string_view text)
+{
+    const auto* const end = std::ranges::find_if(text, [](char c) { return !isWordCharacter(c) && c != '.'; });
+    return isLetter(charAt(text, 0)) && end != text.end() && *end == '(' ? afterAnyOf({end, text.end()}, "([") : text;
+}
+
 std::optional<double> secondsIn(std::string_view unit)
 {
     constexpr std::array<std::pair<std::string_view, double>, 15> kUnits = {{{"s", 1},

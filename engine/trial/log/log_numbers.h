@@ -18,6 +18,9 @@ std::optional<ScannedNumber> scanNumber(std::string_view text);
 /// The number that ends it. Blanks may follow, and count in its length.
 std::optional<ScannedNumber> scanNumberAtEnd(std::string_view text);
 
+/// The text from the number on, where it starts with a wrapper such as `tensor(` or `np.float32(`.
+std::string_view withoutWrapper(std::string_view text);
+
 /// The length of a unit of time such as `ms`. Nothing for any other text.
 std::optional<double> secondsIn(std::string_view unit);
 

@@ -72,6 +72,13 @@ constexpr std::string_view lastWordOf(std::string_view text)
     return text.substr(start, end - start);
 }
 
+/// The word that is joined to a name after this text, as `aux` in `aux_loss` or `aux loss`. Empty if more is between.
+constexpr std::string_view prefixIn(std::string_view before)
+{
+    const std::string_view word = lastWordOf(before);
+    return !word.empty() && before.data() + before.size() - (word.data() + word.size()) <= 1 ? word : "";
+}
+
 /// Takes the next run of letters off the text, with what precedes it. Empty if there is none.
 constexpr std::string_view takeWord(std::string_view& text)
 {

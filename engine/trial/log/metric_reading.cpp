@@ -99,19 +99,45 @@ std::string_view unitAfterNumber(std::string_view text)
     return next == ':' || next == '=' || (word == "min" && isDigit(next)) ? "" : word;
 }
 
+double magnitudeOf(char prefix)
+{
+    return prefix == 'k' || prefix == 'K' ? 1e3 : prefix == 'M' ? 1e6 : 1;
+}
+
+/// `before` is the text up to the name.
+std::optional<double> valueBefore(std::string_view before)
+{
+    const std::string_view word = lastWordOf(before);
+    const bool hasPrefix = word.size() == 1 && prefixIn(before) == word && magnitudeOf(word.front()) > 1 &&
+                           word.data() > before.data() && word.data()[-1] == ' ';
+    before = hasPrefix ? before.substr(0, word.data() - before.data()) : before;
+    const auto number = scanNumberAtEnd(before);
+    if (!number || labelsEvaluation(before.substr(0, before.size() - number->length))) {
+        return std::nullopt;
+    }
+    return number->value * (hasPrefix ? magnitudeOf(word.front()) : 1);
+}
+
 std::optional<LoggedValue> valueAfter(const Mention& mention)
 {
-    std::string_view rest = mention.after.substr(mention.separator().size());
-    for (const std::string_view wrapper : {"tensor(", "np.float64(", "np.float32("}) {
-        if (rest.starts_with(wrapper)) {
-            rest.remove_prefix(wrapper.size());
-        }
-    }
+    std::string_view rest = withoutWrapper(mention.after.substr(mention.separator().size()));
     const auto number = scanNumber(rest);
     if (!number) {
         return std::nullopt;
     }
+    // As Python prints a timedelta: 0:01:02.5.
+    if (rest.starts_with("0:") && charAt(rest, 4) == ':') {
+        const auto minutes = parseInteger(rest.substr(2, 2));
+        if (const auto seconds = scanNumber(rest.substr(5)); minutes && seconds) {
+            return LoggedValue{60.0 * static_cast<double>(*minutes) + seconds->value, mention.before.size(), "s"};
+        }
+    }
     rest.remove_prefix(number->length);
+    // As in `1.2 M tokens/s` and `1.2 ktok/s`.
+    if (const std::string_view word = afterAnyOf(rest, " ");
+        magnitudeOf(charAt(word, 0)) > 1 && startsWithAnyOf(afterAnyOf(word.substr(1), " "), "tok", "sample", "img")) {
+        return LoggedValue{number->value * magnitudeOf(word.front()), mention.before.size()};
+    }
     // Minutes and seconds, as in 1m30s.
     if (const auto seconds = rest.starts_with('m') ? scanNumber(afterAnyOf(rest, "m ")) : std::nullopt) {
         if (const std::string_view unit = unitWordAt(afterAnyOf(rest, "m ").substr(seconds->length)); unit == "s") {
@@ -129,6 +155,7 @@ std::vector<LoggedValue> readFiguresNamed(std::string_view line, std::string_vie
     std::optional<LoggedValue> leading;
     // The last word before the name tells `max allocated` from `allocated`.
     std::string_view firstLabel;
+    bool firstIsBare = false;
     for (auto at = name.empty() ? std::string_view::npos : findText(line, name); at != std::string_view::npos;
          at = findText(line, name, at + name.size())) {
         // No label is longer, and a line may hold thousands of mentions.
@@ -140,15 +167,16 @@ std::vector<LoggedValue> readFiguresNamed(std::string_view line, std::string_vie
         }
         if (const auto value =
                 mention.startsWord() && !isUnitOfNumberBefore(mention) ? valueAfter(mention) : std::nullopt) {
-            if (values.empty()) {
+            // The bare name is preferred to a qualified one, as `time` to `data time`.
+            if (const bool isBare = prefixIn(near).empty(); values.empty() || (isBare && !firstIsBare)) {
+                values = {*value};
                 firstLabel = lastWordOf(near);
-            }
-            if (values.empty() || (!firstLabel.empty() && lastWordOf(near) == firstLabel)) {
+                firstIsBare = isBare;
+            } else if (!firstLabel.empty() && lastWordOf(near) == firstLabel) {
                 values.push_back(*value);
             }
-        } else if (const auto number = leading || mention.leadsValue() ? std::nullopt : scanNumberAtEnd(near);
-                   number && !labelsEvaluation(near.substr(0, near.size() - number->length))) {
-            leading = LoggedValue{number->value, at};
+        } else if (const auto number = leading || mention.leadsValue() ? std::nullopt : valueBefore(near)) {
+            leading = LoggedValue{*number, at};
         }
     }
     if (values.empty() && leading) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <span>
 
@@ -18,6 +19,9 @@ struct MetricSummary {
     int warmUp = 0;
     /// 0 if the steps settled. Otherwise the fraction by which their time was still rising, or if negative falling.
     double drift = 0;
+    /// The index of the last step, and that at which the log said it would end. 0 where unknown.
+    std::int64_t lastStep = 0;
+    std::int64_t plannedSteps = 0;
 
     /// The standard error of the value, as a fraction of it. 0 where the spread is unknown.
     double relativeError() const;

@@ -24,6 +24,25 @@ std::size_t leastWarmUpOf(std::size_t steps)
     return std::min(steps - 1, std::clamp<std::size_t>(steps / 5, 1, 20));
 }
 
+/// The usual change from one step to the next, or to its like where they follow a short pattern.
+double noiseOf(std::span<const double> values)
+{
+    constexpr std::size_t kLongestPattern = 5;
+    constexpr std::size_t kEnough = 2000;
+    values = values.last(std::min(values.size(), kEnough));
+    double noise = 0;
+    for (std::size_t lag = 1;
+         lag <= std::clamp<std::size_t>(values.size() / 5, 1, kLongestPattern) && lag < values.size(); ++lag) {
+        std::vector<double> changes;
+        for (std::size_t index = lag; index < values.size(); ++index) {
+            changes.push_back(std::abs(values[index] - values[index - lag]));
+        }
+        // A pattern must explain much more than chance would.
+        noise = lag == 1 || 2 * median(changes) < noise ? median(changes) : noise;
+    }
+    return noise;
+}
+
 /// How many steps at the start lie above, and how many below, the level at which the trial ends.
 struct Lead {
     std::size_t above = 0;
@@ -38,12 +57,8 @@ Lead leadOf(std::span<const double> values)
     constexpr std::size_t kFewestLeft = 3;
     const std::size_t count = values.size();
     const double level = median(values.last(std::min(count - count / 3, std::max<std::size_t>(5, count / 5))));
-    std::vector<double> changes = {0};
-    for (std::size_t index = 1; index < count; ++index) {
-        changes.push_back(std::abs(values[index] - values[index - 1]));
-    }
-    // Twice the usual change from step to step, within 2% to 10% of the level.
-    const double tolerance = std::clamp(2 * median(changes), 0.02 * std::abs(level), 0.1 * std::abs(level));
+    const double noise = noiseOf(values);
+    const double tolerance = std::clamp(2 * noise, 0.02 * std::abs(level), 0.1 * std::abs(level));
     const auto lengthOf = [&](double side) {
         // The first step is warm-up, whichever side it is on.
         std::size_t length = 0;
@@ -54,7 +69,14 @@ Lead leadOf(std::span<const double> values)
             length = sum > highest ? index + 1 : length;
             highest = std::max(highest, sum);
         }
-        return length;
+        // Among noisy steps, a few lucky ones at the end are no new level.
+        constexpr double kStandardErrors = 4;
+        const bool isReal =
+            length > 0 &&
+            side * (median(values.subspan(1, length - 1)) - median(values.subspan(length))) >
+                kStandardErrors * noise *
+                    std::sqrt(1.0 / static_cast<double>(length - 1) + 1.0 / static_cast<double>(count - length));
+        return isReal ? length : 0;
     };
     return {lengthOf(1), lengthOf(-1)};
 }
@@ -85,13 +107,22 @@ std::vector<Stall> stallsIn(std::span<const double> times, std::size_t from)
     return stalls;
 }
 
-/// Takes out a short stall that is the only one or dwarfs the others, such as the saving of a checkpoint.
-std::optional<Stall> takeLonePause(std::vector<Stall>& stalls)
+/// The distance between stalls that come at regular steps, or 0.
+std::size_t periodOf(std::span<const Stall> stalls)
 {
-    constexpr std::size_t kLongestPause = 3;
+    const std::size_t period = stalls.size() > 1 ? stalls[1].begin - stalls[0].begin : 0;
+    const auto isOff = [&](const Stall& one, const Stall& next) { return next.begin - one.begin != period; };
+    return std::ranges::adjacent_find(stalls, isOff) == stalls.end() ? period : 0;
+}
+
+/// Takes out a short stall that is the only one or dwarfs the others, such as the saving of a checkpoint.
+std::optional<Stall> takeLonePause(std::vector<Stall>& stalls, std::size_t count)
+{
     constexpr double kDwarfs = 3;
+    const std::size_t longestPause = std::max<std::size_t>(3, count / 10);
     const auto worst = std::ranges::max_element(stalls, {}, &Stall::loss);
-    if (worst == stalls.end() || worst->end - worst->begin > kLongestPause ||
+    if (worst == stalls.end() || worst->end - worst->begin > longestPause ||
+        (stalls.size() > 2 && periodOf(stalls) > 0) ||
         std::ranges::count_if(stalls, [&](const Stall& other) { return kDwarfs * other.loss >= worst->loss; }) > 1) {
         return std::nullopt;
     }
@@ -100,22 +131,29 @@ std::optional<Stall> takeLonePause(std::vector<Stall>& stalls)
     return pause;
 }
 
+/// The first step is slow in any job. It is a recurring stall too, as when a data loader starts an epoch, if the only
+/// later one is just as long and a third was not yet due.
+bool recursFromFirstStep(std::span<const double> times, std::span<const Stall> stalls)
+{
+    constexpr double kAlike = 0.25;
+    return stalls.size() == 1 && stalls[0].end == stalls[0].begin + 1 && 2 * stalls[0].begin >= times.size() &&
+           std::abs(times[0] / times[stalls[0].begin] - 1) < kAlike;
+}
+
 /// Where the steady steps start, given that stalls recur after `warmUp`.
 std::size_t startAmong(std::span<const Stall> stalls, std::size_t warmUp, std::size_t count)
 {
-    std::size_t shortestGap = count;
     std::size_t longestGap = 0;
     for (std::size_t index = 1; index < stalls.size(); ++index) {
-        shortestGap = std::min(shortestGap, stalls[index].begin - stalls[index - 1].begin);
         longestGap = std::max(longestGap, stalls[index].begin - stalls[index - 1].begin);
     }
     // Stalls that cease, such as those of compiling for new shapes, are warm-up.
-    if (const std::size_t calm = count - stalls.back().end; 2 * calm >= count && calm > 2 * longestGap) {
+    if (const std::size_t calm = count - stalls.back().end; 3 * calm >= count && calm > 2 * longestGap) {
         return std::max(warmUp, stalls.back().end);
     }
     // Over whole periods, regular stalls get just the weight that they have in a long training.
-    const bool isRegular = shortestGap == longestGap && count - warmUp >= longestGap;
-    return isRegular ? warmUp + (count - warmUp) % longestGap : warmUp;
+    const std::size_t period = periodOf(stalls);
+    return period > 0 && count - warmUp >= period ? warmUp + (count - warmUp) % period : warmUp;
 }
 
 /// The relative change for each step, by least squares. 0 if the noise explains it.
@@ -151,6 +189,10 @@ std::size_t countWarmUp(std::span<const double> readings)
 
 SteadySteps findSteadySteps(std::span<const double> times)
 {
+    // The last batch of the data may be a partial one.
+    if (times.size() > 2 && 2 * times.back() < std::ranges::min(times.first(times.size() - 1))) {
+        times = times.first(times.size() - 1);
+    }
     const std::size_t count = times.size();
     const Lead lead = leadOf(times);
     // A level counts as settled once it has held for a third of the trial. A late slowdown may yet turn out to be a
@@ -160,7 +202,10 @@ SteadySteps findSteadySteps(std::span<const double> times)
     SteadySteps steady{.warmUp = std::max(levelStart, leastWarmUpOf(count))};
 
     std::vector<Stall> stalls = stallsIn(times, std::min(count - 1, std::max<std::size_t>(1, levelStart)));
-    const auto pause = takeLonePause(stalls);
+    if (recursFromFirstStep(times, stalls)) {
+        stalls.insert(stalls.begin(), {0, 1, stalls.front().loss});
+    }
+    const auto pause = takeLonePause(stalls, count);
     if (stalls.size() > 1) {
         steady.warmUp = startAmong(stalls, steady.warmUp, count);
     }

@@ -34,6 +34,12 @@ Step* StepSeries::stepOf(const StepLine& line, bool mixesRanks)
     return repeats || completes ? &last : nullptr;
 }
 
+/// Evaluation and generation often log as training does, but count anew and have no training loss.
+bool StepSeries::countsOtherSteps(const StepLine& line) const
+{
+    return m_timesComeWithLosses && !line.loss && !line.bar && line.index && line.index <= m_steps.back().index;
+}
+
 /// Of a line that belongs to the last step.
 bool StepSeries::readsAsSkipped(const StepLine& line)
 {
@@ -70,8 +76,15 @@ const Step* StepSeries::add(const StepLine& line, bool mixesRanks)
     if (!line.value && !line.loss && !line.gradientNorm) {
         return nullptr;
     }
+    // A bar is drawn again after each message, and at its end with the mean of the whole training.
+    if (line.bar && m_timed > 0 && line.index == m_lastStep && m_steps.back().index != line.index) {
+        return nullptr;
+    }
     Step* step = stepOf(line, mixesRanks);
     if (step == nullptr) {
+        if (countsOtherSteps(line)) {
+            return nullptr;
+        }
         step = &m_steps.emplace_back();
     }
     step->index = step->index ? step->index : line.index;
@@ -89,7 +102,10 @@ const Step* StepSeries::add(const StepLine& line, bool mixesRanks)
         return nullptr;
     }
     step->value = *line.value;
+    m_planned = line.planned;
+    m_timesComeWithLosses = line.loss.has_value();
     ++m_timed;
+    m_lastStep = step->index.value_or(m_timed);
     return step;
 }
 

@@ -34,14 +34,23 @@ public:
     std::size_t timedSteps() const { return m_timed; }
     /// Those with a positive one. Ranks before a pipeline's last stage log 0 or -1 in its place.
     std::size_t stepsWithLoss() const { return m_withLoss; }
+    /// The index of the last that was timed, or their number where the log gives none.
+    std::int64_t lastStep() const { return m_lastStep; }
+    /// The index at which the log says that they will end, or 0.
+    std::int64_t planned() const { return m_planned; }
+    bool isComplete() const { return m_planned > 0 && m_lastStep >= m_planned; }
 
 private:
+    bool countsOtherSteps(const StepLine& line) const;
     Step* stepOf(const StepLine& line, bool mixesRanks);
     bool readsAsSkipped(const StepLine& line);
 
     std::vector<Step> m_steps;
     std::size_t m_timed = 0;
     std::size_t m_withLoss = 0;
+    std::int64_t m_lastStep = 0;
+    std::int64_t m_planned = 0;
+    bool m_timesComeWithLosses = false;
     bool m_skipIsAnnounced = false;
     std::optional<double> m_lossScale;
     double m_skipMark = 0;

@@ -21,17 +21,20 @@ const StepSources::Source& StepSources::bestBy(Rank rankOf) const
     return *best;
 }
 
+StepSources::Claim StepSources::claimOf(const Source& source)
+{
+    const std::size_t timed = source.series.timedSteps();
+    const bool isTraining = source.isDescribedAsTraining || (!source.stream.bar && timed > 1);
+    // The summary at the end of a training puts one loss beside whichever bar came last.
+    return {timed > 0, timed > 1 && source.series.stepsWithLoss() > 1, isTraining,
+            isTraining ? 0 : source.elapsedSeconds, timed};
+}
+
 const StepSources::Source& StepSources::leader() const
 {
-    // First the bar, or the plain lines, and then the rank that has the most of it.
-    const auto bar =
-        bestBy([](const Source& source) {
-            // The summary at the end of a training puts one loss beside whichever bar came last.
-            const std::size_t timed = source.series.timedSteps();
-            return std::tuple(timed > 0, source.series.stepsWithLoss() > 1 && timed > 1,
-                              source.isDescribedAsTraining || (!source.bar && timed > 1), source.elapsedSeconds, timed);
-        }).bar;
-    return bestBy([&](const Source& source) { return std::pair(source.bar == bar, source.series.timedSteps()); });
+    // First the stream, and then the rank that has the most of it.
+    const Stream& stream = bestBy(claimOf).stream;
+    return bestBy([&](const Source& source) { return std::pair(source.stream == stream, source.series.timedSteps()); });
 }
 
 const StepSeries& StepSources::withLosses() const
@@ -45,13 +48,13 @@ const StepSeries& StepSources::withLosses() const
 bool StepSources::areSurelyTraining() const
 {
     const Source& source = leader();
-    return !source.bar || source.isDescribedAsTraining || source.series.stepsWithLoss() > 1;
+    return !source.stream.bar || source.isDescribedAsTraining || source.series.stepsWithLoss() > 1;
 }
 
 bool StepSources::hasEqual(const Source& source) const
 {
     const auto isEqual = [&](const Source& other) {
-        return &other != &source && !other.isRedundant && other.bar == source.bar &&
+        return &other != &source && !other.isRedundant && other.stream == source.stream &&
                other.series.timedSteps() >= source.series.timedSteps() &&
                other.series.stepsWithLoss() >= source.series.stepsWithLoss();
     };
@@ -63,13 +66,18 @@ bool StepSources::add(int process, std::string_view line, const StepLine& step)
     Speaker& speaker = m_speakers[{process, std::string(m_mixesRanks ? sourceLabelOf(line) : "")}];
     if (step.value) {
         m_hasSeenFigure = true;
-        speaker.latestBar = step.bar ? std::optional(step.bar->total) : std::nullopt;
+        // A label that changes with every line, such as a file's name, would make a stream of each.
+        constexpr std::size_t kMostStreams = 64;
+        speaker.latest = {step.bar ? std::optional(step.bar->total) : std::nullopt, std::string(step.label)};
+        if (speaker.sources.size() >= kMostStreams && !speaker.sources.contains(speaker.latest)) {
+            speaker.latest.label.clear();
+        }
     }
-    Source& source = speaker.sources[speaker.latestBar];
+    Source& source = speaker.sources[speaker.latest];
     if (source.isRedundant) {
         return false;
     }
-    source.bar = speaker.latestBar;
+    source.stream = speaker.latest;
     if (step.bar && step.value) {
         source.isDescribedAsTraining =
             source.isDescribedAsTraining || step.bar->purpose == ProgressBar::Purpose::Training;
@@ -79,11 +87,15 @@ bool StepSources::add(int process, std::string_view line, const StepLine& step)
     const std::size_t before = source.series.steps().size();
     const Step* timed = source.series.add(step, m_mixesRanks);
     const std::size_t steps = source.series.steps().size();
-    Reported& reported = m_reported[source.bar];
+    Reported& reported = m_reported[source.stream];
     if (timed != nullptr && source.series.timedSteps() > reported.timed) {
         ++reported.timed;
         ++m_timedSteps;
-        if (!timed->isSkipped()) {
+        const auto outranks = [&](const Source& other) {
+            return other.series.timedSteps() > 1 && claimOf(other) > claimOf(source) &&
+                   (!other.stream.bar || other.isDescribedAsTraining || other.series.stepsWithLoss() > 1);
+        };
+        if (!timed->isSkipped() && std::ranges::none_of(speaker.sources | std::views::values, outranks)) {
             m_newReadings.push_back(timed->value);
         }
     }

@@ -3,10 +3,11 @@
 #include "engine/trial/log/step_series.h"
 
 #include <map>
+#include <tuple>
 
 namespace shardtune {
 
-/// Keeps apart the steps of each rank and of each progress bar, and chooses those that stand for the trial.
+/// Keeps apart the steps of each rank, progress bar and label, and chooses those that stand for the trial.
 class StepSources {
 public:
     /// `mixesRanks`: a process's output holds that of several ranks.
@@ -27,16 +28,24 @@ public:
     /// run.
     const StepSeries& timed() const { return leader().series; }
     /// The total of their bar, if they are drawn as one.
-    std::optional<std::int64_t> timedBar() const { return leader().bar; }
+    std::optional<std::int64_t> timedBar() const { return leader().stream.bar; }
     /// False while they come from a bar that could as well be preparing data.
     bool areSurelyTraining() const;
     /// The steps of the rank that has the most losses.
     const StepSeries& withLosses() const;
 
 private:
-    struct Source {
+    /// Tells apart the figures that one rank logs under the metric's name.
+    struct Stream {
         /// A bar is known by its total, since its description may change.
         std::optional<std::int64_t> bar;
+        std::string label;
+
+        auto operator<=>(const Stream&) const = default;
+    };
+
+    struct Source {
+        Stream stream;
         bool isDescribedAsTraining = false;
         int elapsedSeconds = 0;
         StepSeries series;
@@ -46,15 +55,19 @@ private:
 
     /// A process, or one labelled rank within its output.
     struct Speaker {
-        std::map<std::optional<std::int64_t>, Source> sources;
+        std::map<Stream, Source> sources;
         /// A line with just a loss belongs to the step that was timed last.
-        std::optional<std::int64_t> latestBar;
+        Stream latest;
     };
 
     struct Reported {
         std::size_t steps = 0;
         std::size_t timed = 0;
     };
+
+    /// How strongly a source claims to be training's: the larger, the more.
+    using Claim = std::tuple<bool, bool, bool, int, std::size_t>;
+    static Claim claimOf(const Source& source);
 
     template <typename Rank>
     const Source& bestBy(Rank rankOf) const;
@@ -63,8 +76,8 @@ private:
 
     bool m_mixesRanks;
     std::map<std::pair<int, std::string>, Speaker> m_speakers;
-    /// By bar: the most that any rank has reported.
-    std::map<std::optional<std::int64_t>, Reported> m_reported;
+    /// The most that any rank has reported.
+    std::map<Stream, Reported> m_reported;
     std::size_t m_timedSteps = 0;
     bool m_hasSeenFigure = false;
     std::vector<double> m_newReadings;

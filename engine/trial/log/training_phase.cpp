@@ -150,6 +150,18 @@ bool headsEvaluation(std::string_view heading)
     return evaluates;
 }
 
+bool namesEvaluationPhase(std::string_view line)
+{
+    return std::ranges::any_of(std::array<std::string_view, 4>{"phase", "split", "mode", "stage"}, [&](auto field) {
+        const std::size_t at = findText(line, field);
+        if (at == std::string_view::npos || isWordCharacter(charAt(line, at + field.size()))) {
+            return false;
+        }
+        std::string_view value = afterAnyOf(line.substr(at + field.size()), "\"' :=");
+        return isLetter(charAt(value, 0)) && isEvaluationWord(takeWord(value));
+    });
+}
+
 std::optional<ProgressBar> progressBarIn(std::string_view line, std::string_view metricName)
 {
     for (auto at = line.find('['); at != std::string_view::npos; at = line.find('[', at + 1)) {

@@ -14,6 +14,9 @@ bool labelsEvaluation(std::string_view before);
 /// `step 5 | val |` or `step 5 val_loss 3.1`.
 bool headsEvaluation(std::string_view heading);
 
+/// Whether a field anywhere in the line says so, as `phase=eval` or `"split": "val"`.
+bool namesEvaluationPhase(std::string_view line);
+
 /// One drawing of a progress bar.
 struct ProgressBar {
     enum class Purpose {

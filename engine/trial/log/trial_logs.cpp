@@ -27,10 +27,23 @@ void TrialLogs::noteEnding(std::optional<SignWeight> stillCounts)
     }
 }
 
+std::optional<MetricSummary> TrialLogs::summary() const
+{
+    const StepSeries& series = m_sources.timed();
+    auto summary = summariseSteps(series.steps(), m_metric);
+    if (summary) {
+        summary->lastStep = series.lastStep();
+        summary->plannedSteps = series.planned();
+    }
+    return summary;
+}
+
 LossCurve TrialLogs::losses() const
 {
     const StepSeries& series = m_sources.withLosses();
-    return series.stepsWithLoss() > 0 ? lossCurveOf(series.steps()) : LossCurve();
+    // With no gradient either, a loss of 0 is the real one, and no stand-in of an earlier pipeline stage.
+    const bool isIdle = std::ranges::any_of(series.steps(), [](const Step& step) { return step.gradientNorm == 0; });
+    return series.stepsWithLoss() > 0 || isIdle ? lossCurveOf(series.steps()) : LossCurve();
 }
 
 std::optional<std::string> TrialLogs::divergence() const
@@ -49,7 +62,14 @@ LineSplitter::Visitor TrialLogs::readerOf(int process)
 
 void TrialLogs::readLine(int process, std::string_view line, std::int64_t offset)
 {
-    const auto step = m_ending ? std::nullopt : readStepLine(line, m_reader);
+    auto step = m_ending ? std::nullopt : readStepLine(line, m_reader);
+    if (step && step->isOtherWork) {
+        ++m_linesOfOtherWork;
+        step.reset();
+    }
+    if (step && step->loss && !step->hasLossNotFinite) {
+        m_logs[process].watch.noteFiniteLoss();
+    }
     if (step && onStepLine) {
         onStepLine(*step);
     }
@@ -61,7 +81,8 @@ void TrialLogs::readLine(int process, std::string_view line, std::int64_t offset
     // A step that the framework knows to have overflowed is skipped, and training goes on unharmed.
     const bool diverges = step && step->hasLossNotFinite && !step->announcesSkip && !(step->skippedSinceLastLine > 0);
     m_logs[process].watch.observe(
-        line, offset, diverges ? std::optional(FailureSign{TrialStatus::Nan, SignWeight::Known, true}) : std::nullopt);
+        line, offset,
+        diverges ? std::optional(FailureSign{TrialStatus::Nan, SignWeight::Known, Harm::Lasting}) : std::nullopt);
 }
 
 } // namespace shardtune

@@ -26,10 +26,12 @@ public:
     const Metric& metric() const { return m_metric; }
     StepSources& sources() { return m_sources; }
     const StepSources& sources() const { return m_sources; }
-    std::optional<MetricSummary> summary() const { return summariseSteps(m_sources.timed().steps(), m_metric); }
+    std::optional<MetricSummary> summary() const;
     LossCurve losses() const;
     /// How the steps show that training broke down, if they do.
     std::optional<std::string> divergence() const;
+    /// How many lines have shown evaluation or setting up to be making progress.
+    std::size_t linesOfOtherWork() const { return m_linesOfOtherWork; }
 
     const FailureWatch& watch(int process) const { return m_logs.at(process).watch; }
     int processes() const { return static_cast<int>(m_logs.size()); }
@@ -49,6 +51,7 @@ private:
     Metric m_metric;
     MetricReader m_reader;
     bool m_ending = false;
+    std::size_t m_linesOfOtherWork = 0;
     std::vector<Log> m_logs;
     StepSources m_sources;
 };

@@ -214,7 +214,7 @@ private slots:
             search->tell({1, *search->ask().strategy, TrialStatus::Ok, 10.0, std::nullopt, 0, 20, warmUp});
             return search;
         };
-        const auto search = afterLeader("", 4);
+        const auto search = afterLeader("", 3);
         VERIFY_CONTAINS(search->judge(soFar(13, 0.01, 16)).value(), "23% slower");
         QVERIFY(!search->judge(soFar(13, 0.01, 15)));
         QVERIFY(!search->judge(soFar(13, 0.01, 40, -0.1)));

@@ -17,6 +17,8 @@ class StandingsTest : public QObject {
         TrialStatus status = TrialStatus::Ok;
         int steps = 16;
         double drift = 0;
+        int lastStep = 20;
+        int plannedSteps = 0;
     };
 
     static double healthy(int step) { return 10 - 0.2 * step; }
@@ -31,7 +33,8 @@ class StandingsTest : public QObject {
             trial.strategy.microBatch = launch.microBatch;
             trial.result.verdict.status = launch.status;
             if (launch.speed > 0) {
-                trial.result.metric = {launch.speed, 0.0, launch.steps, 4, launch.drift};
+                trial.result.metric = {launch.speed,       0.0, launch.steps, 4, launch.drift, launch.lastStep,
+                                       launch.plannedSteps};
                 for (int step = 1; step <= 20; ++step) {
                     trial.result.losses.push_back({step, launch.loss(step)});
                 }
@@ -84,6 +87,27 @@ private slots:
         }
     }
 
+    void aLossThatStandsStillInAShortTrialIsFarOff()
+    {
+        const Loss slow = [](int step) { return 10 - 0.04 * step; };
+        QCOMPARE(standingsAfter({{1, 100, slow}, {2, 150, slow}, {4, 200, stuck}}).winner->number, 2);
+        const Standings outnumbered = standingsAfter({{1, 100, slow}, {2, 150, stuck}, {4, 200, stuck}});
+        QVERIFY(outnumbered.winner->number == 1 && !outnumbered.isClearWin());
+    }
+
+    void aJobThatExitsBeforeItsTimeDoesNotWin()
+    {
+        const auto after = [&](int lastStep, int planned, int rivalsPlanned) {
+            return standingsAfter({{.speed = 100, .plannedSteps = rivalsPlanned},
+                                   {.microBatch = 4, .speed = 200, .lastStep = lastStep, .plannedSteps = planned}});
+        };
+        VERIFY_CONTAINS(after(12, 900, 900).ruledOut.at(0).reason, "exited at step 12 of 900");
+        VERIFY_CONTAINS(after(12, 0, 0).doubts.at(0), "exited at step 12");
+        VERIFY_CONTAINS(after(40, 40, 20).doubts.at(0), "may not be the same work");
+        // As under a limit on time that the script has itself.
+        QVERIFY(after(40, 900, 900).isClearWin());
+    }
+
     void lossesThatDifferHarmlesslyRuleNothingOut()
     {
         const auto times = [](double factor) { return [=](int step) { return factor * healthy(step); }; };
@@ -116,6 +140,8 @@ private slots:
         QCOMPARE(unsettled.tied.size(), 1U);
         VERIFY_CONTAINS(standingsAfter({{1, 100}, {.microBatch = 2, .speed = 200, .steps = 3}}).doubts.at(0),
                         "3 steady");
+        QVERIFY(standingsAfter({{1, 100}, {.microBatch = 2, .speed = 300, .drift = 0.07}}).isClearWin());
+        QVERIFY(standingsAfter({{1, 300}, {.microBatch = 2, .speed = 100, .steps = 4}}).isClearWin());
         QVERIFY(!standingsAfter({{1, 120}, {.microBatch = 2, .speed = 100, .drift = -0.1}}).isClearWin());
         QVERIFY(standingsAfter({{1, 120}, {.microBatch = 2, .speed = 100, .drift = 0.1}}).isClearWin());
     }

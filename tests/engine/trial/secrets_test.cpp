@@ -32,6 +32,19 @@ private slots:
                         ": API_KEY_2, DB_PASSWORD, HF_TOKEN");
     }
 
+    void aLoginNeedsNoSchemeAndAPasswordNoName()
+    {
+        const Secrets secrets({}, {});
+        for (const char* text :
+             {"http_proxy=me:sesame@proxy.example:3128", "echo sesame | docker login --password-stdin"}) {
+            QVERIFY2(!contains(secrets.hiddenIn(text), "sesame"), text);
+        }
+        for (const std::string text :
+             {"pytorch:24.01@sha256:abc", "git@git.example:me/job.git", "echo started | tee log"}) {
+            QCOMPARE(secrets.hiddenIn(text), text);
+        }
+    }
+
     void theEnvironmentsSecretsAreKnownByTheirValue()
     {
         const Secrets secrets(

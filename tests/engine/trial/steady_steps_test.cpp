@@ -65,6 +65,9 @@ private slots:
         row("two stalls in twenty steps", 15, {{{10}, 3}, {{60}, 1}, {{10}, 9}, {{60}, 1}, {{10}, 6}});
         row("most steps slow", 25, {{{30, 30, 30, 10}, 10}});
         row("a lone pause", 10, {{{10}, 12}, {{500}, 1}, {{10}, 7}});
+        row("a stall from the first step on", 15, {{{60}, 1}, {{10}, 9}, {{60}, 1}, {{10}, 9}});
+        row("a pause of several steps", 10, {{{10}, 60}, {{500}, 6}, {{10}, 34}});
+        row("a partial last batch", 10, {{{10}, 19}, {{2}, 1}});
         row("a pause at the end", 10, {{{10}, 19}, {{500}, 1}});
         row("a long flat warm-up", 10, {{{25}, 24}, {{10}, 16}});
         row("a warm-up in two levels", 10, {{{25}, 8}, {{14}, 8}, {{10}, 16}});
@@ -117,7 +120,7 @@ private slots:
     void noiseAloneIsRarelyTakenForADrift()
     {
         std::mt19937 random(1);
-        for (const double noise : {0.01, 0.05}) {
+        for (const double noise : {0.01, 0.05, 0.2}) {
             int drifting = 0;
             for (int draw = 0; draw < 500; ++draw) {
                 drifting += summaryOf(withNoise(Times(20, 10), noise, random)).drift != 0 ? 1 : 0;
@@ -137,6 +140,12 @@ private slots:
             }
             QVERIFY2(wrong <= 2, concat(decay, ": ", wrong).c_str());
         }
+        // tqdm smears a pause over many steps, and Lightning rounds its average since the start to two decimals.
+        const Times paused = withNoise(timesOf({{{200}, 1}, {{10}, 19}, {{60}, 1}, {{10}, 9}}), 0.01, random);
+        QVERIFY(std::abs(summaryOf(averaged(paused, 0.7)).value - 10) < 0.1);
+        Times rates = averaged(timesOf({{{60}, 1}, {{0.8}, 39}}), 1);
+        std::ranges::transform(rates, rates.begin(), [](double time) { return std::round(100 / time) / 100; });
+        QVERIFY(std::abs(summaryOf(rates, {"it/s"}).value - 1.25) < 0.06);
         // Only its name gives away an average whose first step was hardly slower.
         const Times mild = averaged(withNoise(timesOf({{{20}, 1}, {{10}, 19}}), 0.05, random), 1);
         QVERIFY(std::abs(summaryOf(mild, {"step_avg", false}).value - 10) < 0.3);

@@ -51,6 +51,13 @@ private slots:
         row("it/s", "2", "1/9 [00:01<00:01, 90.0it/s]\r2/9 [00:01<00:01, 90.0it/s]\n1/20 [01:00<00:09, 2.0it/s]");
         row("it/s", "2",
             "Epoch 0 val_loss=2: 1/20 [00:01<00:09, 2.0it/s]\nValidation DataLoader 0: 1/5 [00:09<00:01, 9it/s]");
+        row("it/s", "2", "9/9 [00:04<00:00, 2.0it/s]\n{'loss': 4}\n{'train_loss': 5}\n9/9 [00:09<00:00, 1.0it/s]");
+        row("it/s", "2 3",
+            "Iteration: 1/9 [00:01<00:09, 2.0it/s]\rIteration: 2/9 [00:01<00:09, 3.0it/s]\n"
+            "Epoch: 1/3 [00:20<00:09, 20.0s/it]");
+        row("ips", "5 6", "iter 1 | loss train: 2.1, val: n/a | ips: 5\niter 2 loss 2 ips: 6\nstep 1 ips: 9");
+        row("ips", "5", "step 1 ips: 5\n{'step': 2, 'ips': 9, 'phase': 'eval'}");
+        row("ips", "5 6", "data ips: 9 | ips: 5\nper-GPU ips: 1\nips: 6\nper-GPU ips: 1");
         row("Trainer steps/s", "2 3", "1/20 Trainer steps/s: 2\r1/20 Trainer steps/s: 2.5\r2/20 Trainer steps/s: 3");
     }
 
@@ -70,6 +77,7 @@ private slots:
               "ips: 5 loss_scale: 8\nips: 9 loss_scale: 4\nips: 6 loss_scale: 4",
               "ips: 9 skipped: True\nips: 9 skipped: True\nips: 5 skipped: False\nips: 6 skipped: False",
               "ips: 9 skipped=1\nips: 5 skipped=1\nips: 9 skipped=2\nips: 6 skipped=2",
+              "ips: 5\nNOTE: gradient overflow detected, ignoring gradient\nips: 9\nips: 6",
               "step 100 ips: 5\nstep 200 ips: 6 number of skipped iterations: 1"}) {
             QCOMPARE(timesOf(read({"ips"}, log)) + " in " + log, std::string("5 6 in ") + log);
         }
@@ -79,6 +87,9 @@ private slots:
     {
         const std::string log = "t: 850ms\nt: 1.2s\nt: 0.5 sec\nt: 900000us\nt: 1m30s\nt: 2 it/s\nt: 20 min: 18";
         QCOMPARE(timesOf(read({"t", false, MetricUnit::MillisecondsPerStep}, log)), "850 1200 500 900 90000 500 20");
+        QCOMPARE(timesOf(read({"t", false}, "t: 0:01:02.5")), "62.5");
+        QCOMPARE(timesOf(read({"speed"}, "speed: 950 K tokens/s\nspeed: 1.5 ktok/s")), "950000 1500");
+        QCOMPARE(timesOf(read({"tok/s"}, "1.5 M tok/s\n1.5 ktok/s")), "1500000 1500");
         QCOMPARE(timesOf(read({"t", false}, "t: 850ms\nt: 1.2s")), "0.85 1.2");
         QCOMPARE(timesOf(read({"s/it", false}, "1/9 [00:02<00:09, 2.00s/it]\r2/9 [00:02<00:09, 4.00it/s]")), "2 0.25");
         QCOMPARE(timesOf(read({"ms/step", false}, "850ms/step\n2s/step")), "850 2000");

@@ -63,6 +63,14 @@ private slots:
         row("ok",
             "Exception ignored in: <function close>\nTraceback (most recent call last):\n  File x\nOSError: gone");
         row("error", "Exception ignored in: <function close>\n  File x\nKeyboardInterrupt\nValueError: bad");
+        for (const char* log : {"train_loss_step=nan", "loss/train/total: nan", "Loss (avg): NaN", "nll: inf",
+                                "loss: Array(nan, dtype=float32)", "Loss became infinite or NaN at iteration=12"}) {
+            row("nan", log);
+        }
+        row("nan", "ips: 1 | number of skipped iterations: 0 | number of nan iterations: 1");
+        row("ok", "loss=nan\nloss=2.1");
+        row("ok", "max_loss: inf | loss_weight: nan | loss/val: nan");
+        row("ok", "Traceback (most recent call last):\n  File util.py, line 3, in _run_finalizers\nOSError: busy");
         row("ok", "Reduce the batch size if you run out of memory");
         row("ok", "number of nan iterations: 0 | grad norm: nan | eval_loss: nan | loss info");
         row("ok", "NCCL WARN NET/IB : no device found\nTORCH_NCCL_ASYNC_ERROR_HANDLING=1");
@@ -133,11 +141,19 @@ private slots:
     {
         QCOMPARE(judged({}, {kSteps + kNccl}).status, TrialStatus::NcclError);
         QCOMPARE(judged({}, {kSteps + kOom}).status, TrialStatus::Oom);
-        for (const char* crash : {"[rank1]: KeyError: 'lr'", "Traceback (most recent call last):\nmy.Trouble: no",
-                                  "run.sh: line 2: 77 Segmentation fault", "FATAL: bad batch"}) {
+        for (const char* crash :
+             {"[rank1]: KeyError: 'lr'", "Traceback (most recent call last):\nmy.Trouble: no",
+              "run.sh: line 2: 77 Segmentation fault", "FATAL: bad batch", "MPI_ABORT was invoked on rank 0"}) {
             QCOMPARE(judged({}, {kSteps, crash}).status, TrialStatus::Error);
         }
         QCOMPARE(judged({.includesShutdown = true}, {kSteps + kNccl}).status, TrialStatus::Ok);
+    }
+
+    void stepsAfterARestartOrASmallerBatchDoNotMakeUpForIt()
+    {
+        QCOMPARE(judged({}, {kSteps + "RuntimeError: CUDA error: an illegal memory access\n" + kSteps}).status,
+                 TrialStatus::Error);
+        QCOMPARE(judged({}, {"WARNING: ran out of memory, skipping batch\n" + kSteps}).status, TrialStatus::Oom);
     }
 
     void anErrorThatTrainingOutlivesIsNoFailure()
