@@ -5,6 +5,7 @@
 #include "engine/core/text.h"
 #include "engine/core/units.h"
 #include "engine/space/trial_config.h"
+#include "engine/trial/guard/guard_advice.h"
 #include "engine/trial/log/figure_names.h"
 #include "engine/trial/log_check.h"
 #include "engine/trial/logged_results.h"
@@ -268,6 +269,8 @@ TrialResult ActiveTrial::result() const
     TrialResult result{.verdict = judgeTrial(m_ending, m_logs), .peakMemoryMib = m_memory.peakMib()};
     if (!m_contradiction.empty()) {
         result.verdict = {TrialStatus::Error, m_contradiction};
+    } else if (config.launch.guard && result.verdict.status == TrialStatus::Error) {
+        result.verdict.cause += guardAdviceFor(result.verdict.cause, *config.launch.guard);
     }
     if (result.verdict.status == TrialStatus::Ok || result.verdict.status == TrialStatus::StoppedEarly) {
         result.metric = m_logs.summary();
