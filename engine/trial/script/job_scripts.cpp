@@ -1,5 +1,6 @@
 #include "engine/trial/script/job_scripts.h"
 
+#include "engine/config/diagnostics.h"
 #include "engine/config/document.h"
 #include "engine/core/text.h"
 #include "engine/trial/node/spawn.h"
@@ -33,6 +34,8 @@ public:
         m_found.usesAllArguments = m_found.usesAllArguments || (m_reader.printsArguments() && !trains);
         return m_reader.readingsNeeded();
     }
+
+    bool missedTheTraining() const { return m_reader.gaveUp() && !m_runsPython; }
 
     ShellVariables variablesAfter(const std::string& lines)
     {
@@ -255,7 +258,14 @@ JobScripts readJobScriptsWith(const Config& config, const Variables& variables)
     JobScripts found;
     ShellState start = stateAtLaunch(config, variables, found);
     for (std::size_t readings = 1; start.reading < readings; ++start.reading) {
-        readings = std::max(readings, ProgramFollower(start, found).followCommand(words));
+        ProgramFollower follower(start, found);
+        readings = std::max(readings, follower.followCommand(words));
+        if (follower.missedTheTraining()) {
+            throw ConfigError(config.file.string(), "command",
+                              printable(concat("runs ", found.outerScript,
+                                               ", which is too long to follow: it takes thousands of commands to reach "
+                                               "the training. Give the training command itself")));
+        }
         removeRepeats(found.invocations);
         removeRepeats(found.assignments);
         if (start.reading == 0) {

@@ -67,7 +67,8 @@ struct JobScripts {
     bool runsPrivilegedProgram = false;
 };
 
-/// With placeholders filled in for that strategy. What cannot be read is passed over.
+/// With placeholders filled in for that strategy. What cannot be read is passed over. Throws ConfigError for a
+/// script that is too long to follow.
 JobScripts readJobScripts(const Config& config, const Strategy& strategy);
 JobScripts readJobScriptsWith(const Config& config, const Variables& variables);
 

@@ -52,6 +52,9 @@ ShellStatus ShellReader::runPipeline(Commands commands)
 {
     const std::string input = m_input;
     for (const ShellCommand& command : commands.first(commands.size() - 1)) {
+        if (m_commands++ >= kMostCommands) {
+            break;
+        }
         std::string printed = std::exchange(m_printed, {});
         ++m_captures;
         runCommand(command);

@@ -19,6 +19,8 @@ public:
     /// What the script has written to the file, or else what it holds.
     std::string textOf(const std::filesystem::path& file) const;
 
+    /// It stopped before the end, after too many commands.
+    bool gaveUp() const { return m_commands >= kMostCommands; }
     bool printsArguments() const { return m_printsArguments; }
     /// One for each value of an undecided variable, but fewer of a very long script.
     std::size_t readingsNeeded() const;

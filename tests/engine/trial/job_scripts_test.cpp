@@ -135,7 +135,8 @@ private slots:
         row("conda activate deepspeed; command -v torchrun; python3 train.py \"$@\"", "no error");
         row("nsys --profile x; echo 'torchrun --save'; python3 train.py \"$@\"", "no error");
         row("if [ -z \"$RANK\" ]; then exec torchrun --no-python $0 \"$@\"; fi; python3 train.py \"$@\"", "no error");
-        row("./go \"$@\"; ./go \"$@\"; A=$A$A$A'\"$(${", "would ignore the arguments");
+        row("./go \"$@\"; ./go \"$@\"", "too long to follow");
+        row("./go \"$@\"; A=$A$A$A'\"$(${", "would ignore the arguments");
     }
 
     void aScriptIsRefusedOnlyForWhatItWouldDo()
