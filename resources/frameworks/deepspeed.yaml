@@ -66,6 +66,9 @@ rules:
   keeps_offload:
     needs: not offloads or dp_degree == 1
     reason: offloads only under ZeRO, so the ranks must shard and dp must be 1
+  keeps_parameter_offload:
+    needs: not offloads_parameters or zero_stage == 3
+    reason: offloads parameters only at sharding stage 3
   keeps_fsdp_offload:
     needs: not ('offload' in fsdp_options)
     reason: takes the place of --fsdp, whose offload would be lost; ask for offload in a file for --deepspeed instead

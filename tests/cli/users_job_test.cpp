@@ -190,6 +190,7 @@ private slots:
         init(bench, "deepspeed", "-- t.py --deepspeed ds.json");
         QCOMPARE(loadDocument(bench.folder() / "tune.json")["sharding_stage"], Json::array({3}));
 
+        VERIFY_CONTAINS(exported(bench, "sharding8 stage2").errors, "keeps_parameter_offload");
         init(bench, "megatron", "-- t.py --optimizer-cpu-offload");
         VERIFY_CONTAINS(exported(bench, "dp8").output,
                         "--use-distributed-optimizer --num-distributed-optimizer-instances 8");
