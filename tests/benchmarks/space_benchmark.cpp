@@ -15,6 +15,7 @@ Config everythingAuto(int nodes, int layers, int batch)
 {
     Json document = {
         {"nodes", nodes}, {"gpus_per_node", 8}, {"model_cfg", {{"num_layers", layers}, {"global_batch_size", batch}}}};
+    document["search_algo"] = {{"name", "grid"}, {"skip_slower", true}};
     for (const Dimension& dimension : dimensions().first(static_cast<std::size_t>(DimensionId::Granularity))) {
         document[std::string(dimension.key)] = "auto";
     }

@@ -10,7 +10,8 @@ class BuiltinTrainerTest : public QObject {
     static std::filesystem::path writeConfig(const Workbench& bench, const std::string& patch)
     {
         const std::string base =
-            "{'builtin_trainer': {'steps': 5}, 'gpus_per_node': 2, 'dp_degree': 'auto', 'model_cfg': {'num_layers': 2, "
+            "{'builtin_trainer': {'steps': 5}, 'search_algo': {'name': 'grid'}, 'gpus_per_node': 2, 'dp_degree': "
+            "'auto', 'model_cfg': {'num_layers': 2, "
             "'hidden_size': 32, "
             "'num_attention_heads': 4, 'vocab_size': 64, 'seq_length': 64, 'global_batch_size': 16}}";
         return bench.write("tune.json", compactJson(patched(base, patch)));

@@ -34,7 +34,8 @@ private slots:
         const std::string size = countLocalGpus() >= 2 ? "2" : "1";
         bench.write("tune.json",
                     compactJson(patched(
-                        "{'builtin_trainer': {}, 'dp_degree': 'auto', 'mp_degree': 'auto', 'pp_degree': 'auto', "
+                        "{'builtin_trainer': {}, 'search_algo': {'name': 'grid'}, 'dp_degree': 'auto', 'mp_degree': "
+                        "'auto', 'pp_degree': 'auto', "
                         "'sharding_degree': 'auto', 'sharding_stage': 'auto'}",
                         "'use_recompute': 'auto', 'model_cfg': {'num_layers': 4, 'hidden_size': 512, "
                         "'num_attention_heads': 8, 'vocab_size': 4096, 'seq_length': 256, 'global_batch_size': 8}")));

@@ -9,11 +9,12 @@ namespace shardtune::test {
 
 void checkBuiltInTrainerSpansNodes(const Workbench& bench, const std::string& launcher)
 {
-    bench.write("tune.json", "{'builtin_trainer': {'steps': 4}, 'gpu': 'CPU', 'nodes': 2, 'gpus_per_node': 2, "
-                             "'dp_degree': 'auto', 'mp_degree': [2], 'pp_degree': [1, 2], "
-                             "'model_cfg': {'num_layers': 2, 'hidden_size': 32, 'num_attention_heads': 4, "
-                             "'vocab_size': 64, 'seq_length': 16, 'global_batch_size': 4}, 'launcher': {" +
-                                 launcher + "}}");
+    bench.write("tune.json",
+                "{'builtin_trainer': {'steps': 4}, 'gpu': 'CPU', 'nodes': 2, 'gpus_per_node': 2, "
+                "'search_algo': {'name': 'grid'}, 'dp_degree': 'auto', 'mp_degree': [2], 'pp_degree': [1, 2], "
+                "'model_cfg': {'num_layers': 2, 'hidden_size': 32, 'num_attention_heads': 4, "
+                "'vocab_size': 64, 'seq_length': 16, 'global_batch_size': 4}, 'launcher': {" +
+                    launcher + "}}");
     const Outcome run = bench.cli({"run", "tune.json"});
     QVERIFY2(run.status == 0 && bench.statuses() == Strings(2, "ok"), run.errors.c_str());
     std::vector<double> losses;

@@ -21,6 +21,7 @@ class PaddleScriptTest : public QObject {
         bench.write("tuner.json", R"({
             "dp_degree": "auto", "mp_degree": [1], "pp_degree": [1], "micro_batch_size": [1, 16], "use_recompute": "auto",
             "recompute_granularity": ["full"], "task_limit": 10, "max_time_per_task": 120,
+            "search_algo": {"name": "grid"},
             "model_cfg": {"num_layers": 4, "hidden_size": 64, "global_batch_size": 32},
             "metric_cfg": {"name": "ips", "OptimizationDirection": "Maximize"},
             "run_cmd": {

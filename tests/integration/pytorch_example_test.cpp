@@ -13,9 +13,10 @@ class PyTorchExampleTest : public QObject {
     static std::filesystem::path writeExample(const Workbench& bench, const std::string& patch)
     {
         std::filesystem::copy(sourceFolder() / "resources/examples/pytorch", bench.folder());
-        const Json smaller = patched(readTextFile(bench.folder() / "tune.json"),
-                                     "'search_algo': null, 'model_cfg': {'hidden_size': 64, 'intermediate_size': 256, "
-                                     "'seq_length': 32, 'vocab_size': 128}");
+        const Json smaller =
+            patched(readTextFile(bench.folder() / "tune.json"),
+                    "'search_algo': {'name': 'grid'}, 'model_cfg': {'hidden_size': 64, 'intermediate_size': 256, "
+                    "'seq_length': 32, 'vocab_size': 128}");
         return bench.write("tune.json", indentedJson(patched(compactJson(smaller), patch)));
     }
 
