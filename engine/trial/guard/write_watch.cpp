@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/eventfd.h>
+#include <unistd.h>
 
 namespace shardtune {
 
@@ -61,9 +62,11 @@ void WriteWatch::serve()
         if (!call) {
             continue;
         }
-        if (!call->path.empty() && call->kind == FileCall::Kind::Open) {
+        // The supervisor's own calls are held too, such as the removal of its scratch folder.
+        const bool isOwn = call->thread == getpid();
+        if (!isOwn && !call->path.empty() && call->kind == FileCall::Kind::Open) {
             answerOpen(*call);
-        } else if (admits(*call)) {
+        } else if (isOwn || admits(*call)) {
             allowCall(m_listener, *call);
         } else {
             skipCall(m_listener, *call);
