@@ -134,7 +134,7 @@ std::optional<double> secondsIn(std::string_view unit)
 
 std::optional<std::string> withPlainSpaces(std::string_view line)
 {
-    if (line.find('\xC2') == std::string_view::npos && findText(line, "\xE2\x80") == std::string_view::npos) {
+    if (findText(line, "\u00A0") == std::string_view::npos && findText(line, "\xE2\x80") == std::string_view::npos) {
         return std::nullopt;
     }
     // Where every space is a no-break one, as in text from a web page, none of them groups digits.
