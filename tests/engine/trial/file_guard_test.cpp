@@ -1,4 +1,5 @@
 #include "engine/core/files.h"
+#include "engine/core/shell_words.h"
 #include "engine/trial/guard/guard_advice.h"
 #include "engine/trial/guard/guarded_paths.h"
 #include "engine/trial/guard/landlock.h"
@@ -7,7 +8,7 @@
 #include "engine/trial/render.h"
 #include "tests/support/helpers.h"
 
-#include <QProcess>
+#include <thread>
 
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -180,11 +181,16 @@ private slots:
         const auto model = scratch.write("ckpt/model.pt", "weights");
         scratch.write("old.log", "old");
         const std::vector guarded = {std::filesystem::canonical(model.parent_path())};
-        QProcess job;
-        job.setWorkingDirectory(QString::fromStdString(scratch.folder()));
-        job.setChildProcessModifier([&] { forbidReplacing(guarded); });
-        job.start("sh", {"-c", "echo x >ckpt/model.pt; rm -rf ckpt; mv ckpt away; echo a >new.log; echo b >old.log"});
-        QVERIFY(job.waitForFinished());
+        const std::string job =
+            shellLine(Strings{"cd", scratch.folder()}) +
+            " || exit; echo x >ckpt/model.pt; rm -rf ckpt; mv ckpt away; echo a >new.log; echo b >old.log";
+        // Landlock binds the calling thread and its children, so the test itself stays free.
+        int status = -1;
+        std::thread([&] {
+            forbidReplacing(guarded);
+            status = std::system(job.c_str());
+        }).join();
+        QCOMPARE(status, 0);
         QCOMPARE(readTextFile(model), "weights");
         QCOMPARE(readTextFile(scratch.folder() / "new.log") + readTextFile(scratch.folder() / "old.log"), "a\nb\n");
     }
