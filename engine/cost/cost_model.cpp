@@ -76,7 +76,13 @@ public:
             m_passes, {}, [](const StagePasses& stage) { return stage.forward + stage.backward; });
         estimate.time = partsOf(c, static_cast<int>(busiest - m_passes.begin()), estimate.stepSeconds);
         const double doubt = doubtOf(c.job.strategy);
-        estimate.timeError = std::sqrt(inputs.constants.timeError * inputs.constants.timeError + doubt);
+        const double usual = inputs.constants.timeError * inputs.constants.timeError;
+        estimate.timeVariance[ErrorSource::Cluster] = 0.3 * usual;
+        estimate.timeVariance[ErrorSource::Framework] = 0.4 * usual;
+        estimate.timeVariance[ErrorSource::Strategy] = 0.3 * usual;
+        estimate.timeVariance[ErrorSource::Model] = inputs.doubt * inputs.doubt;
+        estimate.timeVariance[ErrorSource::Features] = doubt - inputs.doubt * inputs.doubt;
+        estimate.timeError = std::sqrt(estimate.timeVariance.total());
         estimate.memoryError = memoryErrorOf(doubt);
         estimate.fitChance = fitChanceOf({estimate.memory, estimate.kernelErrorBytes}, estimate.memoryError);
         estimate.links = composer.ledger.use;

@@ -66,6 +66,28 @@ inline constexpr auto kMemoryPartNames =
 /// In bytes, at a rank's peak.
 using MemoryParts = Parts<MemoryPart, kMemoryPartNames.names.size()>;
 
+/// What is unknown about a job, and so makes its predicted step time uncertain.
+enum class ErrorSource {
+    /// How far this cluster's GPUs and hosts fall short of the usual. Every job on the cluster shares it.
+    Cluster,
+    /// The speed of links that no benchmark has measured. It grows with the time spent on them.
+    Network,
+    /// The sustained rate of a GPU of which there are few measurements or none.
+    Chip,
+    /// The framework's version and kernels, and the user's own code.
+    Framework,
+    /// Sizes of the model that had to be assumed.
+    Model,
+    /// Choices such as FP8, offload or an expert dispatcher, each of which adds an error of its own.
+    Features,
+    /// What the formulas miss about this one strategy.
+    Strategy,
+};
+inline constexpr auto kErrorSourceNames =
+    enumNames<ErrorSource>("cluster", "network", "chip", "framework", "model", "features", "strategy");
+/// Variances of the logarithm of the step time. The sources are independent, so they add up.
+using ErrorParts = Parts<ErrorSource, kErrorSourceNames.names.size()>;
+
 /// A probability of fitting in memory that is high enough to base advice on.
 inline constexpr double kSafeFitChance = 0.7;
 
@@ -79,7 +101,8 @@ struct Estimate {
     double allocatedBytes = 0;
     double firstRankBytes = 0;
     double fitChance = 1;
-    /// Relative errors, as standard deviations.
+    ErrorParts timeVariance;
+    /// Relative errors, as standard deviations. The first is the root of `timeVariance`'s total.
     double timeError = 0;
     double memoryError = 0;
     /// A further memory error, in bytes: the saved activations depend on whether norms and residuals are fused.
