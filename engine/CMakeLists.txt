@@ -37,9 +37,6 @@ target_compile_options(shardtune_cost PRIVATE $<$<CONFIG:Release>:-O3>)
 shardtune_embed(shardtune_cost kFittedConstantsJson ${PROJECT_SOURCE_DIR}/resources/presets/fitted.json)
 shardtune_library(import shardtune_cost)
 shardtune_library(search shardtune_import shardtune_launch)
-target_include_directories(shardtune_search SYSTEM PRIVATE ${EIGEN3_INCLUDE_DIRS})
-# fmt turns optimisation on in a debug build, and its precompiled header leaves Eigen's intrinsics believing that.
-set_source_files_properties(search/speed_surrogate.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
 shardtune_library(store shardtune_search SQLite::SQLite3)
 shardtune_library(paddle shardtune_store)
 # The one call upwards: config/search_mode.h declares two functions that paddle defines.

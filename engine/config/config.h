@@ -74,8 +74,8 @@ struct SearchSettings {
     // For the guided search.
     bool usesEarlierRuns = true;
     bool endsTrialsEarly = true;
-    /// How many launches in all each finalist gets, where several are close.
-    int finalistLaunches = 3;
+    /// How many launches in all each finalist gets, where several are tied. If empty, the search decides.
+    std::optional<int> finalistLaunches;
 
     const SearchMode& mode() const { return searchModeOf(algorithm); }
     bool resizesTrials() const { return mode().resizesTrials(); }

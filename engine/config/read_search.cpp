@@ -81,7 +81,7 @@ SearchSettings readSearch(const Field& root)
     search.resumeFile = root["resume_csv_file_path"].text().value_or("");
     search.usesEarlierRuns = algorithm["use_earlier_runs"].boolean().value_or(search.usesEarlierRuns);
     search.endsTrialsEarly = algorithm["early_stop"].boolean().value_or(search.endsTrialsEarly);
-    search.finalistLaunches = algorithm["finalist_launches"].count().value_or(search.finalistLaunches);
+    search.finalistLaunches = algorithm["finalist_launches"].count();
     return search;
 }
 

@@ -20,7 +20,8 @@ Section runSection(const RunGroup& group)
                  {"trials", "trials"},
                  {"gpu_hours", "GPU-hours"},
                  {"best_trial"},
-                 {"best_metric", group.metric.label()},
+                 {"best_metric"},
+                 {"best_figure", group.metric.label()},
                  {"best_strategy", "winner"},
                  {"prediction_error", "predictions off by", formatShare}}};
     for (const RunHistory& history : group.runs) {
@@ -30,6 +31,7 @@ Section runSection(const RunGroup& group)
                               std::ssize(history.trials), valueOf(gpuHoursOf(history.trials)),
                               winner != nullptr ? Value(winner->number) : Value(),
                               winner != nullptr ? Value(standings.winnerMetric) : Value(),
+                              winner != nullptr ? Value(standings.winnerFigure()) : Value(),
                               winner != nullptr ? Value(describe(winner->strategy)) : Value(),
                               valueOf(checkSpeedForecasts({group.metric, {history}}).typicalError)});
     }

@@ -208,6 +208,13 @@ Reading readingIn(const Field& row)
     return {numberIn(cells[0], kAnyFigure), numberIn(cells[1], kAnyFigure)};
 }
 
+StrategyEstimate estimateIn(const Field& entry)
+{
+    constexpr double kMostLuck = 100;
+    return {integerIn(entry["trial"], kAnyCount), numberIn(entry["luck"], {-kMostLuck, kMostLuck}),
+            numberIn(entry["error"], kAmount), numberIn(entry["chance_to_lead"], {0, 1})};
+}
+
 RunRecord runRecordIn(const Field& entry)
 {
     const Field metric = present(entry["metric"]);
@@ -231,7 +238,8 @@ RunRecord runRecordIn(const Field& entry)
                   .tags = listIn(entry["tags"], textIn),
                   .note = textIn(entry["note"]),
                   .diagnosis = textIn(entry["diagnosis"]),
-                  .idleSeconds = optionalNumber(entry["idle_s"], kSinceEpoch).value_or(0)};
+                  .idleSeconds = optionalNumber(entry["idle_s"], kSinceEpoch).value_or(0),
+                  .estimates = listIn(entry["estimates"], estimateIn)};
     run.gpusPerNode = integerIn(entry["gpus_per_node"], {1, std::floor(kMostImportedRanks / run.nodes)});
     for (const Field& fact : entry["environment"].members()) {
         run.environment[printable(fact.name())] = textIn(fact);

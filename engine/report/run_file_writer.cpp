@@ -5,6 +5,7 @@
 #include "engine/plan/strategy_text.h"
 #include "engine/report/run_file.h"
 #include "engine/report/shareable.h"
+#include "engine/store/json_columns.h"
 #include "engine/store/queries.h"
 
 #include <fmt/format.h>
@@ -139,6 +140,7 @@ Json entryOf(const RunRecord& run)
             {"task_limit", run.taskLimit},
             {"baseline", orNull(run.baseline)},
             {"diagnosis", run.diagnosis},
+            {"estimates", Json::parse(encodeEstimates(run.estimates))},
             {"config", Json::parse(run.config)},
             {"trials", Json::array()}};
 }

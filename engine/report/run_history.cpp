@@ -27,7 +27,7 @@ RunResults resultsOf(const RunHistory& history, TakenOver takenOver)
             launches.push_back(launchResultOf(observationOf(trial, history.run)));
         }
     }
-    const Ranking ranking = rankLaunches(launches, history.run.metric, std::nullopt);
+    const Ranking ranking = rankLaunches(launches, history.run.metric, std::nullopt, history.run.estimates);
     RunResults results{.launchSpread = ranking.launchSpread};
     for (const Contender& each : ranking.contenders) {
         results.strategies.push_back({{history.run.id, each.typicalTrial},

@@ -24,7 +24,7 @@ struct TrialKey {
 
 /// What a run measured of one strategy, over all its launches.
 struct StrategyResult {
-    /// The launch that is nearest to the mean.
+    /// The launch that is most typical of it.
     TrialKey key;
     Strategy strategy;
     int launches = 0;
@@ -35,7 +35,7 @@ struct StrategyResult {
 };
 
 struct RunResults {
-    /// The best first.
+    /// The best first, as the standings rank them.
     std::vector<StrategyResult> strategies;
     /// The relative standard deviation between launches of one strategy. Empty if none was launched twice.
     std::optional<double> launchSpread;

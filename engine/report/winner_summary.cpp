@@ -28,6 +28,16 @@ std::string measuredText(const TrialResult& result, const Metric& metric)
     return result.peakMemoryMib ? text + ", peak memory " + formatMemory(*result.peakMemoryMib) : text;
 }
 
+std::string estimateText(const Standings& standings, const Metric& metric)
+{
+    if (!standings.winnerEstimate) {
+        return "";
+    }
+    return fmt::format("{} {} ± {}, from all the results, with the luck of its launches taken out",
+                       formatFigure(*standings.winnerEstimate), metric.label(),
+                       formatPercent(standings.estimateError.value_or(0)));
+}
+
 std::string launchesText(const Standings& standings, const RunRecord& run)
 {
     const auto describeWinner = run.mode().describeWinner;
@@ -87,7 +97,8 @@ std::string marginText(const Standings& standings, const std::optional<Strategy>
         return fmt::format("{} over trial {} ({}){}", gain ? formatGain(*gain) : "ahead", other.number,
                            describe(other.strategy), other.strategy == own ? ", your baseline" : "");
     };
-    std::string text = over(standings.gainOverRunnerUp, *standings.runnerUp) + tieText(standings);
+    std::string text = (standings.winnerEstimate ? "an estimated " : "") +
+                       over(standings.gainOverRunnerUp, *standings.runnerUp) + tieText(standings);
     for (const TrialRecord* other : standings.tied) {
         if (other != standings.runnerUp) {
             text += fmt::format("\n            tied with trial {} ({})", other->number, describe(other->strategy));
@@ -151,6 +162,7 @@ std::string winnerSummary(const RunRecord& run, const Standings& standings, cons
     };
     return concat(line("Winner", concat("trial ", winner.number, ": ", describe(winner.strategy),
                                         changesMathematics(winner.strategy) ? " (changes the mathematics)" : "")),
+                  line("Estimated", estimateText(standings, run.metric)),
                   line("Measured", measuredText(winner.result, run.metric)), launchesText(standings, run),
                   line("Margin", run.mode().findsBatch ? "" : marginText(standings, run.orders.baseline)),
                   reservationsText(standings), line("Command", commands.training),
@@ -175,6 +187,8 @@ Table winnerTable(const RunRecord& run, const Standings& standings, const Winner
     add("cut_short", standings.cutShort);
     add("others_ruled_out", join(ruledOutTexts(standings), "; "));
     add("training_command", commands.training);
+    add("estimated_metric", valueOf(standings.winnerEstimate));
+    add("estimate_error", valueOf(standings.estimateError));
     return table;
 }
 

@@ -2,6 +2,8 @@
 
 #include "engine/base/parallel.h"
 #include "engine/base/statistics.h"
+#include "engine/search/knowledge_gradient.h"
+#include "engine/search/strategy_estimate.h"
 
 #include <algorithm>
 #include <cmath>
@@ -10,44 +12,28 @@
 namespace shardtune {
 namespace {
 
-/// The penalty for running out of memory, in units of expected improvement, on top of cautionOf().
-constexpr double kCostOfRunningOut = 0.03;
-/// The expected improvement below which another trial does not pay.
-constexpr double kLeastGain = 0.001;
-/// The threshold rises by this share of the results' median standard error, since noise would hide a smaller gain.
-constexpr double kLeastGainOverNoise = 0.25;
+/// The cost of a launch where the training's length is unknown: that in a training as long as some 1,400 launches.
+constexpr double kUsualCost = 0.0007;
+/// However long the training, a smaller gain would never show.
+constexpr double kLeastCost = 0.0001;
 /// While no trial has completed, the chance of success below which another does not pay.
 constexpr double kLeastChance = 0.03;
-/// Only this many candidates get the exact posterior variance, whose cost is quadratic in the number of results.
-constexpr std::size_t kShortlist = 1000;
+/// The most launches of one strategy, unless the config says otherwise.
+constexpr int kMostLaunches = 5;
+/// Only this many new candidates are priced exactly, at a cost that is quadratic in the number of results.
+constexpr int kShortlist = 48;
+/// A launch is priced against this many contenders. The others are too far behind to take the lead by it.
+constexpr int kRivals = 6;
 
-/// An extra factor that raises the fit chance to the power 1.5: a trial that runs out of memory costs as much as any
-/// other, and teaches less.
-double cautionOf(const Prospect& prospect)
+double chanceOfResult(const Prospect& prospect)
 {
-    return std::sqrt(prospect.fitChance);
+    return prospect.fitChance * prospect.runChance;
 }
 
-double weightOf(const Prospect& prospect)
+/// What candidates are ranked by while there is no leader.
+double expectedSpeedOf(const Prospect& prospect)
 {
-    return prospect.fitChance * cautionOf(prospect) * prospect.runChance;
-}
-
-/// The acquisition function: expected improvement, penalised for the risk of running out of memory.
-double meritOf(const Prospect& prospect)
-{
-    return prospect.expectedGain.value_or(0) * cautionOf(prospect) - kCostOfRunningOut * (1 - prospect.fitChance);
-}
-
-/// Expected improvement: E[max(X, 0)] for a normal X with mean `lead`.
-double expectedLead(double lead, double deviation)
-{
-    const double z = lead / deviation;
-    // Below this z the closed form is lost in rounding, so a power-law tail keeps the candidates in order.
-    constexpr double kFarBehind = -5;
-    const double exact =
-        std::max(z, kFarBehind) * normalChanceBelow(std::max(z, kFarBehind)) + normalDensity(std::max(z, kFarBehind));
-    return deviation * exact * (z < kFarBehind ? std::pow(kFarBehind / z, 8) : 1);
+    return chanceOfResult(prospect) / prospect.seconds;
 }
 
 } // namespace
@@ -57,7 +43,7 @@ Acquisition::Acquisition(std::vector<Strategy> candidates, std::vector<Estimate>
     : m_candidates(std::move(candidates)),
       m_estimates(std::move(estimates)),
       m_isOpen(std::min(open, m_candidates.size()), true),
-      m_allowedBytes(settings.allowedBytes),
+      m_settings(settings),
       m_speed(m_candidates, m_estimates, settings.scaleIsKnown),
       m_memory(std::ranges::min(m_estimates, {}, &Estimate::memoryError).memoryError, settings.usableBytes),
       m_failures(m_candidates)
@@ -65,14 +51,17 @@ Acquisition::Acquisition(std::vector<Strategy> candidates, std::vector<Estimate>
     m_isOpen.resize(m_candidates.size(), false);
 }
 
+void Acquisition::start(std::size_t candidate)
+{
+    close(candidate);
+    m_running.push_back(candidate);
+}
+
 void Acquisition::learn(std::size_t candidate, const TrialLesson& lesson)
 {
     using enum TrialStatus;
-    if (lesson.status == Cancelled || lesson.status == Interrupted || lesson.status == Running) {
-        return;
-    }
-    m_trials += lesson.isOfEarlierRun ? 0 : 1;
     const bool ran = lesson.status == Ok || lesson.status == StoppedEarly;
+    const bool isSettled = lesson.status != Cancelled && lesson.status != Interrupted && lesson.status != Running;
     if (ran && lesson.readingBytes) {
         m_memory.learnReading(m_estimates[candidate], *lesson.readingBytes);
     }
@@ -80,29 +69,78 @@ void Acquisition::learn(std::size_t candidate, const TrialLesson& lesson)
         m_memory.learnOutcome(m_estimates[candidate], ran);
     }
     // Failures of earlier runs are ignored: the script has probably been fixed since.
-    if (ran || (lesson.status != Oom && !lesson.isOfEarlierRun)) {
+    if (ran || (isSettled && lesson.status != Oom && !lesson.isOfEarlierRun)) {
         m_failures.learn(m_candidates[candidate], !ran);
     }
-    if (!ran || !lesson.seconds) {
+    if (ran && lesson.seconds) {
+        m_speed.learn(candidate, *lesson.seconds, lesson.error, lesson.isOfEarlierRun);
+    }
+    if (!lesson.isOfEarlierRun) {
+        m_trials += isSettled ? 1 : 0;
+        learnOfThisRun(candidate, ran ? lesson : TrialLesson{lesson.status});
+    }
+    rankContenders();
+}
+
+void Acquisition::learnOfThisRun(std::size_t candidate, const TrialLesson& lesson)
+{
+    close(candidate);
+    if (const auto running = std::ranges::find(m_running, candidate); running != m_running.end()) {
+        m_running.erase(running);
+    }
+    Tried& tried = m_tried[candidate];
+    if (!lesson.seconds) {
+        tried.isRepeatable = false;
         return;
     }
-    m_speed.learn(candidate, *lesson.seconds, lesson.error, lesson.isOfEarlierRun);
-    m_resultErrors.push_back(lesson.error);
-    const bool leavesHeadroom = !m_allowedBytes || lesson.readingBytes.value_or(0) <= *m_allowedBytes;
-    if (lesson.status == Ok && leavesHeadroom && !lesson.isOfEarlierRun) {
-        m_completed.emplace_back(candidate, *lesson.seconds);
-        m_bestSeconds = std::min(m_bestSeconds.value_or(*lesson.seconds), *lesson.seconds);
+    ++tried.results;
+    tried.ranInFull = tried.ranInFull || lesson.status == TrialStatus::Ok;
+    tried.leavesHeadroom = tried.leavesHeadroom && lesson.readingBytes <= m_settings.allowedBytes.value_or(INFINITY);
+    if (lesson.durationSeconds > 0) {
+        m_durations.push_back(lesson.durationSeconds);
     }
 }
 
 void Acquisition::ruleOut(const std::function<bool(const Strategy&)>& isRuledOut)
 {
-    m_bestSeconds.reset();
-    for (const auto& [candidate, seconds] : m_completed) {
-        if (!isRuledOut(m_candidates[candidate])) {
-            m_bestSeconds = std::min(m_bestSeconds.value_or(seconds), seconds);
+    for (auto& [candidate, tried] : m_tried) {
+        tried.isRuledOut = isRuledOut(m_candidates[candidate]);
+    }
+    rankContenders();
+}
+
+void Acquisition::rankContenders()
+{
+    m_contenders.clear();
+    for (const auto& [candidate, tried] : m_tried) {
+        if (tried.ranInFull && tried.leavesHeadroom && !tried.isRuledOut) {
+            m_contenders.push_back(candidate);
         }
     }
+    std::ranges::stable_sort(m_contenders, {}, [&](std::size_t candidate) { return m_speed.secondsOf(candidate); });
+}
+
+std::optional<double> Acquisition::bestSeconds() const
+{
+    return m_contenders.empty() ? std::nullopt : std::optional(m_speed.secondsOf(m_contenders.front()));
+}
+
+int Acquisition::launchesLeftFor(std::size_t candidate) const
+{
+    const int most = m_settings.finalistLaunches.value_or(kMostLaunches);
+    const auto tried = m_tried.find(candidate);
+    if (tried == m_tried.end()) {
+        return most;
+    }
+    // A strategy that was ended early can always have one launch in full.
+    return std::max(most - tried->second.results, tried->second.ranInFull ? 0 : 1);
+}
+
+bool Acquisition::isRepeatable(std::size_t candidate) const
+{
+    const Tried& tried = m_tried.at(candidate);
+    return tried.isRepeatable && tried.leavesHeadroom && !tried.isRuledOut && launchesLeftFor(candidate) > 0 &&
+           std::ranges::count(m_running, candidate) == 0;
 }
 
 Prospect Acquisition::roughProspectOf(std::size_t candidate) const
@@ -112,34 +150,56 @@ Prospect Acquisition::roughProspectOf(std::size_t candidate) const
                       .seconds = m_speed.secondsOf(candidate),
                       .fitChance = m_memory.fitChance(estimate),
                       .runChance = m_failures.chanceToRun(m_candidates[candidate])};
-    if (m_allowedBytes) {
-        prospect.fitChance *= 0.01 + 0.99 * m_memory.chanceOfReadingBelow(estimate, *m_allowedBytes);
+    if (m_settings.allowedBytes) {
+        prospect.fitChance *= 0.01 + 0.99 * m_memory.chanceOfReadingBelow(estimate, *m_settings.allowedBytes);
     }
     return prospect;
+}
+
+std::vector<Prospect> Acquisition::prospectsOf(std::span<const std::size_t> candidates, bool withGains) const
+{
+    std::optional<SpeedSurrogate::Contest> contest;
+    if (!m_contenders.empty()) {
+        contest.emplace(m_speed, std::span(m_contenders).first(std::min<std::size_t>(m_contenders.size(), kRivals)));
+    }
+    std::vector<Prospect> prospects;
+    for (const std::size_t candidate : candidates) {
+        Prospect& prospect = prospects.emplace_back(roughProspectOf(candidate));
+        prospect.readingBytes = m_memory.expectedReading(m_estimates[candidate]);
+        if (const auto tried = m_tried.find(candidate); tried != m_tried.end() && tried->second.results > 0) {
+            prospect.launches = tried->second.results;
+            prospect.fitChance = prospect.runChance = 1;
+        }
+        if (contest) {
+            constexpr int kLookAhead = 3;
+            const auto outlook =
+                contest->outlookOf(candidate, withGains ? std::min(launchesLeftFor(candidate), kLookAhead) : 0);
+            prospect.error = outlook.guess.deviation;
+            prospect.winChance = outlook.winChance;
+            const double ofEscaping = m_speed.gainOfEscaping(candidate, *bestSeconds());
+            prospect.differsInKind = ofEscaping > outlook.expectedGain;
+            prospect.expectedGain = (outlook.expectedGain + ofEscaping) * chanceOfResult(prospect);
+        }
+    }
+    return prospects;
 }
 
 Prospect Acquisition::prospectOf(std::size_t candidate) const
 {
-    Prospect prospect = roughProspectOf(candidate);
-    prospect.readingBytes = m_memory.expectedReading(m_estimates[candidate]);
-    if (m_bestSeconds) {
-        const SpeedSurrogate::Guess guess = m_speed.guess(candidate);
-        const double lead = std::log(*m_bestSeconds) - guess.mean;
-        prospect.winChance = normalChanceBelow(lead / guess.deviation);
-        prospect.expectedGain = expectedLead(lead, guess.deviation) * prospect.fitChance * prospect.runChance;
-    }
-    return prospect;
+    return prospectsOf(std::array{candidate}, true).front();
 }
 
-/// A cheap score, weighted by the chances to fit and to run. It is the predicted speed until there is a best result,
-/// and then the expected improvement with the prior variance in place of the posterior one.
-double Acquisition::roughScoreOf(std::size_t candidate) const
+/// A cheap score, weighted by the chances to fit and to run. It is the predicted speed until there is a leader, and
+/// then the expected improvement over it at a rough variance.
+double Acquisition::roughScoreOf(std::size_t candidate, std::optional<double> bestSeconds) const
 {
     const Prospect prospect = roughProspectOf(candidate);
-    const double promise =
-        m_bestSeconds ? expectedLead(std::log(*m_bestSeconds / prospect.seconds), m_speed.ownDeviationOf(candidate))
-                      : 1 / prospect.seconds;
-    return promise * weightOf(prospect);
+    if (!bestSeconds) {
+        return expectedSpeedOf(prospect);
+    }
+    const double improvement = expectedLead(std::log(*bestSeconds / prospect.seconds),
+                                            m_speed.roughDeviationBetween(candidate, m_contenders.front()));
+    return (improvement + m_speed.gainOfEscaping(candidate, *bestSeconds)) * chanceOfResult(prospect);
 }
 
 std::vector<std::pair<double, std::size_t>> Acquisition::roughScores() const
@@ -151,10 +211,11 @@ std::vector<std::pair<double, std::size_t>> Acquisition::roughScores() const
             scores.emplace_back(0, candidate);
         }
     }
+    const std::optional<double> best = bestSeconds();
     inParallel(scores.size(), [&](std::size_t begin, std::size_t end) {
         for (auto& [score, candidate] : std::span(scores).subspan(begin, end - begin)) {
             // Negated, so that the best sorts first and the earlier candidate wins a tie.
-            score = -roughScoreOf(candidate);
+            score = -roughScoreOf(candidate, best);
         }
     });
     return scores;
@@ -176,33 +237,93 @@ std::optional<Prospect> Acquisition::propose() const
     return best.empty() ? std::nullopt : std::optional(best.front());
 }
 
+/// The finalists are the leader and the next two contenders, as far as they are tied with it. They are owed the
+/// launches that the config asks for. If it asks for none, the leader is owed a second launch while no strategy has had
+/// one. That shows how launches vary, whose worth for all later choices a knowledge gradient does not see.
+void Acquisition::markOwedLaunches(std::span<Prospect> prospects) const
+{
+    constexpr std::size_t kMostFinalists = 3;
+    std::vector<std::size_t> finalists;
+    for (const Prospect& each :
+         prospectsOf(std::span(m_contenders).first(std::min(m_contenders.size(), kMostFinalists)), false)) {
+        if (finalists.empty() || each.winChance >= kChanceOfATie) {
+            finalists.push_back(each.candidate);
+        }
+    }
+    if (finalists.size() < 2) {
+        return;
+    }
+    if (!m_settings.finalistLaunches) {
+        constexpr double kWorthOfKnowingTheNoise = 0.005;
+        const bool hasRepeat = std::ranges::any_of(m_tried, [](const auto& each) { return each.second.results > 1; });
+        finalists.resize(hasRepeat || costOfALaunch() > kWorthOfKnowingTheNoise ? 0 : 1);
+    }
+    for (Prospect& prospect : prospects) {
+        prospect.isOwed = std::ranges::count(finalists, prospect.candidate) > 0;
+    }
+}
+
 std::vector<Prospect> Acquisition::shortlist(std::size_t count) const
 {
     auto scores = roughScores();
-    const auto shortlisted = static_cast<std::ptrdiff_t>(std::min(scores.size(), m_bestSeconds ? kShortlist : count));
-    std::ranges::partial_sort(scores, scores.begin() + shortlisted);
-    std::vector<Prospect> prospects;
-    for (const auto& [score, candidate] : std::span(scores).first(shortlisted)) {
-        prospects.push_back(prospectOf(candidate));
+    const auto shortlisted = std::min(scores.size(), std::max<std::size_t>(count, kShortlist));
+    std::ranges::partial_sort(scores, scores.begin() + static_cast<std::ptrdiff_t>(shortlisted));
+    std::vector<std::size_t> candidates;
+    std::ranges::copy(std::span(scores).first(shortlisted) | std::views::values, std::back_inserter(candidates));
+    const auto rivals = std::span(m_contenders).first(std::min<std::size_t>(m_contenders.size(), kRivals));
+    for (const auto& [candidate, tried] : m_tried) {
+        if (isRepeatable(candidate) && (!tried.ranInFull || std::ranges::count(rivals, candidate) > 0)) {
+            candidates.push_back(candidate);
+        }
     }
-    if (m_bestSeconds) {
-        std::ranges::stable_sort(prospects, std::greater(), meritOf);
+
+    std::vector<Prospect> prospects = prospectsOf(candidates, true);
+    if (m_contenders.empty()) {
+        std::ranges::stable_sort(prospects, std::greater(), expectedSpeedOf);
+    } else {
+        markOwedLaunches(prospects);
+        std::ranges::stable_sort(prospects, std::greater(), &Prospect::expectedGain);
     }
-    prospects.resize(std::min(prospects.size(), count));
-    return prospects;
+    const auto worthless =
+        std::ranges::stable_partition(prospects, [&](const Prospect& each) { return isWorthATrial(each); });
+
+    std::vector<std::size_t> asked = m_running;
+    std::vector<Prospect> best;
+    std::vector<Prospect> deferred;
+    for (const Prospect& prospect : std::ranges::subrange(prospects.begin(), worthless.begin())) {
+        const bool isAsked = std::ranges::any_of(asked, [&](std::size_t other) {
+            return areSiblings(m_candidates[prospect.candidate], m_candidates[other]);
+        });
+        (isAsked ? deferred : best).push_back(prospect);
+        asked.push_back(prospect.candidate);
+    }
+    best.insert(best.end(), deferred.begin(), deferred.end());
+    best.insert(best.end(), worthless.begin(), worthless.end());
+    best.resize(std::min(best.size(), count));
+    return best;
+}
+
+double Acquisition::costOfALaunch() const
+{
+    if (!m_settings.trainingSteps || m_contenders.empty() || m_durations.empty()) {
+        return kUsualCost;
+    }
+    // A launch and the training hold the same GPUs, so their GPU-hours compare as their times do.
+    const double stepSeconds = m_settings.scaleIsKnown ? *bestSeconds() : m_estimates[m_contenders.front()].stepSeconds;
+    return std::max(median(m_durations) / (*m_settings.trainingSteps * stepSeconds), kLeastCost);
 }
 
 bool Acquisition::isWorthATrial(const Prospect& prospect) const
 {
     // Predictions alone never end a search.
     constexpr int kLeastTrials = 2;
-    if (m_trials < kLeastTrials) {
+    if (prospect.isOwed || (m_trials < kLeastTrials && prospect.launches == 0)) {
         return true;
     }
     if (!prospect.expectedGain) {
-        return prospect.fitChance * prospect.runChance >= kLeastChance;
+        return chanceOfResult(prospect) >= kLeastChance;
     }
-    return meritOf(prospect) >= kLeastGain + kLeastGainOverNoise * median(m_resultErrors);
+    return *prospect.expectedGain >= costOfALaunch();
 }
 
 } // namespace shardtune

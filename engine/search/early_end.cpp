@@ -13,7 +13,7 @@ namespace {
 
 double shortfallOf(const Observation& trial, const Contender& leader, const Metric& metric)
 {
-    return -metric.gain(trial.metric.value(), leader.metric).value_or(0);
+    return -metric.gain(trial.metric.value(), leader.figure).value_or(0);
 }
 
 /// The steps that a trial gets before it may be stopped. A flat warm-up looks like a settled trial, so the number comes

@@ -9,9 +9,10 @@
 namespace shardtune {
 namespace {
 
-/// About what the guided search takes on the published sweeps before it stops.
-constexpr int kUsualGuidedTrials = 4;
+/// About what the guided search takes on a full space before it stops.
+constexpr int kUsualGuidedStrategies = 8;
 constexpr int kAssumedFinalists = 2;
+constexpr int kUsualRepeats = 1;
 constexpr int kAssumedSteps = 20;
 constexpr double kAssumedStartSeconds = 60;
 constexpr double kBuiltInStartSeconds = 1;
@@ -22,8 +23,10 @@ ExpectedCost expectedCostOf(const Config& config, std::int64_t candidates, const
 {
     const SearchSettings& search = config.search;
     const bool isGuided = search.algorithm == Algorithm::Guided;
-    const std::int64_t strategies = isGuided ? std::min<std::int64_t>(candidates, kUsualGuidedTrials) : candidates;
-    const std::int64_t repeats = isGuided && candidates > 1 ? kAssumedFinalists * (search.finalistLaunches - 1) : 0;
+    const std::int64_t strategies = isGuided ? std::min<std::int64_t>(candidates, kUsualGuidedStrategies) : candidates;
+    const int ofFinalists =
+        search.finalistLaunches ? kAssumedFinalists * (*search.finalistLaunches - 1) : kUsualRepeats;
+    const std::int64_t repeats = isGuided && candidates > 1 ? ofFinalists : 0;
     ExpectedCost cost{.trials = std::min<std::int64_t>(strategies + repeats, search.taskLimit),
                       .isUpperBound = ranked == nullptr};
     cost.basis =

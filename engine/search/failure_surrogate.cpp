@@ -18,28 +18,6 @@ constexpr double kLeastChanceToRun = 0.01;
 
 } // namespace
 
-bool FailureSurrogate::Suspect::isPartOf(const Strategy& strategy) const
-{
-    if (extra) {
-        return strategy.extras.valueOf(extra->name) == extra->value;
-    }
-    if (dimension == nullptr) {
-        return true;
-    }
-    const int own = dimension->get(strategy);
-    return takesEffect(dimension->id, strategy) && (code ? own == *code : own > 1);
-}
-
-void FailureSurrogate::accuse(const Suspect& suspect)
-{
-    const auto isSame = [&](const Suspect& known) {
-        return known.dimension == suspect.dimension && known.code == suspect.code && known.extra == suspect.extra;
-    };
-    if (std::ranges::none_of(m_suspects, isSame)) {
-        m_suspects.push_back(suspect);
-    }
-}
-
 void FailureSurrogate::learn(const Strategy& strategy, bool failed)
 {
     if (failed && m_failed.empty()) {
@@ -47,14 +25,9 @@ void FailureSurrogate::learn(const Strategy& strategy, bool failed)
     }
     (failed ? m_failed : m_ran).push_back(strategy);
     if (failed) {
-        accuse({});
-        for (const Extras::Setting& setting : strategy.extras.all()) {
-            accuse({.extra = setting});
-        }
-        for (const Dimension* dimension : m_searched) {
-            accuse({dimension, dimension->get(strategy)});
-            if (dimension->kind == DimensionKind::Count) {
-                accuse({dimension});
+        for (const Suspect& suspect : suspectsIn(strategy, m_searched)) {
+            if (std::ranges::none_of(m_suspects, [&](const Suspect& known) { return known == suspect; })) {
+                m_suspects.push_back({suspect});
             }
         }
     }
@@ -66,12 +39,12 @@ void FailureSurrogate::shareBlame()
     // Counting further trials changes nothing, and would overflow the powers below.
     constexpr std::ptrdiff_t kMostCounted = 20;
     std::vector<double> odds;
-    for (Suspect& suspect : m_suspects) {
+    for (Accused& suspect : m_suspects) {
         const auto timesIn = [&](const std::vector<Strategy>& trials) {
             return static_cast<double>(std::min(
                 kMostCounted, std::ranges::count_if(trials, [&](const Strategy& s) { return suspect.isPartOf(s); })));
         };
-        odds.push_back((suspect.dimension == nullptr && !suspect.extra ? kOddsOfTheJob : kOddsOfASetting) *
+        odds.push_back((suspect.isTheJob() ? kOddsOfTheJob : kOddsOfASetting) *
                        std::pow(kEvidenceOfAFailure, timesIn(m_failed) - 1) *
                        std::pow(kEvidenceOfARun, timesIn(m_ran)));
         suspect.blame = 0;
@@ -82,7 +55,7 @@ void FailureSurrogate::shareBlame()
             total += m_suspects[index].isPartOf(failure) ? odds[index] : 0;
         }
         for (std::size_t index = 0; index < odds.size(); ++index) {
-            if (Suspect& suspect = m_suspects[index]; suspect.isPartOf(failure)) {
+            if (Accused& suspect = m_suspects[index]; suspect.isPartOf(failure)) {
                 suspect.blame = std::max(suspect.blame, odds[index] / total);
             }
         }
@@ -92,7 +65,7 @@ void FailureSurrogate::shareBlame()
 double FailureSurrogate::chanceToRun(const Strategy& strategy) const
 {
     double chance = 1;
-    for (const Suspect& suspect : m_suspects) {
+    for (const Accused& suspect : m_suspects) {
         chance -= suspect.blame > 1e-4 && suspect.isPartOf(strategy) ? suspect.blame : 0;
     }
     return std::max(chance, kLeastChanceToRun);

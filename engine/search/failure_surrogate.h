@@ -1,8 +1,7 @@
 #pragma once
 
-#include "engine/plan/dimension.h"
+#include "engine/search/suspect.h"
 
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -21,26 +20,16 @@ public:
     double chanceToRun(const Strategy& strategy) const;
 
 private:
-    struct Suspect {
-        /// Null if the suspect is the job itself or an extra.
-        const Dimension* dimension = nullptr;
-        /// The dimension's suspected value. Empty means any count above 1.
-        std::optional<int> code;
-        /// Set instead of `dimension` for a setting that the config declares.
-        std::optional<Extras::Setting> extra;
+    struct Accused : Suspect {
         double blame = 0;
-
-        bool isPartOf(const Strategy& strategy) const;
     };
 
-    void accuse(const Suspect& suspect);
     void shareBlame();
 
     std::span<const Strategy> m_candidates;
-    /// The dimensions that vary among the candidates; a constant one cannot be told from the job itself. Filled at the
-    /// first failure, since a plan does not need them.
+    /// The dimensions that vary among the candidates. Filled at the first failure, since a plan does not need them.
     std::vector<const Dimension*> m_searched;
-    std::vector<Suspect> m_suspects;
+    std::vector<Accused> m_suspects;
     std::vector<Strategy> m_ran;
     std::vector<Strategy> m_failed;
 };

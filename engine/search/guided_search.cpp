@@ -5,7 +5,6 @@
 #include "engine/cost/parallel_estimates.h"
 #include "engine/search/early_end.h"
 #include "engine/search/eligibility.h"
-#include "engine/search/finals.h"
 #include "engine/search/memory_advice.h"
 #include "engine/search/metric_scale.h"
 #include "engine/search/ranked_candidates.h"
@@ -13,10 +12,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
+#include <cmath>
 #include <memory>
-#include <ranges>
-#include <unordered_set>
 
 namespace shardtune {
 namespace {
@@ -73,101 +70,70 @@ public:
 
     Suggestion ask() override
     {
-        if (m_finals) {
-            return nextFinal();
+        const std::vector<Planned> plan = plannedLaunches(1);
+        // Trials that run side by side can slow each other, so a repeat runs alone.
+        if (m_inFlight > 0 && (plan.empty() || m_isRepeating || plan.front().prospect.launches > 0)) {
+            return {.reason = "the running trials decide what comes next"};
         }
-        if (const Observation* cut = trialToRepeatInFull()) {
-            claim(cut->strategy);
-            m_runsInFull.insert(cut->strategy);
-            return {cut->strategy, fmt::format("trial {} was ended early, and may win after all", cut->trial)};
+        if (plan.empty()) {
+            return end();
         }
-        const std::vector<Prospect> best = shortlist(1);
-        const auto prospect = best.empty() ? std::nullopt : std::optional(best.front());
-        if (prospect && m_acquisition.isWorthATrial(*prospect)) {
-            return suggest(*prospect, reasonToTry(*prospect, m_inFlight > 0));
-        }
-        if (const auto fresh = m_freshAcquisition ? m_freshAcquisition->propose() : std::nullopt;
-            fresh && m_freshAcquisition->isWorthATrial(*fresh)) {
-            return suggest(m_acquisition.prospectOf(fresh->candidate),
-                           "only earlier runs speak against it, and the job may have changed since");
-        }
-        if (m_inFlight == 0) {
-            m_endReason = reasonToEnd(prospect);
-            m_finals.emplace(m_ranking, m_config.search.finalistLaunches,
-                             m_ranking.contenders.empty() ? 0 : m_luck[m_ranking.contenders.front().typicalTrial]);
-        }
-        return nextFinal();
+        const auto& [prospect, reason] = plan.front();
+        const Strategy& strategy = m_acquisition.candidates()[prospect.candidate];
+        claim(strategy);
+        m_isRepeating = prospect.launches > 0;
+        return {strategy, reason, forecastOf(prospect)};
     }
 
     void claim(const Strategy& strategy) override
     {
-        close(indexOf(strategy));
+        forEachAcquisition([candidate = indexOf(strategy)](Acquisition& each) { each.start(candidate); });
         ++m_inFlight;
-        if (m_finals) {
-            m_finals->claim(strategy);
-        }
     }
 
     std::vector<Upcoming> upcoming(std::size_t count) const override
     {
         std::vector<Upcoming> queue;
-        if (m_finals) {
-            for (const Suggestion& launch : m_finals->queue() | std::views::take(count)) {
-                queue.push_back({*launch.strategy, launch.reason});
-            }
-            return queue;
-        }
-        for (const Prospect& prospect : shortlist(count)) {
-            if (m_acquisition.isWorthATrial(prospect)) {
-                queue.push_back({m_acquisition.candidates()[prospect.candidate],
-                                 reasonToTry(prospect, m_inFlight > 0 || !queue.empty())});
-            }
+        for (const auto& [prospect, reason] : plannedLaunches(count)) {
+            queue.push_back({m_acquisition.candidates()[prospect.candidate], reason});
         }
         return queue;
     }
 
     void tell(const Observation& observation) override
     {
-        const std::size_t candidate = indexOf(observation.strategy);
         m_inFlight = std::max(0, m_inFlight - 1);
-        close(candidate);
+        m_isRepeating = m_isRepeating && m_inFlight > 0;
         m_lastTrial = observation.trial;
         m_ranOut += observation.status == TrialStatus::Oom ? 1 : 0;
-        const TrialLesson lesson = lessonOf(observation, false);
-        if (lesson.seconds && m_acquisition.bestSeconds()) {
-            m_luck[observation.trial] = m_acquisition.roughProspectOf(candidate).seconds / *lesson.seconds - 1;
-        }
-
         m_trials.push_back(observation);
-        const std::size_t ruledOutBefore = m_eligibility.ruledOut.size();
-        m_eligibility = eligibilityOf(m_trials, metric());
-        const auto allowed = acquisitionSettingsOf(m_config, m_model).allowedBytes;
-        m_ranking = rankLaunches(m_eligibility.launches, metric(),
-                                 allowed ? std::optional(*allowed / kBytesPerMib) : std::nullopt);
-        // If a strategy has just been ruled out, leave the finals and search on.
-        if (m_eligibility.ruledOut.size() != ruledOutBefore) {
-            m_finals.reset();
-        }
 
-        const auto isRuledOut = [&](const Strategy& strategy) { return m_eligibility.ruledOut.contains(strategy); };
-        for (Acquisition* acquisition : {&m_acquisition, m_freshAcquisition ? &*m_freshAcquisition : nullptr}) {
-            if (acquisition != nullptr) {
-                acquisition->learn(candidate, lesson);
-                acquisition->ruleOut(isRuledOut);
-            }
-        }
+        const Eligibility eligibility = eligibilityOf(m_trials, metric());
+        const std::size_t candidate = indexOf(observation.strategy);
+        const TrialLesson lesson = lessonOf(observation, false);
+        forEachAcquisition([&](Acquisition& each) {
+            each.learn(candidate, lesson);
+            each.ruleOut([&](const Strategy& strategy) { return eligibility.ruledOut.contains(strategy); });
+        });
+        rank(eligibility.launches);
     }
+
+    std::vector<StrategyEstimate> estimates() const override { return m_estimates; }
 
     std::optional<std::string> judge(const Observation& soFar) const override
     {
-        if (!m_config.search.endsTrialsEarly || m_finals || leader() == nullptr ||
-            m_runsInFull.contains(soFar.strategy)) {
+        if (!m_config.search.endsTrialsEarly || leader() == nullptr || firstTrialOf(soFar.strategy) != nullptr) {
             return std::nullopt;
         }
         return reasonToEndEarly(soFar, *leader(), m_trials, metric());
     }
 
 private:
+    struct Planned {
+        Prospect prospect;
+        std::string reason;
+    };
+
     Metric metric() const { return m_config.metric.value_or(Metric()); }
 
     const Contender* leader() const
@@ -176,37 +142,67 @@ private:
         return !contenders.empty() && contenders.front().leavesHeadroom ? &contenders.front() : nullptr;
     }
 
-    void close(std::size_t candidate)
+    /// The acquisition that decides on repeats, the end and the winner.
+    const Acquisition& judging() const { return m_freshAcquisition ? *m_freshAcquisition : m_acquisition; }
+
+    void forEachAcquisition(const std::function<void(Acquisition&)>& work)
     {
-        m_acquisition.close(candidate);
+        work(m_acquisition);
         if (m_freshAcquisition) {
-            m_freshAcquisition->close(candidate);
+            work(*m_freshAcquisition);
         }
     }
 
-    Suggestion suggest(const Prospect& prospect, std::string reason)
+    /// Null if the strategy has no result yet.
+    const Observation* firstTrialOf(const Strategy& strategy) const
     {
-        const Strategy& strategy = m_acquisition.candidates()[prospect.candidate];
-        claim(strategy);
-        return {strategy, std::move(reason), forecastOf(prospect)};
+        const auto found = std::ranges::find_if(
+            m_trials, [&](const Observation& trial) { return trial.metric && trial.strategy == strategy; });
+        return found != m_trials.end() ? &*found : nullptr;
     }
 
-    /// The fastest trial that was stopped early in favour of a leader which has since fallen back or been ruled out.
-    const Observation* trialToRepeatInFull() const
+    /// Estimates the contenders' speeds, and ranks them as the stored standings will.
+    void rank(std::span<const LaunchResult> launches)
     {
-        constexpr double kWorthAFullRun = 0.05;
-        const Observation* fastest = nullptr;
-        for (const Observation& trial : m_trials) {
-            const bool mayWin =
-                trial.status == TrialStatus::StoppedEarly && trial.metric && !m_runsInFull.contains(trial.strategy) &&
-                !m_eligibility.ruledOut.contains(trial.strategy) &&
-                std::ranges::count(m_ranking.contenders, trial.strategy, &Contender::strategy) == 0 &&
-                (leader() == nullptr || metric().gain(leader()->metric, *trial.metric) < kWorthAFullRun);
-            if (mayWin && (fastest == nullptr || metric().isBetter(*trial.metric, *fastest->metric))) {
-                fastest = &trial;
+        const auto allowed = acquisitionSettingsOf(m_config, m_model).allowedBytes;
+        const auto allowedMib = allowed ? std::optional(*allowed / kBytesPerMib) : std::nullopt;
+        const Ranking byMeans = rankLaunches(launches, metric(), allowedMib);
+        m_estimates.clear();
+        for (const Prospect& prospect : judging().standings()) {
+            const auto contender =
+                std::ranges::find(byMeans.contenders, judging().candidates()[prospect.candidate], &Contender::strategy);
+            if (const auto measured =
+                    contender != byMeans.contenders.end() ? m_scale.secondsOf(contender->metric) : std::nullopt) {
+                m_estimates.push_back({contender->firstTrial, std::log(prospect.seconds / *measured), prospect.error,
+                                       prospect.winChance});
             }
         }
-        return fastest;
+        m_ranking = rankLaunches(launches, metric(), allowedMib, m_estimates);
+    }
+
+    /// Up to `count` launches that are worth their cost, best first.
+    std::vector<Planned> plannedLaunches(std::size_t count) const
+    {
+        std::vector<Planned> plan;
+        for (const Prospect& prospect : shortlist(count)) {
+            if (!m_acquisition.isWorthATrial(prospect) || (m_freshAcquisition && prospect.launches > 0)) {
+                break;
+            }
+            plan.push_back({prospect, reasonToTry(prospect, m_inFlight > 0 || !plan.empty())});
+        }
+        if (!plan.empty() || !m_freshAcquisition) {
+            return plan;
+        }
+        for (const Prospect& prospect : m_freshAcquisition->shortlist(count)) {
+            if (m_freshAcquisition->isWorthATrial(prospect)) {
+                plan.push_back(
+                    {prospect,
+                     prospect.launches > 0
+                         ? reasonToRepeat(prospect)
+                         : "this run's results speak for it, and the job may have changed since the earlier runs"});
+            }
+        }
+        return plan;
     }
 
     std::size_t indexOf(const Strategy& strategy) const
@@ -234,7 +230,12 @@ private:
         const auto bytes =
             observation.peakMemoryMib ? std::optional(*observation.peakMemoryMib * kBytesPerMib) : std::nullopt;
         m_knowsScale = m_knowsScale || seconds.has_value();
-        return {observation.status, seconds, observation.metricError, bytes, isOfEarlierRun};
+        // A result that was taken over has no duration, but it tells how long its steps took.
+        const double ofSteps =
+            m_scale.isKnown() ? seconds.value_or(0) * (observation.warmUpSteps + observation.steadySteps) : 0;
+        return {observation.status,      seconds,
+                observation.metricError, bytes,
+                isOfEarlierRun,          std::max(observation.durationSeconds, ofSteps)};
     }
 
     Forecast forecastOf(const Prospect& prospect) const
@@ -248,9 +249,28 @@ private:
                 benchmarksTextOf(links, m_model.inputs().machine.measuredLinks)};
     }
 
+    std::string reasonToRepeat(const Prospect& prospect) const
+    {
+        const Strategy& strategy = m_acquisition.candidates()[prospect.candidate];
+        const int trial = firstTrialOf(strategy)->trial;
+        if (std::ranges::count(m_ranking.contenders, strategy, &Contender::strategy) == 0) {
+            return fmt::format("trial {} was ended early, and may win after all", trial);
+        }
+        const bool leads = leader() != nullptr && leader()->strategy == strategy;
+        return fmt::format("launch {} of trial {}'s strategy, which {}", prospect.launches + 1, trial,
+                           leads ? "leads, but not surely"
+                                 : concat("is ", percentText(prospect.winChance), " likely to be the faster"));
+    }
+
     std::string reasonToTry(const Prospect& prospect, bool followsAnother) const
     {
+        if (prospect.launches > 0) {
+            return reasonToRepeat(prospect);
+        }
         const std::string risks = risksOf(prospect);
+        if (prospect.differsInKind) {
+            return "unlike the strategies so far, which were all far slower than predicted" + risks;
+        }
         if (const auto best = m_acquisition.bestSeconds()) {
             return fmt::format("{} likely to beat the best so far (predicted {}){}", percentText(prospect.winChance),
                                formatGain(*best / prospect.seconds - 1), risks);
@@ -269,14 +289,20 @@ private:
                       m_earlierTrials > 0 ? ", after " + counted(m_earlierTrials, "earlier trial") : "", risks);
     }
 
-    std::string reasonToEnd(const std::optional<Prospect>& next) const
+    std::string reasonToEnd() const
     {
+        const std::vector<std::size_t> untried = judging().rank();
+        const auto next = untried.empty() ? std::nullopt : std::optional(judging().prospectOf(untried.front()));
         std::string reason = "every candidate was tried";
         if (next && next->expectedGain) {
-            reason = fmt::format(
-                "further trials are unlikely to pay: the most promising candidate left, {}, is {} likely "
-                "to be faster{}",
-                describe(m_acquisition.candidates()[next->candidate]), percentText(next->winChance), risksOf(*next));
+            const std::string cost = m_config.tokenBudget ? fmt::format(", at {:.2g}% of the training's GPU-hours each",
+                                                                        100 * judging().costOfALaunch())
+                                                          : "";
+            reason =
+                fmt::format("further trials are unlikely to pay{}: the most promising candidate left, {}, is {} likely "
+                            "to be faster{}",
+                            cost, describe(m_acquisition.candidates()[next->candidate]), percentText(next->winChance),
+                            risksOf(*next));
         } else if (next) {
             reason = next->fitChance < next->runChance ? "no candidate left is likely to fit"
                                                        : "the trials keep failing, whatever the strategy";
@@ -313,29 +339,15 @@ private:
     /// Ends the search, and reports each untried candidate as a skip, once.
     Suggestion end()
     {
+        m_endReason = m_endReason.empty() || m_acquisition.countOpen() > 0 ? reasonToEnd() : m_endReason;
         Suggestion suggestion{.reason = m_endReason};
         for (std::size_t candidate = 0; candidate < m_acquisition.candidates().size(); ++candidate) {
             if (m_acquisition.isOpen(candidate)) {
                 suggestion.skips.push_back(skipOf(candidate));
-                close(candidate);
+                forEachAcquisition([&](Acquisition& each) { each.close(candidate); });
             }
         }
         return suggestion;
-    }
-
-    /// The next launch of a finalist, which waits until no other trial is running.
-    Suggestion nextFinal()
-    {
-        if (m_inFlight > 0) {
-            return {.reason = "the running trials decide what comes next"};
-        }
-        std::optional<Suggestion> suggestion = m_finals->next();
-        if (!suggestion) {
-            return end();
-        }
-        ++m_inFlight;
-        suggestion->forecast = forecastOf(m_acquisition.prospectOf(indexOf(*suggestion->strategy)));
-        return *suggestion;
     }
 
     Config m_config;
@@ -349,15 +361,12 @@ private:
     bool m_knowsScale;
 
     std::vector<Observation> m_trials;
-    Eligibility m_eligibility;
+    std::vector<StrategyEstimate> m_estimates;
     Ranking m_ranking;
-    std::unordered_set<Strategy, StrategyHash> m_runsInFull;
-    /// By trial number: the fraction by which the trial was faster than the speed surrogate predicted.
-    std::map<int, double> m_luck;
     int m_inFlight = 0;
     int m_lastTrial = 0;
     int m_ranOut = 0;
-    std::optional<Finals> m_finals;
+    bool m_isRepeating = false;
     std::string m_endReason;
 };
 

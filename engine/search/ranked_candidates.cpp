@@ -73,7 +73,13 @@ void judgeFit(RankedCandidates& ranked)
 
 AcquisitionSettings acquisitionSettingsOf(const Config& config, const CostModel& model)
 {
-    AcquisitionSettings settings{.usableBytes = model.usableBytes(), .scaleIsKnown = MetricScale(config).isKnown()};
+    AcquisitionSettings settings{.usableBytes = model.usableBytes(),
+                                 .scaleIsKnown = MetricScale(config).isKnown(),
+                                 .finalistLaunches = config.search.finalistLaunches};
+    if (config.tokenBudget) {
+        const Job& job = model.inputs().job;
+        settings.trainingSteps = *config.tokenBudget / job.globalBatch / job.model.sequence;
+    }
     const auto& nominal = model.inputs().machine.memoryBytes;
     if (const auto allowed =
             config.search.allowedMemoryMib(nominal ? std::optional(*nominal / kBytesPerMib) : std::nullopt)) {

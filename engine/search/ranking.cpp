@@ -29,6 +29,9 @@ bool Ranking::isWithinNoise(const Contender& other) const
     if (!leader.leavesHeadroom || !other.leavesHeadroom) {
         return false;
     }
+    if (leader.estimate && other.estimate) {
+        return other.estimate->chanceToLead >= kChanceOfATie;
+    }
     const double lead = relativeDifference(other.metric, leader.metric);
     const double overLaunches = std::sqrt(1.0 / leader.launches + 1.0 / other.launches);
     if (launchSpread && leader.launches > 1 && other.launches > 1) {
@@ -41,7 +44,7 @@ bool Ranking::isWithinNoise(const Contender& other) const
 }
 
 Ranking rankLaunches(std::span<const LaunchResult> launches, const Metric& metric,
-                     std::optional<double> allowedMemoryMib)
+                     std::optional<double> allowedMemoryMib, std::span<const StrategyEstimate> estimates)
 {
     std::vector<std::vector<const LaunchResult*>> byStrategy;
     std::unordered_map<Strategy, std::size_t, StrategyHash> indexOf;
@@ -60,13 +63,18 @@ Ranking rankLaunches(std::span<const LaunchResult> launches, const Metric& metri
             contender.metricError = std::max(contender.metricError, launch->metricError);
             contender.peakMemoryMib = std::max(contender.peakMemoryMib, launch->peakMemoryMib.value_or(0));
         }
-        const auto deviation = [&](const LaunchResult* launch) {
-            return relativeDifference(launch->metric, contender.metric);
-        };
         for (const LaunchResult* launch : own) {
-            squares += deviation(launch) * deviation(launch);
+            squares += std::pow(relativeDifference(launch->metric, contender.metric), 2);
         }
-        contender.typicalTrial = std::ranges::min(own, {}, deviation)->trial;
+        contender.firstTrial = std::ranges::min(own, {}, &LaunchResult::trial)->trial;
+        contender.figure = contender.metric;
+        if (const auto found = std::ranges::find(estimates, contender.firstTrial, &StrategyEstimate::trial);
+            found != estimates.end()) {
+            contender.estimate = *found;
+            contender.figure *= std::exp(metric.maximize ? -found->luck : found->luck);
+        }
+        const auto distance = [&](const LaunchResult* launch) { return std::abs(launch->metric - contender.figure); };
+        contender.typicalTrial = std::ranges::min(own, {}, distance)->trial;
         contender.leavesHeadroom = !allowedMemoryMib || contender.peakMemoryMib <= *allowedMemoryMib;
         ranking.repeats += contender.launches - 1;
         ranking.contenders.push_back(contender);
@@ -78,7 +86,7 @@ Ranking rankLaunches(std::span<const LaunchResult> launches, const Metric& metri
         if (one.leavesHeadroom != other.leavesHeadroom) {
             return one.leavesHeadroom;
         }
-        return one.leavesHeadroom ? metric.isBetter(one.metric, other.metric) : one.peakMemoryMib < other.peakMemoryMib;
+        return one.leavesHeadroom ? metric.isBetter(one.figure, other.figure) : one.peakMemoryMib < other.peakMemoryMib;
     });
     return ranking;
 }

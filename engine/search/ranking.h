@@ -2,6 +2,7 @@
 
 #include "engine/base/metric.h"
 #include "engine/plan/strategy.h"
+#include "engine/search/strategy_estimate.h"
 
 #include <optional>
 #include <span>
@@ -23,9 +24,14 @@ struct LaunchResult {
 struct Contender {
     Strategy strategy;
     int launches = 0;
-    /// The mean of the launches, and the trial that is nearest to it.
+    /// The mean of the launches.
     double metric = 0;
+    /// The search's estimate, if it made one.
+    std::optional<StrategyEstimate> estimate;
+    /// What it is ranked by: the estimated metric, or else the mean. The typical trial is the one nearest to that.
+    double figure = 0;
     int typicalTrial = 0;
+    int firstTrial = 0;
     /// These two are the largest over the launches.
     double metricError = 0;
     double peakMemoryMib = 0;
@@ -40,11 +46,12 @@ struct Ranking {
     /// The degrees of freedom of `launchSpread`: the launches beyond each strategy's first.
     int repeats = 0;
 
-    /// Whether the gap between the leader and `other` is within launch-to-launch noise, at 95% confidence.
+    /// Whether `other` may truly be the faster, at 95% confidence: by the estimates, or else by the noise between
+    /// launches.
     bool isWithinNoise(const Contender& other) const;
 };
 
 Ranking rankLaunches(std::span<const LaunchResult> launches, const Metric& metric,
-                     std::optional<double> allowedMemoryMib);
+                     std::optional<double> allowedMemoryMib, std::span<const StrategyEstimate> estimates = {});
 
 } // namespace shardtune

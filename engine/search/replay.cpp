@@ -14,7 +14,9 @@ Replay replaySweep(const Sweep& sweep, CostModel& model)
 {
     std::vector<Strategy> candidates;
     std::ranges::transform(sweep.runs, std::back_inserter(candidates), &MeasuredRun::strategy);
-    Acquisition acquisition(candidates, model.estimate(candidates), {.usableBytes = model.usableBytes()});
+    // A table has one result for each strategy, so none can be repeated.
+    Acquisition acquisition(candidates, model.estimate(candidates),
+                            {.usableBytes = model.usableBytes(), .finalistLaunches = 1});
 
     Replay replay{.trialsAtStop = candidates.size()};
     while (const auto next = acquisition.propose()) {
@@ -29,7 +31,6 @@ Replay replaySweep(const Sweep& sweep, CostModel& model)
             const Estimate& estimate = acquisition.estimates()[next->candidate];
             lesson.readingBytes = *run.memoryBytes * estimate.memory.total() / predictedReading(estimate, run);
         }
-        acquisition.close(next->candidate);
         acquisition.learn(next->candidate, lesson);
         replay.order.push_back(next->candidate);
     }

@@ -5,6 +5,7 @@
 #include "engine/config/config.h"
 #include "engine/cost/inputs.h"
 #include "engine/search/forecast.h"
+#include "engine/search/strategy_estimate.h"
 #include "engine/search/upcoming.h"
 
 #include <memory>
@@ -30,6 +31,8 @@ struct Observation {
     LossCurve losses;
     /// The trial ran the user's own strategy, whose loss is taken to be right.
     bool isBaseline = false;
+    /// How long it held the GPUs. 0 where unknown.
+    double durationSeconds = 0;
 };
 
 /// A candidate that was passed over because of an earlier trial.
@@ -65,6 +68,8 @@ public:
     virtual std::vector<Upcoming> upcoming(std::size_t count) const = 0;
     /// Early stopping: given a running trial's results so far, the reason to end it if it cannot win.
     virtual std::optional<std::string> judge(const Observation&) const { return std::nullopt; }
+    /// For the strategies that may win. Empty for a search that has no model of speed, and so goes by the means.
+    virtual std::vector<StrategyEstimate> estimates() const { return {}; }
 };
 
 /// What a search knows before its first trial.

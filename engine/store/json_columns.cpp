@@ -27,6 +27,24 @@ std::vector<Upcoming> decodeQueue(const std::string& text)
     return queue;
 }
 
+std::string encodeEstimates(std::span<const StrategyEstimate> estimates)
+{
+    Json entries = Json::array();
+    for (const auto& [trial, luck, error, chanceToLead] : estimates) {
+        entries.push_back({{"trial", trial}, {"luck", luck}, {"error", error}, {"chance_to_lead", chanceToLead}});
+    }
+    return compactJson(entries);
+}
+
+std::vector<StrategyEstimate> decodeEstimates(const std::string& text)
+{
+    std::vector<StrategyEstimate> estimates;
+    for (const Json& entry : Json::parse(text)) {
+        estimates.push_back({entry.at("trial"), entry.at("luck"), entry.at("error"), entry.at("chance_to_lead")});
+    }
+    return estimates;
+}
+
 std::string encodeLosses(const LossCurve& losses)
 {
     std::vector<std::string> points;

@@ -8,6 +8,9 @@ namespace shardtune {
 std::string encodeQueue(std::span<const Upcoming> queue);
 std::vector<Upcoming> decodeQueue(const std::string& text);
 
+std::string encodeEstimates(std::span<const StrategyEstimate> estimates);
+std::vector<StrategyEstimate> decodeEstimates(const std::string& text);
+
 std::string encodeLosses(const LossCurve& losses);
 LossCurve decodeLosses(const std::string& text);
 std::string encodeOrders(const RunOrders& orders);

@@ -205,6 +205,10 @@ ALTER TABLE trials ADD COLUMN planned_steps INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE trials ADD COLUMN losses TEXT NOT NULL DEFAULT '[]';
 ALTER TABLE trials ADD COLUMN links TEXT NOT NULL DEFAULT '';
 ALTER TABLE trials ADD COLUMN benchmarks TEXT NOT NULL DEFAULT '';
+)sql",
+                                    R"sql(
+ALTER TABLE runs ADD COLUMN estimates TEXT NOT NULL DEFAULT '[]';
+ALTER TABLE runs ADD COLUMN winner_estimate REAL;
 )sql"};
 
 } // namespace

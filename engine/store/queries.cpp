@@ -53,6 +53,7 @@ RunRecord runIn(const Row& row, const Database& database)
         .orders = decodeOrders(row.get<std::string>("orders")),
         .inputs = Json::parse(row.get<std::string>("inputs")).get<Environment>(),
         .idleSeconds = row.get<double>("idle_s"),
+        .estimates = decodeEstimates(row.get<std::string>("estimates")),
     };
 }
 
@@ -136,7 +137,8 @@ RunChanges listRunChanges(Database& database, std::int64_t after)
             "SELECT *, (SELECT count(*) FROM trials WHERE run = id) AS trials FROM runs WHERE " + hasChanged +
                 "ORDER BY id",
             {after}, [&](const Row& row) {
-                return RunSummary{runIn(row, database), row.get<int>("trials"), row.maybe<double>("winner_metric")};
+                return RunSummary{runIn(row, database), row.get<int>("trials"), row.maybe<double>("winner_metric"),
+                                  row.maybe<double>("winner_estimate")};
             });
         database.forEachRow(
             "SELECT trials.* FROM runs CROSS JOIN trials ON run = id AND number = winner WHERE " + hasChanged, {after},

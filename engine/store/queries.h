@@ -11,9 +11,12 @@ namespace shardtune {
 struct RunSummary {
     RunRecord run;
     int trials = 0;
-    /// The winner's mean metric over its launches, and its most typical trial.
+    /// The winner's mean metric over its launches, the search's estimate of it, and its most typical trial.
     std::optional<double> bestMean;
+    std::optional<double> bestEstimate;
     std::optional<TrialRecord> best;
+
+    std::optional<double> bestFigure() const { return bestEstimate ? bestEstimate : bestMean; }
 };
 
 /// The changes that bring a list of runs up to date. Measurements of a running trial are not among them.

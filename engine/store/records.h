@@ -3,6 +3,7 @@
 #include "engine/config/config.h"
 #include "engine/launch/trial_result.h"
 #include "engine/search/forecast.h"
+#include "engine/search/strategy_estimate.h"
 #include "engine/search/upcoming.h"
 
 #include <algorithm>
@@ -92,6 +93,8 @@ struct RunRecord {
     Environment inputs;
     /// The time in which it was paused with no trial running, or had ended and was not resumed yet.
     double idleSeconds = 0;
+    /// The search's estimates after its latest result. Without them, strategies are ranked by their means.
+    std::vector<StrategyEstimate> estimates;
 
     int gpus() const { return nodes * gpusPerNode; }
     bool isPaused() const { return state == RunState::Running && endReason == kPausedNote; }

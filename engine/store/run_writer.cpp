@@ -68,6 +68,7 @@ RunRecord createRun(Database& database, RunRecord run)
                                         {"orders", encodeOrders(run.orders)},
                                         {"inputs", compactJson(run.inputs)},
                                         {"idle_s", run.idleSeconds},
+                                        {"estimates", encodeEstimates(run.estimates)},
                                         {"runner", identityOfThisProcess()},
                                         {"version", std::string(version())},
                                     }));
@@ -119,6 +120,11 @@ void RunWriter::addIdleTime(double seconds)
 void RunWriter::recordQueue(std::span<const Upcoming> queue)
 {
     changeRun({{"queue", encodeQueue(queue)}});
+}
+
+void RunWriter::recordEstimates(std::span<const StrategyEstimate> estimates)
+{
+    changeRun({{"estimates", encodeEstimates(estimates)}});
 }
 
 void RunWriter::recordBaseline(int trial)
@@ -208,7 +214,8 @@ void RunWriter::recordWinner()
     const bool hasWinner = standings.winner != nullptr;
     m_database.update("runs",
                       {{"winner", hasWinner ? Value(standings.winner->number) : Value()},
-                       {"winner_metric", hasWinner ? Value(standings.winnerMetric) : Value()}},
+                       {"winner_metric", hasWinner ? Value(standings.winnerMetric) : Value()},
+                       {"winner_estimate", valueOf(standings.winnerEstimate)}},
                       {{"id", m_run}});
 }
 

@@ -27,6 +27,8 @@ public:
     void restartClock(const TrialRecord& trial);
     void addIdleTime(double seconds);
     void recordQueue(std::span<const Upcoming> queue);
+    /// Call it before finishTrial(), in the same transaction, since the winner follows from both.
+    void recordEstimates(std::span<const StrategyEstimate> estimates);
     void recordBaseline(int trial);
     void recordDiagnosis(const std::string& diagnosis);
     void startTrial(const TrialRecord& trial);

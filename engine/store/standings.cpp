@@ -43,7 +43,7 @@ void weighLead(Standings& standings, const Ranking& ranking, std::span<const Tri
     for (std::size_t place = 1; place < ranking.contenders.size() && ranking.contenders[place].leavesHeadroom;
          ++place) {
         const Contender& rival = ranking.contenders[place];
-        const double lead = metric.gain(standings.winnerMetric, rival.metric).value_or(0);
+        const double lead = metric.gain(standings.winnerFigure(), rival.figure).value_or(0);
         // One doubt is enough to deny a clear win.
         const bool isInDoubt = standings.doubts.empty()
                                    ? note(doubtAboutRival(*standings.winner, *typical[place], lead, metric))
@@ -76,7 +76,8 @@ Observation observationOf(const TrialRecord& trial, const RunRecord& run)
                             .status = trial.status(),
                             .peakMemoryMib = trial.result.peakMemoryMib,
                             .losses = trial.result.losses,
-                            .isBaseline = trial.number == run.baseline || trial.strategy == run.orders.baseline};
+                            .isBaseline = trial.number == run.baseline || trial.strategy == run.orders.baseline,
+                            .durationSeconds = trial.finishedAt.value_or(trial.startedAt) - trial.startedAt};
     if (const auto& metric = trial.result.metric) {
         observation.metric = metric->value;
         observation.metricError = metric->relativeError();
@@ -109,7 +110,7 @@ Standings standingsOf(std::span<const TrialRecord> trials, const RunRecord& run)
     if (launches.empty()) {
         return standings;
     }
-    const Ranking ranking = rankLaunches(launches, run.metric, run.allowedMemoryMib);
+    const Ranking ranking = rankLaunches(launches, run.metric, run.allowedMemoryMib, run.estimates);
     std::unordered_map<int, const TrialRecord*> byNumber;
     for (const TrialRecord& trial : trials) {
         byNumber[trial.number] = &trial;
@@ -124,12 +125,16 @@ Standings standingsOf(std::span<const TrialRecord> trials, const RunRecord& run)
     standings.baseline = byNumber.at(first.typicalTrial);
     standings.winnerLaunches = leader.launches;
     standings.winnerMetric = leader.metric;
+    if (leader.estimate) {
+        standings.winnerEstimate = leader.figure;
+        standings.estimateError = leader.estimate->error;
+    }
     standings.launchSpread = ranking.launchSpread;
     standings.lacksHeadroom = !leader.leavesHeadroom;
     if (ranking.contenders.size() > 1) {
         standings.runnerUp = typical[1];
-        standings.gainOverRunnerUp = run.metric.gain(leader.metric, ranking.contenders[1].metric);
-        standings.gainOverBaseline = run.metric.gain(leader.metric, first.metric);
+        standings.gainOverRunnerUp = run.metric.gain(leader.figure, ranking.contenders[1].figure);
+        standings.gainOverBaseline = run.metric.gain(leader.figure, first.figure);
     }
     if (!eligibility.lossDoubt.empty()) {
         standings.doubts.push_back(eligibility.lossDoubt);

@@ -5,14 +5,15 @@
 
 namespace shardtune {
 
-/// The ranking of a run. A strategy that was launched several times is ranked by the mean, and represented by its most
-/// typical trial. The pointers refer to the trials that were ranked, and are null where there is no such trial.
+/// The ranking of a run. A strategy is ranked by the search's estimate, or without one by the mean of its launches, and
+/// is represented by the trial nearest to that. The pointers refer to the trials that were ranked, and are null where
+/// there is no such trial.
 struct Standings {
     const TrialRecord* winner = nullptr;
     const TrialRecord* runnerUp = nullptr;
     /// The trial of the user's own strategy if that completed, and otherwise the first trial that did.
     const TrialRecord* baseline = nullptr;
-    /// As fractions: 0.25 is 25% faster.
+    /// As fractions: 0.25 is 25% faster. They are estimates if the winner has one.
     std::optional<double> gainOverRunnerUp;
     std::optional<double> gainOverBaseline;
     /// The winner's lead over these is within the noise or in doubt, so another launch might reverse it.
@@ -26,12 +27,17 @@ struct Standings {
     std::vector<RuledOut> ruledOut;
 
     int winnerLaunches = 0;
+    /// The mean of the winner's launches.
     double winnerMetric = 0;
+    /// The search's estimate of it, which luck does not flatter, and that estimate's relative standard error.
+    std::optional<double> winnerEstimate;
+    std::optional<double> estimateError;
     /// The relative spread between launches of one strategy.
     std::optional<double> launchSpread;
     /// No strategy left the wanted headroom, so the leanest wins.
     bool lacksHeadroom = false;
 
+    double winnerFigure() const { return winnerEstimate.value_or(winnerMetric); }
     bool isClearWin() const { return tied.empty() && doubts.empty(); }
 };
 

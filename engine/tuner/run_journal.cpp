@@ -11,7 +11,11 @@
 namespace shardtune {
 
 RunJournal::RunJournal(Database& database, const PreparedRun& run, RunObserver& observer)
-    : m_database(database), m_writer(database, run.record.id), m_secrets(run.secrets), m_observer(observer)
+    : m_database(database),
+      m_run(run.record.id),
+      m_writer(database, run.record.id),
+      m_secrets(run.secrets),
+      m_observer(observer)
 {
     m_secrets.learnFromFiles(Json::parse(run.record.config, nullptr, false), run.record.workingFolder);
     for (const Skip& skip : loadSkips(database, run.record.id)) {
@@ -65,12 +69,17 @@ void RunJournal::trialProgressed(TrialRecord& trial, const TrialNews& news)
     m_observer.trialProgressed(trial, news);
 }
 
-void RunJournal::trialFinished(TrialRecord& trial)
+void RunJournal::trialFinished(TrialRecord& trial, std::span<const StrategyEstimate> estimates)
 {
     Verdict& verdict = trial.result.verdict;
     verdict.cause = m_secrets.hiddenIn(verdict.cause);
     verdict.evidence = m_secrets.hiddenIn(verdict.evidence);
-    m_writer.finishTrial(trial);
+    m_database.write([&] {
+        if (!std::ranges::equal(estimates, loadRun(m_database, m_run).estimates)) {
+            m_writer.recordEstimates(estimates);
+        }
+        m_writer.finishTrial(trial);
+    });
     m_observer.trialFinished(trial);
     if (std::error_code unreadable;
         !trial.reason.starts_with(kTakenOver) && !std::filesystem::exists(trial.folder, unreadable)) {
@@ -79,12 +88,12 @@ void RunJournal::trialFinished(TrialRecord& trial)
     }
 }
 
-void RunJournal::resultTaken(TrialRecord& trial)
+void RunJournal::resultTaken(TrialRecord& trial, std::span<const StrategyEstimate> estimates)
 {
     trialStarted(trial, false);
     trial.commandLine = m_secrets.hiddenIn(trial.commandLine);
     m_writer.recordCommandLine(trial.number, trial.commandLine);
-    trialFinished(trial);
+    trialFinished(trial, estimates);
 }
 
 void RunJournal::skipped(std::span<const Skip> skips)

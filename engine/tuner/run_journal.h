@@ -17,9 +17,9 @@ public:
     void trialStarted(TrialRecord& trial, bool isBaseline);
     /// Brings the trial's record up to date too.
     void trialProgressed(TrialRecord& trial, const TrialNews& news);
-    void trialFinished(TrialRecord& trial);
+    void trialFinished(TrialRecord& trial, std::span<const StrategyEstimate> estimates);
     /// Stores a trial that was not launched because an earlier run has its result.
-    void resultTaken(TrialRecord& trial);
+    void resultTaken(TrialRecord& trial, std::span<const StrategyEstimate> estimates);
     /// Leaves out skips that are stored already, since a resumed search produces them again.
     void skipped(std::span<const Skip> skips);
     void queueIs(const std::vector<Upcoming>& queue);
@@ -34,6 +34,7 @@ private:
     void noteWaiting(const std::string& note);
 
     Database& m_database;
+    int m_run;
     RunWriter m_writer;
     Secrets m_secrets;
     RunObserver& m_observer;

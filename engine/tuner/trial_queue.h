@@ -36,6 +36,7 @@ public:
     std::vector<Upcoming> upcoming() const;
 
     void tell(const TrialRecord& trial);
+    std::vector<StrategyEstimate> estimates() const { return m_search->estimates(); }
     /// Tells the search that its choice was not launched after all.
     void withdraw(const Strategy& strategy, int lastTrial);
     /// Queues a trial that lost its nodes again. Returns false if its strategy has no retries left.

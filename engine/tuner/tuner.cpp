@@ -246,8 +246,8 @@ private:
         earlier.strategy = strategy;
         earlier.folder = earlier.folder.empty() ? m_run.record.folder : earlier.folder;
         earlier.finishedAt = earlier.startedAt = unixSeconds();
-        m_journal.resultTaken(earlier);
         m_queue->tell(earlier);
+        m_journal.resultTaken(earlier, m_queue->estimates());
     }
 
     Flight& launch(const Choice& choice)
@@ -336,7 +336,7 @@ private:
             m_lastLoss = record.result.verdict.cause;
             m_launchAfter = steadySeconds() + kSecondsAfterALoss;
             if (m_queue->retry(record)) {
-                m_journal.trialFinished(record);
+                m_journal.trialFinished(record, m_queue->estimates());
                 return;
             }
             record.result.verdict.status = TrialStatus::Error;
@@ -347,8 +347,8 @@ private:
             !std::exchange(m_hasResult, true)) {
             record.surprise = m_forecaster.surpriseOf(*record.forecast, observation.metric, observation.peakMemoryMib);
         }
-        m_journal.trialFinished(record);
         m_queue->tell(record);
+        m_journal.trialFinished(record, m_queue->estimates());
         if (const auto reason = m_failures.add(record.result.verdict); reason && !m_endedAs) {
             end(RunState::Failed, *reason);
         }

@@ -33,10 +33,26 @@ private slots:
     void closeFinalistsRunAgainAndTie()
     {
         const Workbench bench;
-        const Outcome outcome = bench.cli({"run", writeGuided(bench, {"1000", "1000"})});
+        const Outcome outcome = bench.cli(
+            {"run", bench.writeFakeJob({"1000", "1000"}, "'search_algo': {'name': 'guided', 'finalist_launches': 3}")});
         VERIFY_CONTAINS(outcome.output, "within the noise: a tie");
+        VERIFY_CONTAINS(outcome.output, "with the luck of its launches taken out");
         VERIFY_CONTAINS(outcome.output, "on average over 3");
         QCOMPARE(bench.statuses(), Strings(6, "ok"));
+    }
+
+    void theWinnersEstimateIsListedAndTravelsWithItsRun()
+    {
+        const Workbench bench;
+        const Json winner = bench.rows({"run", writeGuided(bench, {"1000", "990"})}).at(0);
+        QVERIFY(winner["estimated_metric"] != winner["mean_metric"] && winner["estimate_error"] > 0);
+        QVERIFY(winner["estimated_metric"] > 970 && winner["estimated_metric"] < 1020);
+        QCOMPARE(bench.rows({"runs"}).at(0)["best_figure"], winner["estimated_metric"]);
+
+        const std::string file = bench.write("run.json", bench.cli({"export", "1", "--as", "run"}).output);
+        const Workbench other;
+        other.cli({"import", file});
+        QCOMPARE(other.rows({"runs"}).at(0)["best_figure"], winner["estimated_metric"]);
     }
 
     void onlyEarlierRunsOfTheSameJobAreTakenIn()

@@ -17,7 +17,7 @@ class KillDrill {
 public:
     explicit KillDrill(unsigned seed) : m_random(seed)
     {
-        // No two are close, so that no finals launch a strategy twice.
+        // No two are close, so that no strategy is launched twice.
         m_bench.writeFakeJob({"50", "leave_daemon", "segfault", "400", "200", "800"},
                              seed % 2 == 1 ? "'search_algo': {'name': 'guided'}" : "");
     }

@@ -126,10 +126,10 @@ Cell settingCell(const StrategyColumn& column, const Strategy& strategy)
 
 Cell bestCell(const RunSummary& summary)
 {
-    if (!summary.bestMean) {
+    if (!summary.bestFigure()) {
         return {kUnknown};
     }
-    const double value = *summary.bestMean;
+    const double value = *summary.bestFigure();
     return {qt(formatFigure(value) + ' ' + summary.run.metric.label()), value};
 }
 

@@ -20,10 +20,11 @@ std::string bestOf(const Comparison& comparison)
     std::string text = "No run has a winner.";
     for (const RunHistory& history : comparison.group.runs) {
         const Standings standings = standingsOf(history.trials, history.run);
-        if (standings.winner != nullptr && (!best || metric.isBetter(standings.winnerMetric, *best))) {
-            best = standings.winnerMetric;
+        if (standings.winner != nullptr && (!best || metric.isBetter(standings.winnerFigure(), *best))) {
+            best = standings.winnerFigure();
             text =
-                concat("Best: ", formatFigure(*best), ' ', metric.label(), " in run ", history.run.id, ", with ",
+                concat("Best: ", formatFigure(*best), ' ', metric.label(),
+                       standings.winnerEstimate ? " (estimated)" : "", " in run ", history.run.id, ", with ",
                        describe(standings.winner->strategy), '.', standings.isClearWin() ? "" : " It is no clear win.",
                        standings.cutShort.empty() ? "" : " The search was cut short.");
         }

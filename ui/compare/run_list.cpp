@@ -36,7 +36,7 @@ std::vector<Column<SharedRun>> shownRunColumns(const RunColours* colours)
     return {
         shownColumn(columns, "run", [colours](const SharedRun& s, const Cell&) { return colours->cellOf(s->run.id); }),
         name,
-        shownColumn(columns, "best_mean", [](const SharedRun& s, const Cell&) { return bestCell(*s); }),
+        shownColumn(columns, "best_figure", [](const SharedRun& s, const Cell&) { return bestCell(*s); }),
         shownColumn(columns, "tags", [](const SharedRun& s, const Cell&) { return textCell(join(s->run.tags, ", ")); }),
         shownColumn(columns, "status",
                     [](const SharedRun& s, const Cell&) { return Cell{stateCell(s->run, s->best.has_value()).text}; }),

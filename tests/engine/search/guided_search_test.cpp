@@ -77,7 +77,7 @@ class GuidedSearchTest : public QObject {
         return best;
     }
 
-    static Config withoutFinals(const std::string& patch = "")
+    static Config withoutRepeats(const std::string& patch = "")
     {
         Config config = llamaConfig(patch);
         config.search.finalistLaunches = 1;
@@ -87,7 +87,7 @@ class GuidedSearchTest : public QObject {
 private slots:
     void mfuIsGivenOnlyWhereTheModelIsKnown()
     {
-        const Config config = withoutFinals();
+        const Config config = withoutRepeats();
         const auto mfu = Forecaster(config, {}).mfuOf(2.0);
         QVERIFY(mfu > 0 && mfu == CostModel(costInputsOf(config)).mfu(2.0));
         QVERIFY(!Forecaster(config, {}).mfuOf(std::nullopt));
@@ -96,12 +96,12 @@ private slots:
 
     void itStopsByItselfAndAccountsForEveryCandidate()
     {
-        const Config config = withoutFinals();
+        const Config config = withoutRepeats();
         const Story story = search(config, asPredicted);
         QVERIFY2(story.trials.size() <= 15, concat(story.trials.size()).c_str());
         QVERIFY(*story.best().metric < 1.02 * bestPossible(config, asPredicted));
         QCOMPARE(story.reasons.front(), "predicted fastest of those likely to fit");
-        VERIFY_CONTAINS(story.reasons.back(), "likely to beat the best so far");
+        VERIFY_CONTAINS(story.reasons.at(1), "likely to beat the best so far");
         VERIFY_CONTAINS(story.end, "further trials are unlikely to pay");
         QCOMPARE(story.trials.size() + story.skips.size(), buildSpace(config).candidates.size());
         QVERIFY(std::ranges::count(story.skips, "unlikely_to_fit", &Skip::rule) > 0);
@@ -125,7 +125,7 @@ private slots:
             {"a model twice as large",
              [](const Strategy&, const Estimate& e) { return outcome(2 * e.stepSeconds, 2 * e.memory.total()); }},
         };
-        const Config config = withoutFinals();
+        const Config config = withoutRepeats();
         for (const auto& [name, world] : worlds) {
             const Story story = search(config, world);
             const double loss = story.best().metric.value_or(INFINITY) / bestPossible(config, world);
@@ -136,7 +136,7 @@ private slots:
 
     void aMetricOfUnknownUnitServesAsWell()
     {
-        const Config config = withoutFinals("'metric_cfg': {'unit': null, 'OptimizationDirection': 'Minimize'}");
+        const Config config = withoutRepeats("'metric_cfg': {'unit': null, 'OptimizationDirection': 'Minimize'}");
         const World scaled = [](const Strategy&, const Estimate& e) {
             return outcome(1e6 * e.stepSeconds, e.memory.total());
         };
@@ -149,32 +149,32 @@ private slots:
         const World cramped = [](const Strategy&, const Estimate& e) {
             return outcome(e.stepSeconds, 1.6 * e.memory.total());
         };
-        const Story first = search(withoutFinals(), cramped);
-        const Story second = search(withoutFinals(), cramped, {.earlier = first.trials});
+        const Story first = search(withoutRepeats(), cramped);
+        const Story second = search(withoutRepeats(), cramped, {.earlier = first.trials});
         QCOMPARE(first.trials.front().status, TrialStatus::Oom);
         QCOMPARE(second.trials.front().status, TrialStatus::Ok);
         QVERIFY(*second.trials.front().metric < 1.02 * *first.best().metric);
         VERIFY_CONTAINS(second.reasons.front(), "earlier trials");
 
         for (const Observation& trial :
-             search(withoutFinals("'mp_degree': 8"), cramped, {.earlier = first.trials}).trials) {
+             search(withoutRepeats("'mp_degree': 8"), cramped, {.earlier = first.trials}).trials) {
             QCOMPARE(trial.strategy.mp, 8);
         }
     }
 
     void itKeepsTheWantedHeadroomAndTheUsersFirstChoice()
     {
-        const Story story = search(withoutFinals("'buffer': 45000"), asPredicted);
+        const Story story = search(withoutRepeats("'buffer': 45000"), asPredicted);
         QVERIFY(*story.trials.front().peakMemoryMib < 80 * 1024 - 45000);
-        QVERIFY(*search(withoutFinals(), asPredicted).trials.front().peakMemoryMib > 80 * 1024 - 45000);
-        QCOMPARE(search(withoutFinals("'schedule_prior': ['mp8']"), asPredicted).trials.front().strategy.mp, 8);
+        QVERIFY(*search(withoutRepeats(), asPredicted).trials.front().peakMemoryMib > 80 * 1024 - 45000);
+        QCOMPARE(search(withoutRepeats("'schedule_prior': ['mp8']"), asPredicted).trials.front().strategy.mp, 8);
     }
 
-    void closeFinalistsRunAgainInTurnAndAlone()
+    void tiedFinalistsGetTheLaunchesAskedForAndRunAlone()
     {
-        const Config config = llamaConfig();
+        const Config config = llamaConfig("'search_algo': {'finalist_launches': 3}");
         const std::vector strategies = {parseStrategy("mp4 sharding4 stage1"), parseStrategy("mp4 sharding4 stage2")};
-        for (const double second : {10.1, 12.0}) {
+        for (const double second : {10.0, 15.0}) {
             const auto search = makeSearch(config, strategies);
             const std::vector first = {*search->ask().strategy, *search->ask().strategy};
             search->tell({2, first[1], TrialStatus::Ok, second});
@@ -186,20 +186,23 @@ private slots:
                 again.push_back(*strategy);
                 search->tell({3, *strategy, TrialStatus::Ok, 10.0});
             }
-            QVERIFY(again ==
-                    (second < 11 ? std::vector{first[0], first[1], first[0], first[1]} : std::vector<Strategy>()));
+            for (const Strategy& strategy : first) {
+                QCOMPARE(std::ranges::count(again, strategy), second < 11 ? 2 : 0);
+            }
         }
     }
 
-    void aLeadThatNothingExplainsIsCheckedToo()
+    void aCloseLeadIsCheckedAndEstimated()
     {
         const std::vector strategies = {parseStrategy("mp4 sharding4 stage1"), parseStrategy("dp2 mp4 sharding2")};
         const auto search = makeSearch(llamaConfig(), strategies);
-        for (const auto& [trial, factor] : {std::pair(1, 1.0), std::pair(2, 0.8)}) {
-            const Suggestion next = search->ask();
-            search->tell({trial, *next.strategy, TrialStatus::Ok, factor * *next.forecast->metric});
+        for (const auto& [trial, seconds] : {std::pair(1, 10.0), std::pair(2, 9.9)}) {
+            search->tell({trial, *search->ask().strategy, TrialStatus::Ok, seconds});
         }
-        VERIFY_CONTAINS(search->ask().reason, "launch 2 of 3 of trial 2");
+        const std::vector<StrategyEstimate> estimates = search->estimates();
+        QCOMPARE(estimates.size(), 2U);
+        QVERIFY(estimates[0].error > 0 && estimates[1].chanceToLead > kChanceOfATie);
+        VERIFY_CONTAINS(search->ask().reason, "launch 2 of trial");
     }
 
     void aTrialEndsEarlyOnlyOnceSettledAndClearlySlower()
@@ -240,7 +243,7 @@ private slots:
 
     void aFastStrategyWithAWrongLossDoesNotEndTheSearch()
     {
-        const Config config = withoutFinals();
+        const Config config = withoutRepeats();
         const Strategy broken = search(config, asPredicted).trials.front().strategy;
         const World world = [&](const Strategy& strategy, const Estimate& estimate) {
             Observation trial = asPredicted(strategy, estimate);
@@ -260,7 +263,7 @@ private slots:
 
     void earlierRunsNeverEndTheSearch()
     {
-        const Config config = withoutFinals();
+        const Config config = withoutRepeats();
         const Strategy best = search(config, asPredicted).best().strategy;
         const World before = [&](const Strategy& strategy, const Estimate& estimate) {
             return outcome(estimate.stepSeconds * (strategy == best ? 1.5 : 1), estimate.memory.total());

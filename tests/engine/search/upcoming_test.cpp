@@ -57,23 +57,20 @@ private slots:
                 QVERIFY(announced > 2 && queue.empty());
                 break;
             }
-            // Only the start of the finals comes unannounced.
-            if (!queue.empty()) {
-                QVERIFY((queue.front() == Upcoming{*next.strategy, next.reason}));
-                ++announced;
-            }
+            QVERIFY((queue.at(0) == Upcoming{*next.strategy, next.reason}));
+            ++announced;
             search->tell(told.emplace_back(
                 Observation{static_cast<int>(told.size()) + 1, *next.strategy, TrialStatus::Ok, 1000.0}));
         }
 
-        // As after a resumption: finalists that have had their launches get no more.
+        // As after a resumption: the same results lead to the same end.
         const auto again = makeSearch(config, buildSpace(config).candidates);
         for (const Observation& observation : told) {
             again->claim(observation.strategy);
             again->tell(observation);
         }
-        QVERIFY(std::ranges::count(told, told.back().strategy, &Observation::strategy) == 3);
-        QVERIFY(again->ask().strategy != told.back().strategy);
+        QVERIFY(!again->ask().strategy);
+        QVERIFY(!again->estimates().empty() && again->estimates() == search->estimates());
     }
 };
 

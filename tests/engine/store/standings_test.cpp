@@ -133,6 +133,25 @@ private slots:
         QCOMPARE(standingsAfter({{1, 100}, {2, 110}, {4, 50}, {4, 56}}).tied.size(), 1U);
     }
 
+    void theSearchsEstimatesDecideWhereThereAreAny()
+    {
+        const std::vector<Launch> launches = {{1, 110}, {2, 104}, {2, 106}, {4, 50}};
+        const auto with = [&](double chance) {
+            return standingsAfter(launches, {.estimates = {{2, 0.01, 0.02, 0.5}, {1, 0.1, 0.04, chance}, {4}}});
+        };
+        const Standings standings = with(0.2);
+        QCOMPARE(standings.winner->number, 2);
+        QCOMPARE(standings.winnerMetric, 105.0);
+        QCOMPARE(standings.winnerFigure(), 105 * std::exp(-0.01));
+        QCOMPARE(standings.estimateError, 0.02);
+        QCOMPARE(*standings.gainOverRunnerUp, 105.0 / 110 * std::exp(0.09) - 1);
+        QCOMPARE(standings.tied.size(), 1U);
+        QVERIFY(with(0.01).isClearWin());
+
+        const Standings byMeans = standingsAfter(launches);
+        QVERIFY(byMeans.winner->number == 1 && !byMeans.winnerEstimate);
+    }
+
     void unsettledOrFewStepsGiveNoClearWin()
     {
         const Standings unsettled = standingsAfter({{1, 100}, {.microBatch = 2, .speed = 200, .drift = 0.1}});
