@@ -75,6 +75,7 @@ ExportedStrategy exportOfConfig(const StrategyExportOptions& options, CommonOpti
         config.cluster.gpusPerNode = strategy.gpus();
     }
     refuseMistypedPlaceholders(config);
+    refuseAnotherModel(config);
     if (const auto conflict = batchConflictOf(config)) {
         throw InputError(fmt::format("{}: {}; make them agree, since an export must not change the batch",
                                      options.source, *conflict));

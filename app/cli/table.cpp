@@ -60,7 +60,7 @@ void printAligned(const Table& table)
         cells.reserve(lines.size());
         const bool numeric = holdsNumbers(table, index);
         for (const auto& row : table.rows) {
-            cells.push_back(shownText(row[index], column));
+            cells.push_back(shownText(table, row, index));
         }
         const std::size_t width = std::ranges::max(cells, {}, &std::string::size).size();
         for (std::size_t line = 0; line < lines.size(); ++line) {

@@ -2,6 +2,7 @@
 
 #include "engine/base/text.h"
 #include "engine/config/framework/stated_job.h"
+#include "engine/config/framework/stated_settings.h"
 #include "engine/config/mistyped_variable.h"
 #include "engine/config/variables.h"
 
@@ -29,6 +30,22 @@ void refuseMistypedPlaceholders(const Config& config)
     }
     for (const Injection& injection : config.launch.injections) {
         check(injection.key, join(injection.words, " "));
+    }
+}
+
+void refuseAnotherModel(const Config& config)
+{
+    if (const auto conflict = config.launch.checksLog ? modelConflictOf(config) : std::nullopt) {
+        throw ConfigError(config.file.string(), "model_cfg",
+                          *conflict + "; make them agree (check_log: false accepts the difference)");
+    }
+    // LoRA may be in the command alone.
+    if (config.options.frozenType != FrozenType::AsComputed &&
+        withStatedSettings({.options = config.options}, config).options.loraRank == 0) {
+        throw ConfigError(config.file.string(), "weight_quantization",
+                          concat("is ", kFrozenTypeNames[config.options.frozenType],
+                                 ", but only the frozen weights of LoRA are quantised; set model_cfg.lora_rank, or "
+                                 "for GEMMs in low precision, model_cfg.precision"));
     }
 }
 

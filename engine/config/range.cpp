@@ -25,6 +25,9 @@ std::optional<int> readCode(const Field& field, const Dimension& dimension)
     if (dimension.kind != DimensionKind::Count) {
         return field.json().is_string() ? dimension.codeOf(*field.text()) : std::nullopt;
     }
+    if (dimension.id == DimensionId::RecomputeLayers && field.isText("all")) {
+        return kUnset;
+    }
     const int count = field.asInteger().value_or(0);
     return dimension.takesCount(count) ? std::optional(count) : std::nullopt;
 }

@@ -42,8 +42,9 @@ void readOption(ProgramOptions& options, std::string_view name, const Field& fie
 /// The options that describe the training, and not the framework's way to do it, may stand in `model_cfg` too.
 Field fieldOfOption(const Field& root, const std::string& name)
 {
-    constexpr std::array kOfTheTraining = {"lora_rank", "lora_targets",          "weight_quantization",
-                                           "optimizer", "optimizer_state_dtype", "offload_ratio"};
+    constexpr std::array kOfTheTraining = {
+        "lora_rank",     "lora_targets",           "weight_quantization", "optimizer", "optimizer_state_dtype",
+        "offload_ratio", "optimizer_offload_ratio"};
     const Field own = root["parallelizer"][name];
     return own.isSet() || std::ranges::count(kOfTheTraining, name) == 0 ? own : root["model_cfg"][name];
 }

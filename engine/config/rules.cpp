@@ -52,20 +52,23 @@ bool takesLayouts(const Config& config)
 JobFacts factsOf(const Config& config)
 {
     const ModelSettings& model = config.model;
+    const StatedSettings stated = statedSettingsOf(config);
     JobFacts facts{.layers = model.layers,
                    .mtpLayers = model.mtpLayers,
                    .globalBatch = model.globalBatch,
                    .sequence = model.sequenceLength,
                    .hidden = model.hiddenSize,
                    .vocabulary = model.vocabularySize,
-                   .splitSizes = statedSplitSizesOf(model),
                    .options = config.options,
-                   .etp = ownSettingsOf(config).etp,
+                   .etp = stated.own.etp,
                    .takesLayouts = takesLayouts(config),
+                   .takesMtpApart = stated.takesMtpApart,
                    .lackedPrecisions = precisionsLackedBy(config.cluster.gpu)};
     if (const auto whole = config.trainer ? std::optional(jobOf(config, {}).model) : statedModelOf(config)) {
         facts.splitSizes = splitSizesOf(*whole);
         facts.kinds = whole->kinds;
+    } else {
+        facts.splitSizes = statedSplitSizesOf(model);
     }
     if (config.space.keepMpInNode) {
         facts.tpWithin = config.cluster.ranksPerDomain();

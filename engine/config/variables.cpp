@@ -51,10 +51,11 @@ Value usesSequenceParallel(const Scope& scope)
 }
 
 /// Known only where the config leaves nothing of the model to be assumed.
+template <std::int64_t ParameterCount::* Part>
 Value parameterCountOf(const Scope& scope)
 {
     const auto model = statedModelOf(scope.config);
-    return model ? Value(countParameters(*model).total) : Value();
+    return model ? Value(countParameters(*model).*Part) : Value();
 }
 
 void addStrategyVariables(VariableList& list)
@@ -97,7 +98,9 @@ void addModelVariables(VariableList& list)
     list.addOfModel("tie_word_embeddings", &ModelSettings::tiedEmbeddings);
     list.addOfModel("num_experts", &ModelSettings::experts);
     list.addOfModel("num_experts_per_tok", &ModelSettings::expertsPerToken);
-    list.add("num_parameters", parameterCountOf);
+    list.add("num_parameters", parameterCountOf<&ParameterCount::total>);
+    list.add("vision_parameters", parameterCountOf<&ParameterCount::vision>);
+    list.add("mtp_parameters", parameterCountOf<&ParameterCount::mtp>);
 }
 
 void addPlaceVariables(VariableList& list)

@@ -1,9 +1,11 @@
 #include "engine/cost/balance.h"
 
+#include "engine/cost/cut_search.h"
 #include "engine/plan/pipeline_layout.h"
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <numeric>
 
 namespace shardtune {
@@ -39,8 +41,7 @@ public:
             const auto within = [&](const std::vector<double>& sums) {
                 return sums[first + layers[chunk]] - sums[first];
             };
-            chunkSeconds[chunk] = within(m_seconds) + (chunk == 0 ? m_problem.embeddingSeconds : 0) +
-                                  (chunk + 1 == layers.size() ? m_problem.headSeconds : 0);
+            chunkSeconds[chunk] = within(m_seconds) + m_problem.otherSecondsIn(static_cast<int>(chunk));
             stageSeconds[m_stageOfChunk[chunk]] += chunkSeconds[chunk];
             if (!stageBytes.empty()) {
                 stageBytes[m_stageOfChunk[chunk]] +=
@@ -95,24 +96,27 @@ struct Movers {
     /// The slowest chunk that can spare a layer, on the stage that is furthest over its room, or else on the slowest
     /// stage, and on the stage with the slowest chunk.
     std::vector<int> donors;
-    /// The fastest chunk of each stage.
+    /// The fastest chunk of each stage, of those that may have layers.
     std::vector<int> takers;
 };
 
-Movers moversOf(const Loads& loads, const Pipeline& pipeline, std::span<const int> layers)
+Movers moversOf(const Loads& loads, const BalanceProblem& problem, std::span<const int> layers)
 {
+    const Pipeline& pipeline = problem.pipeline;
     Movers movers;
     std::vector<int> slowest;
     for (int stage = 0; stage < pipeline.stages; ++stage) {
         int donor = -1;
-        int taker = pipeline.chunkOf(stage, 0);
-        for (int n = 0; n < pipeline.chunksPerStage; ++n) {
+        int taker = -1;
+        for (int n = 0; n < pipeline.chunksPerStage && pipeline.chunkOf(stage, n) <= problem.lastWithLayers(); ++n) {
             const int chunk = pipeline.chunkOf(stage, n);
-            const bool canSpare = layers[chunk] > (chunk == 0 || chunk + 1 == pipeline.chunks() ? 0 : 1);
+            const bool canSpare = layers[chunk] > problem.leastLayersIn(chunk);
             donor = canSpare && (donor < 0 || loads.chunkSeconds[chunk] > loads.chunkSeconds[donor]) ? chunk : donor;
-            taker = loads.chunkSeconds[chunk] < loads.chunkSeconds[taker] ? chunk : taker;
+            taker = taker < 0 || loads.chunkSeconds[chunk] < loads.chunkSeconds[taker] ? chunk : taker;
         }
-        movers.takers.push_back(taker);
+        if (taker >= 0) {
+            movers.takers.push_back(taker);
+        }
         if (donor >= 0) {
             slowest.push_back(donor);
         }
@@ -128,30 +132,13 @@ Movers moversOf(const Loads& loads, const Pipeline& pipeline, std::span<const in
     return movers;
 }
 
-} // namespace
-
-std::vector<double> layerBytesOfStages(const BalanceProblem& problem, std::span<const int> layers)
+/// Moves one layer at a time for as long as that helps.
+std::vector<int> evenedOut(const BalanceProblem& problem, Loads& loads, std::vector<int> layers)
 {
-    Loads loads(problem);
-    loads.weigh(layers);
-    return loads.stageBytes;
-}
-
-std::vector<int> startingLayersOf(int layers, int chunks)
-{
-    std::vector<int> counts = spreadEvenly(layers + 2, chunks);
-    --counts.front();
-    --counts.back();
-    return counts;
-}
-
-std::vector<int> balanceLayers(const BalanceProblem& problem, std::vector<int> layers)
-{
-    Loads loads(problem);
     for (bool hasImproved = true; hasImproved;) {
         loads.weigh(layers);
         auto best = loads.badness();
-        const auto [donors, takers] = moversOf(loads, problem.pipeline, layers);
+        const auto [donors, takers] = moversOf(loads, problem, layers);
         std::pair<int, int> bestMove;
         hasImproved = false;
         for (std::size_t index = 0; index < donors.size() && !hasImproved; ++index) {
@@ -172,6 +159,57 @@ std::vector<int> balanceLayers(const BalanceProblem& problem, std::vector<int> l
         ++layers[bestMove.second];
     }
     return layers;
+}
+
+} // namespace
+
+std::vector<double> layerBytesOfStages(const BalanceProblem& problem, std::span<const int> layers)
+{
+    Loads loads(problem);
+    loads.weigh(layers);
+    return loads.stageBytes;
+}
+
+double secondsPerMicroBatch(const BalanceProblem& problem, std::span<const int> layers)
+{
+    Loads loads(problem);
+    loads.weigh(layers);
+    return (std::ranges::max(loads.stageSeconds) +
+            problem.pipeline.chunksPerStage * std::ranges::max(loads.chunkSeconds)) /
+           2;
+}
+
+std::vector<int> startingLayersOf(int layers, int chunks, bool mtpStandsApart)
+{
+    std::vector<int> counts = spreadEvenly(layers + 2, mtpStandsApart ? chunks - 1 : chunks);
+    --counts.front();
+    --counts.back();
+    counts.resize(chunks);
+    return counts;
+}
+
+std::vector<int> balanceLayers(const BalanceProblem& problem, std::vector<int> layers)
+{
+    Loads loads(problem);
+    layers = evenedOut(problem, loads, std::move(layers));
+    for (std::optional<CutSearch> search;;) {
+        loads.weigh(layers);
+        const bool fits = loads.badness().front() == 0;
+        // Interleaved chunks hold each other up when they are uneven, which costs more than a faster stage would gain.
+        if (fits && problem.pipeline.chunksPerStage > 1) {
+            return layers;
+        }
+        if (!search) {
+            search.emplace(problem);
+        }
+        const double limit =
+            fits ? std::ranges::max(loads.stageSeconds) * (1 - 1e-6) : std::numeric_limits<double>::infinity();
+        const auto better = search->layoutWithin(limit, layers);
+        if (!better) {
+            return layers;
+        }
+        layers = evenedOut(problem, loads, *better);
+    }
 }
 
 } // namespace shardtune

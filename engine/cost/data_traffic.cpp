@@ -195,7 +195,7 @@ double DataTraffic::beforeUpdate(const StageContents& stage, const PassSeconds& 
 double DataTraffic::betweenEnds() const
 {
     const Composition& c = m_composition;
-    if (c.contents.distinct.front().hasHead) {
+    if (std::ranges::none_of(c.contents.distinct, &StageContents::copiesTable)) {
         return 0;
     }
     const WeightCount& table = c.profile.tiedTable;

@@ -4,12 +4,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace shardtune {
 namespace {
 
-/// Of the embedding, the model's kinds of layer and the head: the time in eighths of the slowest kind's. Rounded like
-/// this, most strategies of one pipeline share a problem, and a layout does not turn on differences within the error.
+/// Of the embedding, the model's kinds of layer, the MTP layers and the head: the time in eighths of the slowest
+/// kind's. Rounded like this, most strategies of one pipeline share a problem, and a layout does not turn on
+/// differences within the error.
 void appendRoundedTimes(std::vector<int>& times, const Composition& c)
 {
     const auto secondsOf = [&](int kind) { return c.times.forward[kind].seconds + c.times.backward[kind].seconds; };
@@ -18,18 +20,25 @@ void appendRoundedTimes(std::vector<int>& times, const Composition& c)
     for (int kind = 1; kind <= kinds; ++kind) {
         slowest = std::max(slowest, secondsOf(kind));
     }
-    for (int kind = 0; kind <= kinds + 1; ++kind) {
-        const double eighths = 8 * secondsOf(kind <= kinds ? kind : c.profile.head()) / slowest;
-        times.push_back(static_cast<int>(std::lround(std::min(eighths, 1e9))));
+    const auto append = [&](double seconds) {
+        times.push_back(static_cast<int>(std::lround(std::min(8 * seconds / slowest, 1e9))));
+    };
+    for (int kind = 0; kind <= kinds; ++kind) {
+        append(secondsOf(kind));
     }
+    append(c.job.model.mtpLayers > 0 ? secondsOf(c.profile.mtp()) : 0);
+    append(secondsOf(c.profile.head()));
 }
 
-BalanceProblem timeProblemOf(const Composition& c)
+BalanceProblem timeProblemOf(const Composition& c, bool mtpStandsApart)
 {
     std::vector<int> times;
     appendRoundedTimes(times, c);
-    BalanceProblem problem{
-        .pipeline = c.pipeline, .embeddingSeconds = 1.0 * times.front(), .headSeconds = 1.0 * times.back()};
+    BalanceProblem problem{.pipeline = c.pipeline,
+                           .embeddingSeconds = 1.0 * times.front(),
+                           .headSeconds = 1.0 * times.back(),
+                           .mtpSeconds = 1.0 * times[times.size() - 2],
+                           .mtpStandsApart = mtpStandsApart};
     for (const int kind : c.job.model.order) {
         problem.layerSeconds.push_back(std::max(1, times[kind + 1]));
     }
@@ -43,10 +52,9 @@ double stateBytesOf(const Composition& c, int kind)
     const auto part = [&](double Bundle::* figure, int shardedFrom) {
         return c.shardingStage() >= shardedFrom ? c.shardOf(weights, figure) : weights.total(figure);
     };
-    const Strategy& strategy = c.job.strategy;
-    return (strategy.offloads(Offloaded::Parameters) ? 0 : part(&Bundle::bytes, 3)) +
+    return (c.job.strategy.offloads(Offloaded::Parameters) ? 0 : part(&Bundle::bytes, 3)) +
            part(&Bundle::trained, 2) * c.profile.gradientBytes +
-           (strategy.offloads(Offloaded::Optimizer) ? 0 : part(&Bundle::stateBytes, 1));
+           (1 - optimizerShareOnHost(c.job)) * part(&Bundle::stateBytes, 1);
 }
 
 void addMemoryOfLayers(BalanceProblem& problem, const Composition& c)
@@ -67,63 +75,93 @@ void addMemoryOfLayers(BalanceProblem& problem, const Composition& c)
     }
 }
 
-} // namespace
-
-LayoutId LayoutChooser::layoutFor(Strategy strategy)
+double spareBytesOn(const Composition& c, std::span<const StageWeights> weights, int stage)
 {
-    strategy.layout.reset();
-    strategy.layout = balancedInTime(m_composer.compose(strategy));
-    return m_composer.inputs().machine.memoryBytes ? fittedInMemory(m_composer.compose(strategy), *strategy.layout)
-                                                   : *strategy.layout;
+    return *c.inputs.machine.memoryBytes * c.inputs.constants.usableMemory -
+           memoryOfStage(c, stage, weights[c.contents.stages[stage].contents], false).parts.total();
 }
 
-LayoutId LayoutChooser::balancedInTime(const Composition& composition)
+/// Moving layers helps only if some stage has too little room and a late one, with less in flight, has some to spare.
+bool isWorthFitting(const Composition& c, std::span<const StageWeights> weights)
 {
-    const Pipeline& pipeline = composition.pipeline;
-    m_key = {pipeline.stages, pipeline.chunksPerStage, scheduleOf(pipeline.schedule).isVShaped ? 1 : 0};
-    appendRoundedTimes(m_key, composition);
-    const auto [entry, isNew] = m_balanced.try_emplace(m_key);
-    if (isNew) {
-        const Model& model = composition.job.model;
-        entry->second =
-            idOf({balanceLayers(timeProblemOf(composition), startingLayersOf(model.layers(), pipeline.chunks())),
-                  model.mtpLayers});
-    }
-    return entry->second;
-}
-
-LayoutId LayoutChooser::fittedInMemory(const Composition& composition, LayoutId balanced)
-{
-    const Composition& c = composition;
-    const double usable = *c.inputs.machine.memoryBytes * c.inputs.constants.usableMemory;
-    const std::span weights = m_composer.stageWeightsOf(c);
-    const auto bytesOn = [&](int stage) {
-        return memoryOfStage(c, stage, weights[c.contents.stages[stage].contents], false).parts.total();
-    };
-    const auto fits = [&](int stage) { return bytesOn(stage) <= usable; };
-    // Moving layers helps only if some stage has too little room and a late one, with less in flight, has some to
-    // spare.
+    const auto fits = [&](int stage) { return spareBytesOn(c, weights, stage) >= 0; };
     const int last = c.pipeline.stages - 1;
-    if (!(fits(last) || fits(last - 1)) || std::ranges::all_of(c.contents.earliestStage, fits)) {
-        return balanced;
-    }
+    return (fits(last) || fits(last - 1)) && !std::ranges::all_of(c.contents.earliestStage, fits);
+}
+
+/// The composition's layout with its layers moved so that every stage fits. Nothing if there is no such layout.
+std::optional<LayoutId> fittedInMemory(const Composition& c, std::span<const StageWeights> weights)
+{
     std::vector<double> spare;
-    for (int stage = 0; stage <= last; ++stage) {
-        spare.push_back(usable - bytesOn(stage));
+    spare.reserve(c.pipeline.stages);
+    for (int stage = 0; stage < c.pipeline.stages; ++stage) {
+        spare.push_back(spareBytesOn(c, weights, stage));
     }
     if (std::accumulate(spare.begin(), spare.end(), 0.0) < 0) {
-        return balanced;
+        return std::nullopt;
     }
 
-    BalanceProblem problem = timeProblemOf(c);
+    PipelineLayout layout = layoutOf(*c.job.strategy.layout);
+    BalanceProblem problem = timeProblemOf(c, layout.mtpStandsApart);
     addMemoryOfLayers(problem, c);
-    PipelineLayout layout = layoutOf(balanced);
     problem.roomBytes = spare;
     std::ranges::transform(layerBytesOfStages(problem, layout.layers), spare, problem.roomBytes.begin(), std::plus());
     layout.layers = balanceLayers(problem, layout.layers);
     const bool fitsNow =
         std::ranges::equal(layerBytesOfStages(problem, layout.layers), problem.roomBytes, std::less_equal());
-    return fitsNow ? idOf(layout) : balanced;
+    return fitsNow ? std::optional(idOf(layout)) : std::nullopt;
+}
+
+} // namespace
+
+LayoutId LayoutChooser::layoutFor(Strategy strategy)
+{
+    strategy.layout.reset();
+    const std::vector<LayoutId>& balanced = balancedInTime(m_composer.compose(strategy));
+    if (!m_composer.inputs().machine.memoryBytes) {
+        return balanced.front();
+    }
+    for (const LayoutId layout : balanced) {
+        strategy.layout = layout;
+        const Composition c = m_composer.compose(strategy);
+        const std::span weights = m_composer.stageWeightsOf(c);
+        if (layout == balanced.front() && !isWorthFitting(c, weights)) {
+            break;
+        }
+        if (const auto fitted = fittedInMemory(c, weights)) {
+            return *fitted;
+        }
+    }
+    return balanced.front();
+}
+
+const std::vector<LayoutId>& LayoutChooser::balancedInTime(const Composition& composition)
+{
+    const Pipeline& pipeline = composition.pipeline;
+    m_key = {pipeline.stages, pipeline.chunksPerStage, scheduleOf(pipeline.schedule).isVShaped ? 1 : 0};
+    appendRoundedTimes(m_key, composition);
+    const auto [entry, isNew] = m_balanced.try_emplace(m_key);
+    std::vector<LayoutId>& layouts = entry->second;
+    if (!isNew) {
+        return layouts;
+    }
+    const Model& model = composition.job.model;
+    const int mostTogether = mostChunksOf(model.layers(), pipeline.stages, false);
+    const bool mustMove = pipeline.chunks() > mostTogether;
+    // Apart from a tied head, the MTP layers would need a third copy of the embedding's table.
+    const bool mayMove = !model.tiedHead && mostChunksOf(model.layers(), pipeline.stages, m_movesMtp) > mostTogether;
+    double fastest = 0;
+    for (const bool isApart : {false, true}) {
+        if (isApart ? mustMove || mayMove : !mustMove) {
+            const BalanceProblem problem = timeProblemOf(composition, isApart);
+            const auto layers = balanceLayers(problem, startingLayersOf(model.layers(), pipeline.chunks(), isApart));
+            const double seconds = secondsPerMicroBatch(problem, layers);
+            layouts.insert(seconds < fastest ? layouts.begin() : layouts.end(),
+                           idOf({layers, model.mtpLayers, isApart}));
+            fastest = seconds;
+        }
+    }
+    return layouts;
 }
 
 } // namespace shardtune

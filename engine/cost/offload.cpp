@@ -9,6 +9,11 @@ double offloadedShareOf(const Job& job)
     return job.strategy.offloads(Offloaded::Activations) ? std::min(1.0, job.options.offloadRatio) : 0;
 }
 
+double optimizerShareOnHost(const Job& job)
+{
+    return job.strategy.offloads(Offloaded::Optimizer) ? job.options.optimizerOffloadRatio : 0;
+}
+
 OffloadSeconds timeOffload(const Composition& composition, const StageContents& stage, const StageWeights& weights,
                            StagePasses passes)
 {
@@ -30,17 +35,17 @@ OffloadSeconds timeOffload(const Composition& composition, const StageContents& 
             eachWay += count * c.profile.layers[kind].forward.leftBytes * offloadedShareOf(c.job);
         }
     }
-    const bool updatesOnHost = strategy.offloads(Offloaded::Optimizer);
-    const double gradients = updatesOnHost ? weights.shard.trained * c.profile.gradientBytes : 0;
+    const Bundle onHost = weights.shard * optimizerShareOnHost(c.job);
+    const double gradients = onHost.trained * c.profile.gradientBytes;
     // From ZeRO-2 on, each micro batch's gradients go to the host.
     const double inBackward = eachWay + (c.shardingStage() >= 2 ? gradients : 0);
     OffloadSeconds seconds{std::max(0.0, eachWay * secondsPerByte - kHiddenShare * passes.forward),
                            std::max(0.0, inBackward * secondsPerByte - kHiddenShare * passes.backward)};
-    if (updatesOnHost) {
+    if (onHost.trained > 0) {
         const double newWeights =
-            strategy.offloads(Offloaded::Parameters) ? 0 : weights.shard.trained * bytesOf(c.job.options.dtype);
+            strategy.offloads(Offloaded::Parameters) ? 0 : onHost.trained * bytesOf(c.job.options.dtype);
         seconds.update = ((c.shardingStage() >= 2 ? 0 : gradients) + newWeights) * secondsPerByte +
-                         weights.shard.updateTraffic / kHostMemoryRate;
+                         onHost.updateTraffic / kHostMemoryRate;
     }
     return seconds;
 }

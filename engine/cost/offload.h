@@ -7,6 +7,9 @@ namespace shardtune {
 /// The share of the layers' saved activations that wait in the host's memory.
 double offloadedShareOf(const Job& job);
 
+/// The share of the weights whose optimizer state and update are on the host.
+double optimizerShareOnHost(const Job& job);
+
 /// The time that a stage waits for its host.
 struct OffloadSeconds {
     /// In each pass of a micro batch.

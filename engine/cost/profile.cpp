@@ -146,7 +146,7 @@ std::vector<Parameter> inReductionOrder(const Program& program)
 ModelProfile profileWeights(const Program& program, const LayerPlan& plan)
 {
     const Model& model = program.job.model;
-    ModelProfile profile{.layers = std::vector<LayerProfile>(model.layers() + 2)};
+    ModelProfile profile{.layers = std::vector<LayerProfile>(headLayerOf(model) + 1)};
     std::vector<std::vector<TensorId>> own(profile.layers.size());
     std::vector<TensorId> tied;
     for (const Parameter& parameter : inReductionOrder(program)) {
@@ -168,17 +168,19 @@ ModelProfile profileWeights(const Program& program, const LayerPlan& plan)
         return countWeights(program, bundles, weights, bucketElements);
     };
     profile.tiedTable = count(tied);
+    const int tableReader = model.mtpLayers > 0 && !model.tiedHead ? profile.mtp() : profile.head();
     for (int kind = 0; kind <= profile.head(); ++kind) {
         LayerProfile& layer = profile.layers[kind];
         layer.weights = layer.weightsRead = count(own[kind]);
-        layer.largestWeight = std::ranges::max(layer.weightSizes);
-        if (kind == profile.head()) {
+        layer.largestWeight = layer.weightSizes.empty() ? 0 : std::ranges::max(layer.weightSizes);
+        if (kind == tableReader) {
             layer.weightsRead = layer.weights + profile.tiedTable;
             layer.largestWeight = std::max(layer.largestWeight, profile.tiedTable.total());
             own[kind].insert(own[kind].end(), tied.begin(), tied.end());
         }
         layer.readInBackward = count(neededInBackward(program, kind, own[kind]));
-        layer.recomputed = kind <= std::ssize(model.kinds) ? plan.recomputed : 0;
+        const bool isSpared = kind == profile.head() || (plan.sparesLayers && kind > std::ssize(model.kinds));
+        layer.recomputed = isSpared ? 0 : plan.recomputed;
     }
     return profile;
 }

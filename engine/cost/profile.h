@@ -81,13 +81,13 @@ struct WeightCount {
     WeightCount operator*(double times) const { return {common * times, ofExperts * times}; }
 };
 
-/// One kind of layer, the embedding or the head, summarised for one micro batch.
+/// One kind of layer, the embedding, all MTP layers or the head, summarised for one micro batch.
 struct LayerProfile {
     PassProfile forward;
     PassProfile backward;
-    /// For the head, without the embedding's table.
+    /// For the MTP layers and the head, without the embedding's table.
     WeightCount weights;
-    /// With it, if the head reads it.
+    /// With it: for the head if that is tied to it, and otherwise for the MTP layers.
     WeightCount weightsRead;
     /// The weights that ZeRO-3 gathers again for the backward pass.
     WeightCount readInBackward;
@@ -105,10 +105,10 @@ struct LayerProfile {
 
 /// The parallelizer's program for one layer of each kind, summarised. It holds for all strategies with one LayerPlan.
 struct ModelProfile {
-    /// The embedding, the model's kinds of layer, those again without recompute if the plan spares layers, and the
-    /// head.
+    /// The embedding, the model's kinds of layer, those again without recompute if the plan spares layers, the MTP
+    /// layers if there are any, and the head.
     std::vector<LayerProfile> layers;
-    /// The embedding's table, if the head reads it too.
+    /// The embedding's table, if the head or the MTP layers read it too.
     WeightCount tiedTable;
     /// Per trained weight.
     double gradientBytes = 0;
@@ -118,6 +118,8 @@ struct ModelProfile {
 
     static constexpr int kEmbedding = 0;
     int head() const { return static_cast<int>(layers.size()) - 1; }
+    /// For a model that has MTP layers.
+    int mtp() const { return head() - 1; }
 };
 
 ModelProfile profileOf(const Model& model, const ProgramOptions& options, const LayerPlan& plan);

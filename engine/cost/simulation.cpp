@@ -37,6 +37,8 @@ public:
           m_links(composition.links),
           m_stage(stage),
           m_contents(composition.contents.distinct[composition.contents.stages[stage].contents]),
+          m_tableHolders(
+              1 + static_cast<int>(std::ranges::count_if(composition.contents.distinct, &StageContents::copiesTable))),
           m_program(
               parallelize(withKeyValueCopies(composition.job),
                           Mesh(composition.job.strategy, composition.job.options.rankOrder).rankAt({.stage = stage}))),
@@ -161,7 +163,7 @@ private:
     {
         std::map<int, double>& arrived = exchange.meetings[{group, m_meetings[group]}];
         arrived[m_stage] = now();
-        m_hasArrived = std::ssize(arrived) < (group == Group::Ends ? 2 : m_program.job.strategy.pp);
+        m_hasArrived = std::ssize(arrived) < (group == Group::Ends ? m_tableHolders : m_program.job.strategy.pp);
         if (m_hasArrived) {
             return false;
         }
@@ -222,6 +224,8 @@ private:
     const MeshLinks& m_links;
     int m_stage;
     const StageContents& m_contents;
+    /// The stages that have the embedding's table.
+    int m_tableHolders;
     Program m_program;
     Routines m_routines;
     std::vector<Work> m_work;

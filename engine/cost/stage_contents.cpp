@@ -17,9 +17,14 @@ void appendRun(LayerRuns& runs, LayerRun run)
     }
 }
 
+std::optional<LayoutId> layoutIn(const PipelinePlan& plan)
+{
+    return plan.layout == kUnset ? std::nullopt : std::optional(static_cast<LayoutId>(plan.layout));
+}
+
 std::vector<LayerRuns> runsOfChunks(const Model& model, StageSplit split, const PipelinePlan& plan)
 {
-    const auto layout = plan.layout == kUnset ? std::nullopt : std::optional(static_cast<LayoutId>(plan.layout));
+    const auto layout = layoutIn(plan);
     const auto kinds = static_cast<int>(model.kinds.size());
     const bool sparesLayers = plan.recomputeLayers != kUnset;
     std::vector<LayerRuns> chunks;
@@ -31,7 +36,11 @@ std::vector<LayerRuns> runsOfChunks(const Model& model, StageSplit split, const 
         }
     }
     chunks.front().insert(chunks.front().begin(), {ModelProfile::kEmbedding});
-    chunks.back().push_back({1 + kinds * (sparesLayers ? 2 : 1)});
+    int nextKind = 1 + kinds * (sparesLayers ? 2 : 1);
+    if (model.mtpLayers > 0) {
+        chunks[mtpChunkOf(static_cast<int>(chunks.size()), layout)].push_back({nextKind++});
+    }
+    chunks.back().push_back({nextKind});
     return chunks;
 }
 
@@ -50,14 +59,14 @@ void addChunk(StageContents& stage, const LayerRuns& chunk)
     }
 }
 
-void countSend(Sends& sends, const Pipeline& pipeline, int from, int to)
+void countSend(Sends& sends, const Pipeline& pipeline, int from, int to, int states)
 {
     if (to < 0 || to >= pipeline.chunks() || pipeline.stageOf(to) == pipeline.stageOf(from)) {
         return;
     }
     const bool isOnward =
         scheduleOf(pipeline.schedule).isVShaped ? pipeline.stageOf(to) > pipeline.stageOf(from) : to > from;
-    ++(isOnward ? sends.onward : sends.back);
+    (isOnward ? sends.onward : sends.back) += states;
 }
 
 } // namespace
@@ -74,6 +83,9 @@ PipelineContents contentsOf(const Model& model, StageSplit split, const Pipeline
 {
     const Pipeline pipeline{static_cast<ScheduleId>(plan.schedule), plan.stages, plan.chunksPerStage};
     const std::vector<LayerRuns> chunks = runsOfChunks(model, split, plan);
+    const int mtpChunk = mtpChunkOf(pipeline.chunks(), layoutIn(plan));
+    // The MTP layers each add a hidden state to what their chunk passes on.
+    const auto statesAfter = [&](int chunk) { return chunk == mtpChunk ? 1 + model.mtpLayers : 1; };
     PipelineContents contents;
     for (int stage = 0; stage < plan.stages; ++stage) {
         StageContents held{.hasEmbedding = stage == 0, .hasHead = stage == pipeline.stageOf(pipeline.chunks() - 1)};
@@ -81,10 +93,12 @@ PipelineContents contentsOf(const Model& model, StageSplit split, const Pipeline
         for (int n = 0; n < plan.chunksPerStage; ++n) {
             const int chunk = pipeline.chunkOf(stage, n);
             addChunk(held, chunks[chunk]);
-            countSend(placed.inForward, pipeline, chunk, chunk + 1);
-            countSend(placed.inBackward, pipeline, chunk, chunk - 1);
+            countSend(placed.inForward, pipeline, chunk, chunk + 1, statesAfter(chunk));
+            countSend(placed.inBackward, pipeline, chunk, chunk - 1, statesAfter(chunk - 1));
         }
-        held.layers -= (held.hasEmbedding ? 1 : 0) + (held.hasHead ? 1 : 0);
+        const bool hasMtp = model.mtpLayers > 0 && stage == pipeline.stageOf(mtpChunk);
+        held.layers -= (held.hasEmbedding ? 1 : 0) + (hasMtp ? 1 : 0) + (held.hasHead ? 1 : 0);
+        held.copiesTable = !held.hasEmbedding && (hasMtp || (held.hasHead && model.tiedHead));
         // Where the weights' gradients are put off, a later stage may hold more than an earlier one.
         const auto like = scheduleOf(pipeline.schedule).splitsBackward ? contents.distinct.end()
                                                                        : std::ranges::find(contents.distinct, held);
@@ -99,7 +113,7 @@ PipelineContents contentsOf(const Model& model, StageSplit split, const Pipeline
 
 WeightCount weightsOn(const StageContents& stage, const ModelProfile& profile)
 {
-    WeightCount weights = stage.hasHead && !stage.hasEmbedding ? profile.tiedTable : WeightCount();
+    WeightCount weights = stage.copiesTable ? profile.tiedTable : WeightCount();
     for (const auto& [kind, count] : stage.totals) {
         weights = weights + profile.layers[kind].weights * count;
     }

@@ -33,15 +33,17 @@ struct StageContents {
     LayerRuns runs;
     /// One for each kind that it has, with the total.
     LayerRuns totals;
-    /// Without the embedding and the head.
+    /// Without the embedding, the MTP layers and the head.
     int layers = 0;
     bool hasEmbedding = false;
     bool hasHead = false;
+    /// It has a copy of the embedding's table, for a tied head or for the MTP layers.
+    bool copiesTable = false;
 
     bool operator==(const StageContents&) const = default;
 };
 
-/// How many transfers of one micro batch a stage sends to the stage after it, and to the one before it.
+/// How many hidden states of one micro batch a stage sends to the stage after it, and to the one before it.
 struct Sends {
     int onward = 0;
     int back = 0;

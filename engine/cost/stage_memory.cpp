@@ -225,9 +225,8 @@ double largestSegmentOf(const Composition& c, const StageContents& stage, const 
     }
     const ModelProfile& profile = c.profile;
     const WeightCount first = stage.hasEmbedding ? profile.layers.front().weights : WeightCount();
-    const WeightCount last =
-        stage.hasHead ? profile.layers.back().weights + (stage.hasEmbedding ? WeightCount() : profile.tiedTable)
-                      : WeightCount();
+    const WeightCount last = (stage.hasHead ? profile.layers.back().weights : WeightCount()) +
+                             (stage.copiesTable ? profile.tiedTable : WeightCount());
     const WeightCount layers = weights + (first + last) * -1;
     const auto withLayers = [&](const WeightCount& end, double tensors) {
         return end.total() + std::clamp((tensors - tensorsOf(end)) / tensorsOf(layers), 0.0, 1.0) * layers.total();
@@ -261,7 +260,7 @@ double mostOwnedWeights(const ModelProfile& profile, const StageContents& stage,
             sizes.insert(sizes.end(), count, size);
         }
     }
-    if (stage.hasHead && !stage.hasEmbedding) {
+    if (stage.copiesTable) {
         sizes.push_back(profile.tiedTable.total());
     }
     std::ranges::sort(sizes, std::greater());
@@ -298,12 +297,12 @@ StageMemory memoryOfStage(const Composition& composition, int stage, const Stage
         memory[Weights] = c.shardingStage() == 3 ? shard.bytes : weights.held.total(&Bundle::bytes);
     }
     // The host's optimizer takes each layer's gradients as soon as ZeRO-2 or ZeRO-3 has reduced them.
-    const bool updatesOnHost = strategy.offloads(Offloaded::Optimizer);
+    const double onDevice = 1 - optimizerShareOnHost(c.job);
     const bool shardsGradients = c.shardingStage() >= 2 || strategy.offloads(Offloaded::Parameters);
-    memory[Gradients] = (shardsGradients ? (updatesOnHost ? 0 : shard.trained) : trained) *
-                        (c.profile.gradientBytes + constants.stateBytes);
+    memory[Gradients] =
+        (shardsGradients ? onDevice * shard.trained : trained) * (c.profile.gradientBytes + constants.stateBytes);
     const double snapshot = c.gradientSync() == GradientSync::LocalSgd ? sizeof(float) : 0;
-    memory[Optimizer] = updatesOnHost ? 0 : shard.stateBytes + shard.trained * (constants.optimizerBytes + snapshot);
+    memory[Optimizer] = onDevice * (shard.stateBytes + shard.trained * (constants.optimizerBytes + snapshot));
 
     LiveBytes live{.buffers = bytesInUpdate(c, c.contents.distinct[c.contents.stages[stage].contents], weights.held)};
     double hiddenCopy = 0;

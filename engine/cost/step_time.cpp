@@ -10,7 +10,7 @@ double updateBytes(const Composition& c, const StageWeights& weights)
 {
     const double trained = weights.held.total(&Bundle::trained);
     const double gradients = (c.shardingStage() >= 2 ? weights.shard.trained : trained) * c.profile.gradientBytes;
-    const double bytes = gradients + (c.job.strategy.offloads(Offloaded::Optimizer) ? 0 : weights.shard.updateTraffic);
+    const double bytes = gradients + (1 - optimizerShareOnHost(c.job)) * weights.shard.updateTraffic;
     switch (c.gradientSync().value_or(GradientSync::Bucketed)) {
     case GradientSync::Fused:
         // The gradients are copied into a zeroed segment and out again.

@@ -23,11 +23,12 @@ public:
             x = buildLayer(m_graph, m_model.layer(index), x);
         }
         enterLayer(m_model.layers() + 1);
+        // The weights that merge the streams count among the model's own, also where they run with the MTP layers.
+        m_graph.context.prefix = "head.";
         x = mergeStreams(m_graph, x);
-        head(x);
-        for (int depth = 1; depth <= m_model.mtpLayers && m_program.trains(); ++depth) {
-            m_graph.context.prefix = concat(kMtpPrefix, depth, '.');
-            x = mtpLayer(x);
+        if (m_model.mtpLayers > 0) {
+            mtpLayersAndHeads(x);
+        } else {
             head(x);
         }
         return m_graph.finish();
@@ -68,12 +69,31 @@ private:
         return m_graph.emit(OpKind::Join, inputs, "with_images", m_model.hidden);
     }
 
+    /// As in Megatron, the MTP layers pass all hidden states on as one tensor, and the head computes a loss for each.
+    void mtpLayersAndHeads(TensorId x)
+    {
+        const int depths = m_program.trains() ? m_model.mtpLayers : 0;
+        std::vector<TensorId> states = {x};
+        for (int depth = 1; depth <= depths; ++depth) {
+            m_graph.context.prefix = concat(kMtpPrefix, depth, '.');
+            states.push_back(mtpLayer(states.back()));
+        }
+        enterLayer(m_model.layers() + 1);
+        const TensorId all = m_graph.emit(OpKind::Join, states, "states", std::ssize(states) * m_model.hidden);
+        enterLayer(headLayerOf(m_model));
+        for (int depth = 0; depth <= depths; ++depth) {
+            m_graph.context.prefix = depth > 0 ? concat(kMtpPrefix, depth, '.') : "head.";
+            head(m_graph.emit(OpKind::Join, {all}, "state", m_model.hidden));
+        }
+    }
+
     /// Merges the hidden state with the next token's embedding, and runs one more layer on that.
     TensorId mtpLayer(TensorId x)
     {
+        // This comes first, so that the backward pass ends with the gradient that goes to the chunk before.
+        const TensorId hidden = m_graph.norm(x, "hidden_norm");
         const TensorId next = m_graph.norm(lookUpTokens(), "embedding_norm");
-        const TensorId both = m_graph.emit(OpKind::Join, {m_graph.norm(x, "hidden_norm"), next}, "joined",
-                                           2 * std::int64_t{m_model.hidden});
+        const TensorId both = m_graph.emit(OpKind::Join, {hidden, next}, "joined", 2 * std::int64_t{m_model.hidden});
         const TensorId merged = m_graph.linear(both, "merge", m_model.hidden, {.adaptedFrom = std::nullopt});
         const TensorId streams = spreadOverStreams(m_graph, merged);
         return mergeStreams(m_graph, buildLayer(m_graph, m_model.kinds.at(m_model.mtpKind), streams));
@@ -146,12 +166,20 @@ Program serialProgram(const Job& job)
     return DecoderBuilder(job).build();
 }
 
+int headLayerOf(const Model& model)
+{
+    return model.layers() + (model.mtpLayers > 0 ? 2 : 1);
+}
+
 std::string layerName(const Model& model, int layer)
 {
     if (layer == 0) {
         return "embedding";
     }
-    return layer > model.layers() ? "head" : concat("layer", layer);
+    if (layer == headLayerOf(model)) {
+        return "head";
+    }
+    return layer > model.layers() ? std::string(kMtpPrefix) : concat("layer", layer);
 }
 
 Model withOneLayerOfEachKind(Model model)

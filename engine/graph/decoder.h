@@ -8,11 +8,14 @@ namespace shardtune {
 /// cost model prices it, and the parameters are counted in it.
 Program serialProgram(const Job& job);
 
-/// "embedding", "layer3" or "head": the prefix of the names of a layer's tensors.
+/// The head's Site::layer.
+int headLayerOf(const Model& model);
+
+/// "embedding", "layer3", "mtp" or "head": the prefix of the names of a layer's tensors.
 std::string layerName(const Model& model, int layer);
 
-/// The names of the MTP layers' tensors start with this. Those layers are part of the head.
-inline constexpr std::string_view kMtpPrefix = "head.mtp";
+/// The names of the MTP layers' tensors start with this.
+inline constexpr std::string_view kMtpPrefix = "mtp";
 /// The same for the vision tower, which is part of the embedding.
 inline constexpr std::string_view kVisionPrefix = "embedding.vision.";
 

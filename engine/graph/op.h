@@ -120,7 +120,7 @@ struct Routing {
 /// Where an operation stands in a program.
 struct Site {
     Phase phase = Phase::Forward;
-    /// 0 is the embedding, 1 to L the layers, and L + 1 the head.
+    /// 0 is the embedding and 1 to L are the layers. Then come all MTP layers as one, if there are any, and the head.
     int layer = 0;
     /// The model chunk that holds the layer.
     int chunk = 0;

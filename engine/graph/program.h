@@ -14,7 +14,7 @@ struct Parameter {
     TensorId gradient = kNoTensor;
     /// The first layer that uses it.
     int layer = 0;
-    /// A tied embedding that the first and the last stage both hold.
+    /// The embedding's table, where a later stage has a copy for a tied head or for MTP layers.
     bool sharedByEnds = false;
 };
 

@@ -91,7 +91,7 @@ Strategy strategyOfRow(const TableRow& row, const CostInputs& inputs)
     if (row.hasColumn("pipeline_layout") && !strategy.layout && strategy.pp > 1 &&
         strategy.pp <= (layers + 2) / strategy.vpp && layers % (strategy.pp * strategy.vpp) != 0) {
         Composer composer(inputs, nullptr);
-        strategy.layout = LayoutChooser(composer).layoutFor(strategy);
+        strategy.layout = LayoutChooser(composer, false).layoutFor(strategy);
     }
     return strategy;
 }

@@ -112,12 +112,14 @@ private:
                 return s.vpp > 1 && s.accumulationSteps(batch) % s.pp != 0 &&
                        !(s.schedule && scheduleOf(*s.schedule).isVShaped);
             });
-        // The embedding and the head may each have a chunk to themselves. Split by cost, only the head may.
-        const int spare = m_facts.takesLayouts ? 2 : 0;
+        // Split by cost, the head may have a chunk to itself.
         const int spareByCost = m_facts.options.stageSplit == StageSplit::ByCost ? 1 : 0;
         const std::string tooManyChunks = concat("PP x VPP is too many model chunks for the ", layers, " layers");
         add("stages_have_layers", kPreset | (m_facts.takesLayouts ? kPaddle : 0), DimensionId::Vpp, tooManyChunks,
-            [most = layers + spare](const Strategy& s) { return s.pp > most / s.vpp; });
+            [layers, isUneven = m_facts.takesLayouts,
+             movesMtp = m_facts.takesMtpApart && m_facts.mtpLayers > 0](const Strategy& s) {
+                return s.pp > (isUneven ? mostChunksOf(layers, s.pp, movesMtp) : layers) / s.vpp;
+            });
         add("chunks_have_layers", kGraph, DimensionId::Layout, tooManyChunks,
             [most = layers + spareByCost](const Strategy& s) { return !s.layout && s.pp > most / s.vpp; });
         add("vpp_within_layers", kTable, DimensionId::Vpp, concat("VPP is above the ", layers, " layers"),
@@ -146,16 +148,19 @@ private:
             });
         add("layout_has_the_layers", kAll, DimensionId::Layout,
             concat("the pipeline_layout does not have the model's ", counted(m_facts.layers, "layer"), " and ",
-                   counted(m_facts.mtpLayers, "MTP layer"), ", with a layer in each chunk but the first and the last"),
+                   counted(m_facts.mtpLayers, "MTP layer"), ", or has an empty chunk"),
             [layers = m_facts.layers, mtpLayers = m_facts.mtpLayers](const Strategy& s) {
                 if (!s.layout) {
                     return false;
                 }
                 const PipelineLayout& layout = layoutOf(*s.layout);
-                const std::vector<int>& counts = layout.layers;
-                return layout.total() != layers || layout.mtpLayers != mtpLayers ||
-                       (counts.size() > 2 && std::count(counts.begin() + 1, counts.end() - 1, 0) > 0);
+                return layout.total() != layers || layout.mtpLayers != mtpLayers || layout.hasEmptyChunk();
             });
+        if (!m_facts.takesMtpApart) {
+            add("mtp_stays_with_head", kPreset | kLaunch, DimensionId::Layout,
+                "the preset cannot give this job's MTP layers another model chunk than the head's",
+                [](const Strategy& s) { return s.layout && layoutOf(*s.layout).mtpStandsApart; });
+        }
         add("rings_exist", kGraph, DimensionId::Rings, concat("nrings is above ", kMaxRings),
             [](const Strategy& s) { return s.rings > kMaxRings; });
     }

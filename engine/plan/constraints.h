@@ -54,6 +54,8 @@ struct JobFacts {
     std::optional<int> etp;
     /// Whether the layers can be cut into model chunks of any size.
     bool takesLayouts = false;
+    /// Whether the MTP layers can be in another model chunk than the head.
+    bool takesMtpApart = true;
     /// The ranks within which TP must stay, and the most pipeline stages, where the config asks for that.
     std::optional<int> tpWithin;
     std::optional<int> mostStages;

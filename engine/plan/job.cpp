@@ -62,9 +62,14 @@ Setting<Owner> numberSetting(std::string_view name, Number Owner::* member)
 template <typename Owner>
 Setting<Owner> shareSetting(std::string_view name, double Owner::* member)
 {
-    const Setting<Owner> number = numberSetting(name, member);
-    return {name, "a number above 0 and at most 1", number.write, [=](Owner& owner, const std::string& text) {
-                return parseNumber(text) <= 1.0 && number.read(owner, text);
+    return {name, "a number from 0 to 1", [=](const Owner& owner) { return concat(owner.*member); },
+            [=](Owner& owner, const std::string& text) {
+                const double share = parseNumber(text).value_or(-1);
+                const bool valid = share >= 0 && share <= 1;
+                if (valid) {
+                    owner.*member = share;
+                }
+                return valid;
             }};
 }
 
@@ -95,6 +100,7 @@ const std::vector<Setting<ProgramOptions>>& optionSettings()
         choiceSetting("optimizer", &ProgramOptions::optimizer, kOptimizerNames),
         choiceSetting("optimizer_state_dtype", &ProgramOptions::momentType, kFloatTypeNames),
         shareSetting("offload_ratio", &ProgramOptions::offloadRatio),
+        shareSetting("optimizer_offload_ratio", &ProgramOptions::optimizerOffloadRatio),
         numberSetting("context_sharding_stage", &ProgramOptions::contextStage),
     };
     return settings;

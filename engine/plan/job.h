@@ -93,6 +93,8 @@ struct ProgramOptions {
     DataType momentType = DataType::Float32;
     /// The share of the saved activations that their offload moves to the host.
     double offloadRatio = 1;
+    /// The share of the weights whose optimizer state and update its offload moves to the host.
+    double optimizerOffloadRatio = 1;
     /// The ZeRO stage where only the CP ranks shard: 1 in Megatron, and 3 under FSDP.
     int contextStage = 1;
 

@@ -88,7 +88,8 @@ std::optional<PipelineLayout> parseMegatronLayout(std::string_view text)
         return std::nullopt;
     }
     PipelineLayout layout{{0}};
-    for (symbols.pop_back(); symbols.ends_with('m'); symbols.pop_back()) {
+    layout.mtpStandsApart = symbols.ends_with("m|l");
+    for (symbols.resize(symbols.size() - (layout.mtpStandsApart ? 2 : 1)); symbols.ends_with('m'); symbols.pop_back()) {
         ++layout.mtpLayers;
     }
     for (const char symbol : symbols.substr(1)) {
@@ -100,13 +101,14 @@ std::optional<PipelineLayout> parseMegatronLayout(std::string_view text)
             return std::nullopt;
         }
     }
+    layout.layers.insert(layout.layers.end(), layout.mtpStandsApart ? 1 : 0, 0);
     return layout;
 }
 
 std::optional<PipelineLayout> parseShortLayout(std::string_view text)
 {
-    PipelineLayout layout;
-    for (; text.ends_with('m'); text.remove_suffix(1)) {
+    PipelineLayout layout{.mtpStandsApart = text.ends_with("m+0")};
+    for (text.remove_suffix(layout.mtpStandsApart ? 2 : 0); text.ends_with('m'); text.remove_suffix(1)) {
         ++layout.mtpLayers;
     }
     for (const std::string& term : split(text, '+')) {
@@ -122,6 +124,7 @@ std::optional<PipelineLayout> parseShortLayout(std::string_view text)
     }
     const bool isSound =
         !layout.layers.empty() && std::accumulate(layout.layers.begin(), layout.layers.end(), 0.0) <= kMaxLayers;
+    layout.layers.insert(layout.layers.end(), layout.mtpStandsApart ? 1 : 0, 0);
     return isSound ? std::optional(layout) : std::nullopt;
 }
 
@@ -130,6 +133,12 @@ std::optional<PipelineLayout> parseShortLayout(std::string_view text)
 int PipelineLayout::total() const
 {
     return std::accumulate(layers.begin(), layers.end(), 0);
+}
+
+bool PipelineLayout::hasEmptyChunk() const
+{
+    // The first chunk has the embedding, and those from mtpChunk() on have the MTP layers or the head.
+    return mtpChunk() > 1 && std::count(layers.begin() + 1, layers.begin() + mtpChunk(), 0) > 0;
 }
 
 LayoutId idOf(const PipelineLayout& layout)
@@ -157,9 +166,14 @@ std::vector<int> spreadEvenly(int layers, int chunks)
     return counts;
 }
 
+int mostChunksOf(int layers, int stages, bool mtpCanStandApart)
+{
+    return layers + 2 + (mtpCanStandApart && stages > 2 ? 1 : 0);
+}
+
 std::string megatronTextOf(const PipelineLayout& layout)
 {
-    const std::span layers(layout.layers);
+    const std::span layers = std::span(layout.layers).first(layout.mtpChunk() + 1);
     std::string text = 'E' + repeatedSymbol('t', layers.front());
     if (layers.size() > 1) {
         text += '|';
@@ -169,15 +183,15 @@ std::string megatronTextOf(const PipelineLayout& layout)
         });
         text += repeatedSymbol('t', layers.back());
     }
-    return text + repeatedSymbol('m', layout.mtpLayers) + 'L';
+    return text + repeatedSymbol('m', layout.mtpLayers) + (layout.mtpStandsApart ? "|L" : "L");
 }
 
 std::string shortTextOf(const PipelineLayout& layout)
 {
     std::vector<std::string> terms;
-    visitRuns(layout.layers,
+    visitRuns(std::span(layout.layers).first(layout.mtpChunk() + 1),
               [&](int count, int chunks) { terms.push_back(chunks > 1 ? concat(count, '*', chunks) : concat(count)); });
-    return join(terms, "+") + std::string(layout.mtpLayers, 'm');
+    return join(terms, "+") + std::string(layout.mtpLayers, 'm') + (layout.mtpStandsApart ? "+0" : "");
 }
 
 std::optional<PipelineLayout> parseLayout(std::string_view text)

@@ -47,12 +47,20 @@ std::vector<int> layersPerChunk(const Job& job)
     return layersPerChunk(job.model, job.strategy.pp * job.strategy.vpp, job.strategy.layout, job.options.stageSplit);
 }
 
+int mtpChunkOf(int chunks, std::optional<LayoutId> layout)
+{
+    return layout ? layoutOf(*layout).mtpChunk() : chunks - 1;
+}
+
 std::vector<int> chunkOfEachLayer(const Job& job)
 {
     const std::vector<int> counts = layersPerChunk(job);
     std::vector<int> chunks = {0};
     for (int chunk = 0; chunk < std::ssize(counts); ++chunk) {
         chunks.insert(chunks.end(), counts[chunk], chunk);
+    }
+    if (job.model.mtpLayers > 0) {
+        chunks.push_back(mtpChunkOf(static_cast<int>(counts.size()), job.strategy.layout));
     }
     chunks.push_back(static_cast<int>(counts.size()) - 1);
     return chunks;

@@ -8,7 +8,10 @@ namespace shardtune {
 std::vector<int> layersPerChunk(const Model& model, int chunks, std::optional<LayoutId> layout, StageSplit split);
 std::vector<int> layersPerChunk(const Job& job);
 
-/// The model chunk of the embedding, of each layer, and of the head, indexed as Site::layer.
+/// The model chunk that holds the MTP layers, if the model has any.
+int mtpChunkOf(int chunks, std::optional<LayoutId> layout);
+
+/// The model chunk of the embedding, of each layer, of the MTP layers and of the head, indexed as Site::layer.
 std::vector<int> chunkOfEachLayer(const Job& job);
 
 } // namespace shardtune

@@ -17,7 +17,8 @@ ColumnOf<Strategy> settingColumn(const StrategyColumn& setting)
     return {{.name = setting.key,
              .heading = setting.term,
              .isNamedByUser = setting.dimension == nullptr,
-             .shorten = isLayout ? asSum : nullptr},
+             .shorten = isLayout ? asSum : nullptr,
+             .needsSeveral = setting.dimension == &dimensionOf(DimensionId::Stage) ? "sharding_degree" : ""},
             [setting](const Strategy& strategy) { return setting.valueIn(strategy); },
             {setting.term, isCount, setting.label}};
 }

@@ -55,7 +55,7 @@ std::string htmlOf(const Section& section)
         lines.front() += fmt::format("<th{}>{}</th>", look, escapedForHtml(column.heading));
         for (std::size_t row = 0; row < table.rows.size(); ++row) {
             lines[row + 1] +=
-                fmt::format("<td{}>{}</td>", look, escapedForHtml(shownText(table.rows[row][index], column)));
+                fmt::format("<td{}>{}</td>", look, escapedForHtml(shownText(table, table.rows[row], index)));
         }
     }
     return concat(textElement("h3", section.title), "\n<table>\n", join(lines, "</tr>\n"), "</tr>\n</table>\n");

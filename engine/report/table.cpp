@@ -7,8 +7,16 @@
 
 namespace shardtune {
 
-std::string shownText(const Value& value, const Column& column)
+std::string shownText(const Table& table, const std::vector<Value>& row, std::size_t index)
 {
+    const Column& column = table.columns[index];
+    const Value& value = row[index];
+    if (!column.needsSeveral.empty()) {
+        const auto ranks = std::ranges::find(table.columns, column.needsSeveral, &Column::name);
+        if (ranks != table.columns.end() && row[ranks - table.columns.begin()] == Value(std::int64_t{1})) {
+            return "-";
+        }
+    }
     if (const auto* text = std::get_if<std::string>(&value); text != nullptr && column.shorten != nullptr) {
         return column.shorten(*text);
     }

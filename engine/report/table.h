@@ -20,6 +20,8 @@ struct Column {
     bool isNamedByUser = false;
     /// How a table for people shows a text. Null: as it is.
     std::string (*shorten)(const std::string&) = nullptr;
+    /// The name of a column that counts ranks. Where that is 1, this one has no effect, and people are not shown it.
+    std::string needsSeveral;
 };
 
 struct Table {
@@ -37,7 +39,7 @@ struct Section {
 };
 
 /// A cell for people.
-std::string shownText(const Value& value, const Column& column);
+std::string shownText(const Table& table, const std::vector<Value>& row, std::size_t index);
 
 /// Such a column is aligned to the right.
 bool holdsNumbers(const Table& table, std::size_t column);

@@ -85,15 +85,6 @@ void requireAgreement(const char* what, std::optional<int> wanted, const std::op
     }
 }
 
-void requireSameModel(const char* key, std::optional<int> size, const std::optional<StatedCount>& stated)
-{
-    if (size && stated && *size != stated->value) {
-        throw InputError(fmt::format("the model (--model) has a {} of {}, but the command trains another ({}); name "
-                                     "the config.json of the model that it trains",
-                                     key, *size, stated->source));
-    }
-}
-
 void requireIfUnreadable(const char* what, const char* option, bool isGiven, const std::string& source,
                          std::vector<std::string>& lacking)
 {
@@ -113,8 +104,10 @@ void takeJobFromCommand(Json& model, const NewConfigRequest& request, const Conf
     const StatedJob stated = statedJobOf(config);
     requireAgreement("the global batch (--global-batch)", request.globalBatch, stated.globalBatch);
     requireAgreement("the sequence length (--seq-length)", request.sequenceLength, stated.sequenceLength);
-    requireSameModel("num_layers", config.model.layers, stated.layers);
-    requireSameModel("hidden_size", config.model.hiddenSize, stated.hiddenSize);
+    if (const auto conflict = modelConflictOf(config)) {
+        throw InputError(
+            concat("the model (--model) ", *conflict, "; name the config.json of the model that it trains"));
+    }
     std::vector<std::string> lacking;
     requireIfUnreadable("global batch", "--global-batch", request.globalBatch.has_value(), stated.unreadableBatchSource,
                         lacking);

@@ -44,6 +44,9 @@ RunPlan draftPlan(const Json& document, const RunRequest& request, PlanChecks ch
     try {
         Config& config = plan.config.emplace(readConfig(document, request.configFile, warnings, countGpus));
         adaptToRequest(config, request);
+        if (!request.isStored && !request.remeasures && !request.isFullTraining) {
+            refuseAnotherModel(config);
+        }
         if (request.only.empty()) {
             plan.space = buildSpace(config);
             if (checks >= PlanChecks::Candidates) {

@@ -27,6 +27,8 @@ struct RunRequest {
     std::optional<Strategy> baseline;
     /// The training that follows a search. It writes where its command says, and keeps what it writes.
     bool isFullTraining = false;
+    /// The config is a stored run's, which cannot be corrected any more.
+    bool isStored = false;
 };
 
 /// How much of a config is checked. Each level includes those before it.

@@ -75,6 +75,19 @@ Json withBoundsFilledIn(const Field& range, const NamedFormulas& names, const Sc
     return filled;
 }
 
+/// Adds the job's present choice to each list of values, so that its present strategy is among those that are tried.
+void addOwnChoices(Json& space, const Config& config)
+{
+    for (const auto& [id, code] : statedSettingsOf(config).codes) {
+        const Dimension& dimension = dimensionOf(id);
+        const auto listed = space.find(dimension.key);
+        const auto isOwn = [&, own = code](const Json& each) { return dimension.codeOf(scalarText(each)) == own; };
+        if (listed != space.end() && listed->is_array() && std::ranges::none_of(*listed, isOwn)) {
+            listed->push_back(toJson(dimension.valueOf(code)));
+        }
+    }
+}
+
 void requireTheSameModel(const Field& starter, const FrameworkPreset& preset, const Scope& scope)
 {
     std::vector<std::string> reasons;
@@ -110,7 +123,8 @@ Json starterSpaceOf(const Field& starter, const Config& config)
     const NamedFormulas names = namesOf(presetOfStarter(starter, config), builtInVariables());
     const Strategy anyStrategy;
     const TrialPlace anyPlace;
-    const Scope scope{config, anyStrategy, anyPlace};
+    const Variables model = modelValuesOf(config);
+    const Scope scope{config, anyStrategy, anyPlace, nullptr, &model};
     Json keys = Json::object();
     const auto add = [&](const Field& space) {
         for (const Field& dimension : space.members()) {
@@ -126,15 +140,7 @@ Json starterSpaceOf(const Field& starter, const Config& config)
             add(variant["space"]);
         }
     }
-    // The job's present choice is among those that are tried.
-    const Dimension& modules = dimensionOf(DimensionId::RecomputeModules);
-    const std::string own = valueText(modules.valueIn(ownSettingsOf(config)));
-    if (const auto listed = keys.find(modules.key); listed != keys.end() && listed->is_array() && !own.empty() &&
-                                                    std::ranges::none_of(*listed, [&](const Json& each) {
-                                                        return modules.codeOf(scalarText(each)) == modules.codeOf(own);
-                                                    })) {
-        listed->push_back(own);
-    }
+    addOwnChoices(keys, config);
     return keys;
 }
 
@@ -144,7 +150,8 @@ std::vector<std::string> starterCommandOf(const Field& starter, const Config& co
     const Strategy anyStrategy;
     const TrialPlace anyPlace;
     const Variables arguments = capturedArguments(config, {});
-    const Scope scope{config, anyStrategy, anyPlace, &arguments};
+    const Variables model = modelValuesOf(config);
+    const Scope scope{config, anyStrategy, anyPlace, &arguments, &model};
     requireTheSameModel(starter, preset, scope);
 
     std::vector<std::string> words;

@@ -96,7 +96,8 @@ RunRequest requestOf(const RunRecord& run, const std::filesystem::path& cliProgr
             .launchesEach = run.orders.launchesEach,
             .remeasures = run.remeasures,
             .baseline = run.orders.baseline,
-            .isFullTraining = run.orders.isFullTraining};
+            .isFullTraining = run.orders.isFullTraining,
+            .isStored = true};
 }
 
 PreparedRun prepareResumption(Database& database, const RunRecord& stored, const std::filesystem::path& cliProgram,

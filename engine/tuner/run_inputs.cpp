@@ -85,8 +85,7 @@ std::string shapeOf(const ModelSettings& model)
           model.keyValueHeads, model.experts, model.expertsPerToken, model.headSize}) {
         shape += concat(' ', size.value_or(0));
     }
-    return concat(shape, ' ', valueText(valueOf(model.gatedMlp)), ' ', valueText(valueOf(model.tiedEmbeddings)),
-                  stackTextOf(model));
+    return concat(shape, ' ', valueText(valueOf(model.gatedMlp)), ' ', valueText(valueOf(model.tiedEmbeddings)));
 }
 
 /// The files that the command names, chosen by their extension so as to leave out the training's own output. Not all
@@ -149,7 +148,9 @@ std::vector<fs::path> filesOfScripts(const Config& config)
 Environment inputsOf(const Json& document, const TrialContext& context)
 {
     const Config& config = context.config;
-    Environment inputs = {{"the model", digestOf(shapeOf(config.model))}};
+    // These are two, since a run of the release recorded only the first.
+    Environment inputs = {{"the model", digestOf(shapeOf(config.model))},
+                          {"the model's structure", digestOf(stackTextOf(config.model))}};
     Warnings none;
     if (const auto preset =
             resolvePreset(Field(document, config.file.string(), none)["framework"], config.file.parent_path())) {

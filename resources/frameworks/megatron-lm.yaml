@@ -18,6 +18,16 @@ arguments:
   own_etp: {flag: --expert-tensor-parallel-size}
   own_layers: {flag: --num-layers}
   own_width: {flag: --hidden-size}
+  own_heads: {flag: --num-attention-heads}
+  groups_queries: {switch: --group-query-attention}
+  own_query_groups: {flag: --num-query-groups}
+  own_mlp_width: {flag: --ffn-hidden-size}
+  own_top_k: {flag: --moe-router-topk}
+  own_sequence_parallel: {switch: --sequence-parallel}
+  shards_optimizer: {switch: --use-distributed-optimizer}
+  optimizer_instances: {flag: --num-distributed-optimizer-instances}
+  asks_for_fsdp: {switch: [--use-megatron-fsdp, --use-torch-fsdp2]}
+  own_fsdp_strategy: {flag: --data-parallel-sharding-strategy}
   own_mtp_layers: {flag: --mtp-num-layers}
   own_vpp: {flag: --num-virtual-stages-per-pipeline-rank}
   own_chunk_layers: {flag: --num-layers-per-virtual-pipeline-stage}
@@ -52,6 +62,7 @@ arguments:
   checkpoint_format: {flag: --ckpt-format}
   uses_checkpoint_args: {switch: --use-checkpoint-args}
   asks_for_optimizer_offload: {switch: --optimizer-cpu-offload}
+  optimizer_fraction: {flag: --optimizer-offload-fraction}
   has_precision_aware_optimizer: {switch: --use-precision-aware-optimizer}
   offloaded_layers: {flag: --cpu-offloading-num-layers}
   offloads_modules: {switch: --fine-grained-activation-offloading}
@@ -59,6 +70,7 @@ arguments:
   offloaded_fraction: {flag: --activation-offload-fraction}
   fsdp_version: {flag: --megatron-fsdp-version}
   cp_communication: {flag: --cp-comm-type NAME...}
+  cp_layout: {flag: --attention-cp-layout}
   own_dispatcher: {flag: --moe-token-dispatcher-type}
   flex_backend: {flag: --moe-flex-dispatcher-backend}
   pads_experts: {switch: --moe-pad-expert-input-to-capacity}
@@ -86,8 +98,19 @@ variables:
   # A hybrid pattern counts a layer's mixer and its MLP apart.
   stated_num_layers: None if known hybrid_pattern or known older_hybrid_pattern else own_layers
   stated_hidden_size: own_width
+  stated_num_attention_heads: own_heads
+  stated_num_key_value_heads: own_query_groups if groups_queries else None
+  # With experts, it may be the width of theirs or of the dense layers.
+  stated_intermediate_size: None if known own_experts else own_mlp_width
+  stated_num_experts: own_experts
+  stated_num_experts_per_tok: own_top_k
   stated_mtp_layers: own_mtp_layers * 1 if known own_mtp_layers else 0 if known own_layers else None
 
+  stated_micro_batch_size: own_micro_batch
+  stated_sharding_stage: 2 if asks_for_fsdp and own_fsdp_strategy == 'optim_grads' else None
+  stated_dp_degree: >-
+    None if not known own_micro_batch else optimizer_instances if shards_optimizer or asks_for_fsdp else
+    num_gpus // (own_mp otherwise 1 * own_pp otherwise 1 * own_cp otherwise 1)
   stated_pp_degree: own_pp
   split_layers: num_layers + counts_embedding + counts_loss
   stated_vpp_degree: own_vpp otherwise (split_layers // (own_pp * own_chunk_layers))
@@ -113,6 +136,7 @@ variables:
     offloaded_layers / num_layers if offloaded_layers otherwise 0 != 0 else None if not offloads_modules else
     (offloaded_percent if (offloaded_percent > 0) otherwise False else 100) / 100 *
     (offloaded_fraction if (offloaded_fraction != 0) otherwise False else 1)
+  stated_optimizer_offload_ratio: optimizer_fraction
   stated_precision: >-
     'nvfp4' if known fp4_format else None if not known fp8_format else
     'mxfp8' if fp8_recipe otherwise '' == 'mxfp8' else
@@ -143,6 +167,7 @@ variables:
     ('m*' + trained_mtp_layers if trained_mtp_layers > 0 else '') + 'L'
   # A hybrid model has its model chunks in its pattern of layers.
   pattern: hybrid_pattern otherwise older_hybrid_pattern
+  takes_mtp_apart: not known pattern and trained_mtp_layers == mtp_layers
   cut_pattern: pattern without '|' cut chunk_layers
 
   # What is in effect: the strategy's setting, or else the command's own.
@@ -199,8 +224,19 @@ rules:
       model_linear_num_key_heads % (mp_degree * cp_degree) == 0 and model_mamba_num_heads % (mp_degree * cp_degree) == 0
     reason: needs TP x CP to divide the heads of Gated DeltaNet and Mamba layers
   cp_of_sparse_attention:
-    needs: cp_degree == 1 or not model_index_topk or 'gather' in cp_communication otherwise ''
+    needs: cp_degree == 1 or not model_index_topk or not model_has_mla or 'gather' in cp_communication otherwise ''
     reason: has CP for sparse attention only under --cp-comm-type all_gather
+  compressed_attention:
+    needs: >-
+      not model_has_compressed_attention or
+      (mp_degree == 1 and (cp_degree == 1 or cp_layout otherwise '' == 'contiguous'))
+    reason: has compressed attention only without TP, and with CP only under --attention-cp-layout contiguous
+  memory_of_compressed_attention:
+    needs: not model_has_compressed_attention or not ('core_attn' in modules or adds_activation_offload)
+    reason: can neither recompute the core of compressed attention nor offload its input
+  pipeline_of_streams:
+    needs: pp_degree == 1 or model_hc_mult < 2 or ((known pattern or trained_mtp_layers == 0) and not overlaps_experts)
+    reason: has a pipeline for hyper-connections only without EP overlap, and with MTP layers only in a hybrid model
   pipeline_sharding_stage:
     needs: not uses_fsdp or pp_degree == 1
     reason: is given ZeRO-2 and ZeRO-3, its FSDP, only without a pipeline
@@ -389,6 +425,9 @@ settings:
     remove: [--optimizer-cpu-offload, --optimizer-offload-fraction N, --overlap-cpu-optimizer-d2h-h2d]
   - when: "'optimizer' in offload"
     set: [--optimizer-cpu-offload, --use-precision-aware-optimizer]
+  - when: ('optimizer' in offload) and not asks_for_optimizer_offload and known optimizer_offload_ratio
+    set:
+      - --optimizer-offload-fraction {optimizer_offload_ratio}
   - when: ('optimizer' in offload) and not scales_with_delay
     remove: [--fp8-param-gather]
 
@@ -533,6 +572,7 @@ new_config:
     last_key: model_sliding_window - 1
     positions: model_max_position_embeddings if model_max_position_embeddings > seq_length else seq_length
     is_hybrid: model_has_mamba2 or model_has_none
+    has_latents: model_has_mla or model_has_compressed_attention
     has_no_rope: model_no_rope and model_layers_with_no_rope == model_layers_with_gqa
     query_heads: model_num_attention_heads if model_num_attention_heads else model_mamba_num_heads
   space:
@@ -550,11 +590,21 @@ new_config:
     # Replicas of the optimizer state would take the memory that large mixtures of experts lack.
     - when: has_experts and num_gpus > 64
       space: {dp_degree: [1]}
+    # The job's present strategy stays a candidate. Its own value is added to each list.
+    - when: known stated_recompute_layers
+      space: {recompute_layers: [all]}
+    - when: own_mp > 1 and not own_sequence_parallel and not has_experts
+      space: {sequence_parallel: auto}
+    - when: own_mp > gpus_per_node
+      space: {enable_mp_prune: false}
+    - when: nodes > 1 and own_pp > nodes + 1
+      space: {enable_pp_prune: false}
   advice: >-
     The command trains on made-up data. Run it in Megatron-LM's folder, or give the path to its script.
   writes_model: true
-  # It belongs to the kernel, and does not change what is computed.
-  needs_no_setting: [model_chunk_size]
+  # The first belongs to the kernel, and does not change what is computed. The rules below hold for the others.
+  needs_no_setting:
+    [model_chunk_size, model_layers_with_attention_chunk_size, model_compress_rate]
   layer_symbols: {mamba2: M, gated_delta_net: G, gqa: "*", mla: +, mlp: "-", moe: E}
   rules:
     biases:
@@ -566,8 +616,29 @@ new_config:
     one_attention:
       needs: not (model_has_gqa and model_has_mla)
       reason: cannot mix latent attention with other attention
+    chunked_attention:
+      needs: model_attention_chunk_size == 0 or model_attention_chunk_size >= seq_length
+      reason: has no chunked attention, so the sequence may not be longer than attention_chunk_size
+    only_compressed_attention:
+      needs: >-
+        not model_has_compressed_attention or
+        not (model_has_gqa or model_has_mla or model_has_gated_delta_net or is_hybrid or model_has_mlp)
+      reason: is given compressed attention only where every layer has that and experts
+    compress_rates:
+      needs: >-
+        model_rates_with_indexer without '[4]' == '' and model_rates_without_indexer without '[0]' without '[128]' == ''
+      reason: has a compress_rate of 4 with an indexer, and of 0 or 128 without
+    shared_indexers:
+      needs: >-
+        model_has_compressed_attention or not model_index_topk or
+        (model_layers_with_index_topk == model_layers_with_mla and model_layers_with_index_n_heads == model_layers_with_mla
+        and model_layers_with_index_head_dim == model_layers_with_mla)
+      reason: is given sparse attention only where every layer has an indexer of its own
+    streams:
+      needs: model_hc_mult < 2 or model_has_compressed_attention
+      reason: is given hyper-connections only with compressed attention
     mtp_layers:
-      needs: is_hybrid or model_mtp_is_like_last_layer
+      needs: is_hybrid or model_mtp_is_like_last_layer or model_has_compressed_attention
       reason: makes MTP layers like the last layer
     hybrid_stack:
       needs: not is_hybrid or known layer_pattern
@@ -637,7 +708,7 @@ new_config:
       set:
         - --group-query-attention
         - --num-query-groups {model_num_key_value_heads}
-    - when: model_qk_norm or model_has_mla
+    - when: model_qk_norm or has_latents
       set: [--qk-layernorm]
     - when: model_qk_l2_norm
       set: [--qk-l2-norm]
@@ -645,7 +716,7 @@ new_config:
       set: [--attention-output-gate]
     - when: model_attention_sinks
       set: [--softmax-type learnable]
-    - when: model_sliding_window > 0
+    - when: model_sliding_window > 0 and model_has_gqa
       set:
         - --window-size {last_key},0
         - --window-attn-skip-freq {model_layers_with_sliding_window}
@@ -659,15 +730,27 @@ new_config:
     - when: model_q_lora_rank > 0
       set:
         - --q-lora-rank {model_q_lora_rank}
+    - when: model_has_compressed_attention
+      set:
+        - --multi-latent-attention
+        - --experimental-attention-variant dsv4_hybrid
+        - --v-head-dim {model_head_dim}
+        - --csa-window-size {model_sliding_window}
+        - --csa-compress-ratios {model_values_of_compress_rate}
+        - --output-projection-groups {model_o_groups}
+        - --output-projection-lora-rank {model_o_lora_rank}
+    - when: model_hc_mult > 1
+      set:
+        - --enable-mhc-connections
+        - --mhc-num-residual-streams {model_hc_mult}
     - when: model_index_topk > 0
       set:
-        - --experimental-attention-variant dsa
         - --dsa-indexer-topk {model_index_topk}
         - --dsa-indexer-n-heads {model_index_n_heads}
         - --dsa-indexer-head-dim {model_index_head_dim}
         - --dsa-indexer-loss-coeff 0.001
-        - --cp-comm-type all_gather
-        - --no-rope-fusion
+    - when: model_index_topk > 0 and model_has_mla
+      set: [--experimental-attention-variant dsa, --cp-comm-type all_gather, --no-rope-fusion]
     - when: model_has_gated_delta_net
       set:
         - --linear-num-key-heads {model_linear_num_key_heads}

@@ -33,10 +33,10 @@
     sequence length: seq_length
     maximum context length: seq_length
 - line: " size: "
-  # The count leaves out biases, norms and a vocabulary's padding.
+  # A framework may pad the vocabulary, or count a tied table twice.
   tolerance: 0.15
   figures:
-    total parameters: num_parameters
+    total parameters: num_parameters + vision_parameters + mtp_parameters
 
 # Paddle's fleet
 - line: HybridParallelInfo

@@ -197,6 +197,22 @@ private slots:
         QCOMPARE(bench.rows({"run", "tune.json"}).at(0)["mp_degree"], 2);
     }
 
+    void theLoggedParametersIncludeTheMtpLayers()
+    {
+        const Workbench bench;
+        const auto jobSaying = [&](int parameters) {
+            bench.writeModelledJob(
+                concat("'model_cfg': {'preset': 'gpt2', 'hidden_size': 64, 'intermediate_size': 256, 'vocab_size': 64, "
+                       "'num_attention_heads': 4, 'num_key_value_heads': 4, 'mtp_layers': 2}, "
+                       "'env': {'SAY': 'Model size: ",
+                       parameters, " total parameters'}"));
+            return bench.cli({"run", "tune.json"});
+        };
+        // Each of the four layers and the two MTP layers has about 50,000.
+        QCOMPARE(jobSaying(320'000).status, 0);
+        VERIFY_CONTAINS(jobSaying(205'000).errors, "it ran something else");
+    }
+
     void anotherModelStopsTheRunAndAnUnstatedSettingDoesNot()
     {
         const Workbench bench;

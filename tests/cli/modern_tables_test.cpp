@@ -76,6 +76,15 @@ private slots:
                       {{"dp_overlap", "0"}}});
     }
 
+    void mtpLayersArePricedOnTheirOwnChunk()
+    {
+        const Workbench bench;
+        const Json rows =
+            bench.rows({"predict", tableOf(bench, {{{"mtp_layers", "1"}, {"pipeline_layout", "Et*16|mL"}},
+                                                   {{"mtp_layers", "1"}, {"pipeline_layout", "Et*16m|L"}}})});
+        QVERIFY(rows.at(0)["predicted_step_time_s"].get<double>() < rows.at(1)["predicted_step_time_s"].get<double>());
+    }
+
     void theFurtherColumnsChangeTheMemory()
     {
         expectToMove("predicted_allocated_gib", -1,

@@ -1,4 +1,5 @@
 #include "engine/base/files.h"
+#include "engine/launch/hardware.h"
 #include "engine/store/schema.h"
 #include "tests/support/kill_drill.h"
 #include "tests/support/workbench.h"
@@ -101,7 +102,18 @@ private slots:
         writeModel(1);
         interrupt(bench, "'model_cfg': {'huggingface_config': 'model.json', 'num_layers': null}");
         writeModel(2);
-        VERIFY_CONTAINS(bench.cli({"resume", "1"}).errors, "the model has changed");
+        VERIFY_CONTAINS(bench.cli({"resume", "1"}).errors, "the model's structure has changed");
+    }
+
+    void aQwenRunOfTheReleaseIsOfTheSameModel()
+    {
+        const Workbench bench;
+        interrupt(bench, "'model_cfg': {'preset': 'qwen3-32b', 'num_layers': null}");
+        // The release had no QK norm in this preset, and recorded only these sizes.
+        const std::string sizes = fingerprintOf({{"", "64 5120 64 151936 10 25600 8 0 0 128 True False"}});
+        Database(bench.database()).run("UPDATE runs SET inputs = ?", {compactJson({{"the model", sizes}})});
+        const Outcome resumed = bench.cli({"resume", "1"});
+        QVERIFY2(resumed.status == 0, resumed.errors.c_str());
     }
 
     void aChangedModelScriptOrHardwareIsNoticed()

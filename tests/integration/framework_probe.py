@@ -22,6 +22,7 @@ def megatron_techniques(args, config, chunks):
     return {
         "etp_degree": config.expert_tensor_parallel_size,
         "pipeline_layout": chunks,
+        "mtp_standalone": config.mtp_standalone,
         "pipeline_schedule": "interleaved" if config.virtual_pipeline_model_parallel_size else "1f1b",
         "recompute_modules": sorted(config.recompute_modules) if config.recompute_granularity == "selective" else [],
         "recompute_layers": config.recompute_num_layers if config.recompute_method == "block" else None,

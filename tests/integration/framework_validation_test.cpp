@@ -250,10 +250,29 @@ private slots:
     void megatronWithTodaysModels()
     {
         REQUIRE_REFERENCE_DATA();
-        for (const char* name :
-             {"deepseek-v3", "glm-4.5", "glm-5", "gpt-oss-120b", "qwen3-next-80b-a3b", "nemotron-3-nano"}) {
+        for (const char* name : {"deepseek-v3", "glm-4.5", "glm-5", "gpt-oss-120b", "qwen3-next-80b-a3b",
+                                 "nemotron-3-nano", "llama-4-maverick"}) {
             checkAccepted("megatron",
                           openConfig("megatron-lm", *referenceData() / "models" / name, "", {"--no-rope-fusion"}), 1);
+        }
+        // Its usual kernels need a GPU.
+        checkAccepted(
+            "megatron",
+            openConfig("megatron-lm", "deepseek-v4-flash", "", {"--no-rope-fusion", "--dsa-kernel-backend", "none"}),
+            1);
+    }
+
+    void megatronWithStandaloneMtp()
+    {
+        Config config = openConfig("megatron-lm", "deepseek-v3", ", 'enable_pp_prune': false", {"--no-rope-fusion"});
+        config.space.ranges[DimensionId::Layout] = {.form = Range::Form::Auto};
+        std::vector<Strategy> apart = buildSpace(config).candidates;
+        std::erase_if(apart, [](const Strategy& s) { return !s.layout || !layoutOf(*s.layout).mtpStandsApart; });
+        const Json results = probe("megatron", config, sampleOf(apart, 20));
+        QCOMPARE(results.size(), 20U);
+        for (const Json& result : results) {
+            QVERIFY2(!result.contains("error") && result["techniques"]["mtp_standalone"] == true,
+                     compactJson(result).c_str());
         }
     }
 

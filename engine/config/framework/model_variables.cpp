@@ -14,8 +14,8 @@ struct ModelPart {
     bool isKind = false;
     /// The values that it has in the layers to which it applies. A kind has 1.
     std::set<int> values;
-    /// The indices of the model's kinds of layer in which it is not 0.
-    std::set<int> layerKinds;
+    /// Its value by the index of each of the model's kinds of layer in which it is not 0.
+    std::map<int, int> ofKinds;
 
     int value() const { return values.empty() ? 0 : *values.rbegin(); }
     std::string variable(std::string_view name) const { return concat(isKind ? "model_has_" : "model_", name); }
@@ -44,7 +44,7 @@ ModelParts partsOf(const Model& model)
         const auto note = [&](std::string_view name, int value, SplitBy /*by*/ = {}) {
             parts[name].values.insert(value);
             if (value != 0) {
-                parts[name].layerKinds.insert(index);
+                parts[name].ofKinds[index] = value;
             }
         };
         const Layer& kind = model.kinds[index];
@@ -55,17 +55,41 @@ ModelParts partsOf(const Model& model)
     return parts;
 }
 
-std::string layerListOf(const ModelPart& part, const Model& model)
+/// A value and how many times it comes in a row.
+using RunOfValue = std::pair<int, int>;
+
+void appendToRuns(std::vector<RunOfValue>& runs, int value, int count)
 {
-    std::vector<std::string> runs;
-    for (auto run = model.order.begin(); run != model.order.end();) {
-        const bool has = part.layerKinds.contains(*run);
-        const auto end =
-            std::find_if(run, model.order.end(), [&](int kind) { return part.layerKinds.contains(kind) != has; });
-        runs.push_back(concat(has ? "[1]" : "[0]", end - run > 1 ? concat('*', end - run) : ""));
-        run = end;
+    if (!runs.empty() && runs.back().first == value) {
+        runs.back().second += count;
+    } else {
+        runs.emplace_back(value, count);
     }
-    return join(runs, "+");
+}
+
+std::vector<RunOfValue> runsOfKinds(const Model& model)
+{
+    std::vector<RunOfValue> runs;
+    for (const int kind : model.order) {
+        appendToRuns(runs, kind, 1);
+    }
+    return runs;
+}
+
+/// The part's value in each layer, such as "[0]*3+[4]". With `asSwitch`, any value but 0 is 1.
+std::string pythonListOf(std::span<const RunOfValue> kinds, const ModelPart& part, bool asSwitch)
+{
+    std::vector<RunOfValue> runs;
+    for (const auto& [kind, count] : kinds) {
+        const auto found = part.ofKinds.find(kind);
+        appendToRuns(runs, found == part.ofKinds.end() ? 0 : (asSwitch ? 1 : found->second), count);
+    }
+    std::vector<std::string> terms;
+    terms.reserve(runs.size());
+    for (const auto& [value, count] : runs) {
+        terms.push_back(concat('[', value, ']', count > 1 ? concat('*', count) : ""));
+    }
+    return join(terms, "+");
 }
 
 std::string layerListVariable(std::string_view name)
@@ -73,14 +97,38 @@ std::string layerListVariable(std::string_view name)
     return concat("model_layers_with_", name);
 }
 
+std::string valueListVariable(std::string_view name)
+{
+    return concat("model_values_of_", name);
+}
+
+/// The distinct rates of the compressed attention with or without an indexer, such as "[0][128]".
+std::string compressRatesOf(const Model& model, bool withIndexer)
+{
+    std::set<std::string> rates;
+    for (const Layer& kind : model.kinds) {
+        const auto* attention = std::get_if<CompressedAttention>(&kind.mixer);
+        if (attention != nullptr && (attention->indexer.topK > 0) == withIndexer) {
+            rates.insert(concat('[', attention->rate, ']'));
+        }
+    }
+    return join(rates, "");
+}
+
 Variables variablesOfModel(const Model& model)
 {
+    const std::vector<RunOfValue> stack = runsOfKinds(model);
+    std::vector<RunOfValue> withMtp = stack;
+    withMtp.insert(withMtp.end(), model.mtpLayers > 0 ? 1 : 0, {model.mtpKind, model.mtpLayers});
     Variables variables;
     for (const auto& [name, part] : partsOf(model)) {
         variables.emplace_back(part.variable(name), part.value());
-        variables.emplace_back(layerListVariable(name), layerListOf(part, model));
+        variables.emplace_back(layerListVariable(name), pythonListOf(stack, part, true));
+        variables.emplace_back(valueListVariable(name), pythonListOf(withMtp, part, false));
     }
     variables.emplace_back("model_mtp_is_like_last_layer", model.mtpLayers == 0 || model.mtpKind == model.order.back());
+    variables.emplace_back("model_rates_with_indexer", compressRatesOf(model, true));
+    variables.emplace_back("model_rates_without_indexer", compressRatesOf(model, false));
     return variables;
 }
 
@@ -123,7 +171,7 @@ std::vector<std::string> partsLeftOut(const Model& model, const std::set<std::st
         if (part.value() != 0 && !variables.contains(part.variable(name))) {
             leftOut.push_back(name == NoModule::kName ? "layers without a mixer or an FFN"
                                                       : concat(name, part.isKind ? " layers" : ""));
-        } else if (part.values.size() > (hasList ? 2U : 1U)) {
+        } else if (part.values.size() > (hasList ? 2U : 1U) && !variables.contains(valueListVariable(name))) {
             leftOut.push_back(concat("layers that differ in ", name));
         }
     }

@@ -130,9 +130,12 @@ Value chunkLayersIn(const Scope& scope)
                : Value();
 }
 
-Value statedOffloadRatioIn(const Scope& scope)
+/// An option as a variable, which is unknown unless the config gives it.
+NamedFormulas::value_type statedShare(const char* name, double ProgramOptions::* member)
 {
-    return scope.config.statedOptions.contains("offload_ratio") ? Value(scope.config.options.offloadRatio) : Value();
+    return {name, {[=](const Scope& s) {
+                return s.config.statedOptions.contains(name) ? Value(s.config.options.*member) : Value();
+            }}};
 }
 
 /// The variables that only presets have.
@@ -145,7 +148,8 @@ NamedFormulas variablesOfEveryPreset(const Field& root, bool isShortRun)
         {"steps", constantFormula(root["steps"].count().value_or(kUsualSteps))},
         {"chunk_layers", {chunkLayersIn, {"pp_degree", "vpp_degree", "pipeline_layout"}}},
         {"mtp_layers", {[](const Scope& s) { return s.config.model.mtpLayers; }}},
-        {"offload_ratio", {statedOffloadRatioIn}}};
+        statedShare("offload_ratio", &ProgramOptions::offloadRatio),
+        statedShare("optimizer_offload_ratio", &ProgramOptions::optimizerOffloadRatio)};
     variables.insert(variables.end(), modelVariables().begin(), modelVariables().end());
     return variables;
 }

@@ -109,9 +109,7 @@ StatedJob statedJobOf(const Config& config)
     const TrialPlace anyPlace;
     const Scope scope{config, anyStrategy, anyPlace, &arguments};
     StatedJob job{.globalBatch = statedCount("stated_global_batch", scope),
-                  .sequenceLength = statedCount("stated_seq_length", scope),
-                  .layers = statedCount("stated_num_layers", scope),
-                  .hiddenSize = statedCount("stated_hidden_size", scope)};
+                  .sequenceLength = statedCount("stated_seq_length", scope)};
     if (!job.globalBatch) {
         job.globalBatch = statedCount("derived_global_batch", scope);
         job.batchDependsOnCluster = true;
@@ -142,6 +140,38 @@ std::optional<std::string> batchConflictOf(const Config& config)
     }
     return fmt::format("model_cfg.global_batch_size is {}, but the command trains with a batch of {} ({})",
                        config.model.globalBatch, stated->value, stated->source);
+}
+
+std::optional<std::string> modelConflictOf(const Config& config)
+{
+    if (!config.launch.preset) {
+        return std::nullopt;
+    }
+    const Variables arguments = capturedArguments(config, config.launch.command);
+    const Strategy anyStrategy;
+    const TrialPlace anyPlace;
+    const ModelSettings& model = config.model;
+    const std::vector<std::pair<std::string, std::optional<int>>> sizes = {
+        {"num_layers", model.layers},
+        {"hidden_size", model.hiddenSize},
+        {"num_attention_heads", model.attentionHeads},
+        {"num_key_value_heads", model.keyValueHeads},
+        {"intermediate_size", model.intermediateSize},
+        {"num_experts", model.experts},
+        {"num_experts_per_tok", model.expertsPerToken}};
+    for (const auto& [key, size] : sizes) {
+        const auto stated = statedCount(("stated_" + key).c_str(), {config, anyStrategy, anyPlace, &arguments});
+        if (!stated || !size || stated->value == *size) {
+            continue;
+        }
+        // A kind of layer may have its own size, and `run_cmd` may pass the config's after the command's.
+        const auto hasOwn = [&name = key](const KindSettings& kind) { return kind.keys.contains(name); };
+        if (std::ranges::none_of(model.stack.kinds, hasOwn) &&
+            std::ranges::count(config.launch.injections, key, &Injection::variable) == 0) {
+            return fmt::format("has a {} of {}, but the command trains another ({})", key, *size, stated->source);
+        }
+    }
+    return std::nullopt;
 }
 
 void takeTheCommandsBatch(Config& config)

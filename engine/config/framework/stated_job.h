@@ -27,8 +27,6 @@ struct StatedJob {
     /// Spelled as in `model_cfg.precision`. Empty where the GEMMs have the `dataType`.
     std::string precision;
     std::optional<std::int64_t> mtpLayers;
-    std::optional<StatedCount> layers;
-    std::optional<StatedCount> hiddenSize;
 };
 
 /// Empty for a config without a preset. Throws ConfigError.
@@ -36,6 +34,10 @@ StatedJob statedJobOf(const Config& config);
 
 /// A message if the command states another global batch than `model_cfg`, whose batch the preset would substitute.
 std::optional<std::string> batchConflictOf(const Config& config);
+
+/// If the command states another size than `model_cfg`, what is wrong with the model: "has a num_layers of 32, but
+/// ...".
+std::optional<std::string> modelConflictOf(const Config& config);
 
 /// For training with a stored run's winner: gives the config the batch that its command states. One that is only worked
 /// out from the cluster's size does not count, since the command may have been written for another cluster.

@@ -4,6 +4,7 @@
 #include "engine/config/diagnostics.h"
 #include "engine/config/framework/captured_arguments.h"
 #include "engine/config/variables.h"
+#include "engine/plan/constraints.h"
 
 namespace shardtune {
 namespace {
@@ -15,13 +16,17 @@ public:
           m_arguments(config.launch.preset ? capturedArguments(config, config.launch.command) : Variables())
     {}
 
+    Value variable(std::string_view name) const
+    {
+        const Formula* formula =
+            m_config.launch.preset ? findFormula(m_config.launch.preset->variables, name) : nullptr;
+        return formula != nullptr ? formula->valueIn({m_config, Strategy(), TrialPlace(), &m_arguments}) : Value();
+    }
+
     /// Empty if the preset has no such variable, or the command does not tell its value or has a placeholder for it.
     std::string text(std::string_view key) const
     {
-        const Formula* formula =
-            m_config.launch.preset ? findFormula(m_config.launch.preset->variables, concat("stated_", key)) : nullptr;
-        const Value value =
-            formula != nullptr ? formula->valueIn({m_config, Strategy(), TrialPlace(), &m_arguments}) : Value();
+        const Value value = variable(concat("stated_", key));
         return isKnown(value) && placeholdersIn(valueText(value)).empty() ? valueText(value) : "";
     }
 
@@ -73,49 +78,78 @@ int statedCodeOf(const Dimension& dimension, const std::string& text)
     return code;
 }
 
+/// Gives the job's own settings the command's layout with its PP and VPP, or else says why they cannot have it.
+void takeOwnLayout(StatedSettings& settings, const StatedValues& stated, const ModelSettings& model)
+{
+    Strategy piped{.pp = std::max(1, stated.count("pp_degree").value_or(1)),
+                   .vpp = std::max(1, stated.count("vpp_degree").value_or(1))};
+    const std::string text = stated.text("pipeline_layout");
+    piped.layout = text.empty() ? layoutOfEnds(stated, piped, model) : std::exchange(settings.own.layout, std::nullopt);
+    const auto doubt = [&](const std::string& shown, const std::string& cause) {
+        settings.doubtOfLayout =
+            concat("no candidate keeps the command's pipeline layout ", printable(shown), ": ", cause);
+    };
+    if (!piped.layout) {
+        if (!text.empty()) {
+            doubt(text,
+                  "expected the embedding (E), layers (t), any MTP layers (m) and the head (L), in that order and "
+                  "with no empty chunk");
+        }
+        return;
+    }
+    PipelineLayout layout = layoutOf(*piped.layout);
+    // Beside the head, the preset writes the MTP layers that the command trains, whatever the config counts.
+    layout.mtpLayers = layout.mtpStandsApart ? layout.mtpLayers : model.mtpLayers;
+    piped.layout = idOf(layout);
+    piped.vpp = std::max(1, static_cast<int>(layout.layers.size()) / piped.pp);
+
+    const JobFacts facts{.layers = model.layers, .mtpLayers = model.mtpLayers, .takesMtpApart = settings.takesMtpApart};
+    const std::vector<std::string> names = {"layout_has_the_chunks", "layout_has_the_layers", "mtp_stays_with_head"};
+    if (const auto broken = firstBrokenRule(constraintsOf(facts, 0, names), piped)) {
+        doubt(text.empty() ? megatronTextOf(layout) : text, broken->reason);
+        return;
+    }
+    settings.own.layout = piped.layout;
+    settings.own.pp = piped.pp;
+    settings.own.vpp = piped.vpp;
+}
+
+StatedSettings settingsFrom(const StatedValues& stated, const Config& config)
+{
+    StatedSettings settings{.takesMtpApart =
+                                !config.launch.preset || stated.variable("takes_mtp_apart") == Value(true)};
+    for (const Dimension& dimension : dimensions()) {
+        const std::string text = stated.text(dimension.key);
+        if (const int code = text.empty() ? kUnset : statedCodeOf(dimension, text); code != kUnset) {
+            settings.codes[dimension.id] = code;
+            if (isLeftToTheJobByDefault(dimension.id)) {
+                dimension.set(settings.own, code);
+            }
+        }
+    }
+    if (config.model.precision) {
+        settings.own.precision = config.model.precision;
+    }
+    takeOwnLayout(settings, stated, config.model);
+    return settings;
+}
+
 } // namespace
+
+StatedSettings statedSettingsOf(const Config& config)
+{
+    return settingsFrom(StatedValues(config), config);
+}
 
 Strategy ownSettingsOf(const Config& config)
 {
-    const StatedValues stated(config);
-    Strategy own;
-    for (const Dimension& dimension : dimensions()) {
-        if (const std::string text = stated.text(dimension.key);
-            isLeftToTheJobByDefault(dimension.id) && !text.empty()) {
-            dimension.set(own, statedCodeOf(dimension, text));
-        }
-    }
-    own.precision = config.model.precision ? config.model.precision : own.precision;
-
-    Strategy piped{.pp = std::max(1, stated.count("pp_degree").value_or(1)),
-                   .vpp = std::max(1, stated.count("vpp_degree").value_or(1))};
-    own.layout = own.layout ? own.layout : layoutOfEnds(stated, piped, config.model);
-    if (own.layout) {
-        // The preset writes a layout with the MTP layers that the command trains, whatever the config counts.
-        own.layout = idOf({layoutOf(*own.layout).layers, config.model.mtpLayers});
-        own.pp = piped.pp;
-        own.vpp = std::max(1, static_cast<int>(layoutOf(*own.layout).layers.size()) / own.pp);
-    }
-    return own;
-}
-
-std::optional<std::string> doubtOfOwnLayout(const Config& config)
-{
-    const std::string text = StatedValues(config).text("pipeline_layout");
-    const auto layout = parseLayout(text);
-    if (text.empty() || (layout && layout->total() == config.model.layers)) {
-        return std::nullopt;
-    }
-    const std::string cause =
-        layout ? concat("has ", counted(layout->total(), "layer"), ", and the model ", config.model.layers)
-               : "does not start with the embedding and end with the MTP layers and the head in one chunk";
-    return concat("the command's pipeline layout ", printable(text), ' ', cause, ", so no candidate keeps it");
+    return statedSettingsOf(config).own;
 }
 
 Job withStatedSettings(Job job, const Config& config)
 {
-    job.strategy = ownSettingsOf(config);
     const StatedValues stated(config);
+    job.strategy = settingsFrom(stated, config).own;
     for (const std::string& name : programOptionNames()) {
         // The type is model_cfg's to state, and `init` copies it there.
         const std::string text = name == "dtype" || config.statedOptions.contains(name) ? "" : stated.text(name);

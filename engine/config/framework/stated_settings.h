@@ -6,11 +6,20 @@
 // preset reads these from the command, as its variables `stated_KEY`. docs/frameworks.md lists them.
 namespace shardtune {
 
-/// The dimensions for which isLeftToTheJobByDefault(). With a layout, it has that layout's PP and VPP too.
-Strategy ownSettingsOf(const Config& config);
+struct StatedSettings {
+    /// The dimensions for which isLeftToTheJobByDefault(). With a layout, it has that layout's PP and VPP too.
+    Strategy own;
+    /// The code of each dimension that the command gives, also of those that a strategy always sets.
+    std::map<DimensionId, int> codes;
+    /// Why no candidate can keep the command's pipeline layout. Empty if they can, or if it has none.
+    std::string doubtOfLayout;
+    /// Whether a layout can put the job's MTP layers in another model chunk than the head's.
+    bool takesMtpApart = true;
+};
 
-/// A message if the command has a pipeline layout that no candidate can keep.
-std::optional<std::string> doubtOfOwnLayout(const Config& config);
+StatedSettings statedSettingsOf(const Config& config);
+/// Its `own`.
+Strategy ownSettingsOf(const Config& config);
 
 /// The job with ownSettingsOf() as its strategy, and with the command's options where the config gives none.
 Job withStatedSettings(Job job, const Config& config);

@@ -1,5 +1,6 @@
 #include "engine/graph/passes/passes.h"
 
+#include "engine/graph/decoder.h"
 #include "engine/graph/edits.h"
 #include "engine/plan/stages.h"
 
@@ -39,7 +40,8 @@ void addRepeat(Program& program, Segment& segment, Op op)
     segment.repeats.push_back(std::move(op));
 }
 
-/// By Site::layer: those beyond the first `recomputeLayers` of their model chunk.
+/// By Site::layer: those beyond the first `recomputeLayers` of their model chunk. As in Megatron, such a limit
+/// spares the MTP layers too.
 std::vector<bool> sparedLayersOf(const Job& job)
 {
     const Strategy& strategy = job.strategy;
@@ -50,7 +52,7 @@ std::vector<bool> sparedLayersOf(const Job& job)
             isSpared.push_back(isLimited && index >= *strategy.recomputeLayers);
         }
     }
-    isSpared.push_back(false);
+    isSpared.resize(headLayerOf(job.model) + 1, isLimited);
     return isSpared;
 }
 

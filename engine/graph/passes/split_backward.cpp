@@ -1,5 +1,6 @@
 #include "engine/graph/passes/passes.h"
 
+#include "engine/graph/decoder.h"
 #include "engine/graph/edits.h"
 
 #include <algorithm>
@@ -11,7 +12,7 @@ namespace {
 /// The embedding and the head are left whole, since a tied table's gradient belongs to both.
 bool isPutOff(const Program& program, const Op& op)
 {
-    if (op.site.phase != Phase::Backward || op.site.layer < 1 || op.site.layer > program.job.model.layers()) {
+    if (op.site.phase != Phase::Backward || op.site.layer < 1 || op.site.layer == headLayerOf(program.job.model)) {
         return false;
     }
     if (op.kind != OpKind::Fill && op.kind != OpKind::Accumulate && !communicates(op.kind)) {

@@ -84,15 +84,26 @@ std::vector<std::vector<InFlight>> fullestMomentsOf(const Pipeline& pipeline, in
     int load = 0;
     int most = 0;
     bool hasGrown = false;
+    // The passes since the latest moment, and those that led to that one. Where the same lead from moment to moment,
+    // memory changes steadily, so only the ends of such a run can be its peak.
+    std::vector<std::pair<Phase, int>> passes;
+    std::vector<std::pair<Phase, int>> passesBefore;
     for (const Action& action : pipeline.actionsOf(stage)) {
         if (action.phase != Phase::Forward && std::exchange(hasGrown, false)) {
             if (load > std::exchange(most, std::max(most, load))) {
                 moments.clear();
             }
-            if (load == most && std::ranges::count(moments, now) == 0) {
-                moments.push_back(now);
+            if (load == most) {
+                if (moments.size() > 1 && passes == passesBefore) {
+                    moments.back() = now;
+                } else {
+                    moments.push_back(now);
+                }
+                passes.swap(passesBefore);
+                passes.clear();
             }
         }
+        passes.emplace_back(action.phase, action.chunk);
         InFlight& chunk = now[action.chunk / pipeline.stages];
         const InFlight before = chunk;
         if (action.phase == Phase::Forward) {
@@ -106,7 +117,13 @@ std::vector<std::vector<InFlight>> fullestMomentsOf(const Pipeline& pipeline, in
         }
         load += 2 * (chunk.whole - before.whole) + chunk.forWeights - before.forWeights;
     }
-    return moments;
+    std::vector<std::vector<InFlight>> distinct;
+    for (std::vector<InFlight>& moment : moments) {
+        if (std::ranges::find(distinct, moment) == distinct.end()) {
+            distinct.push_back(std::move(moment));
+        }
+    }
+    return distinct;
 }
 
 } // namespace shardtune

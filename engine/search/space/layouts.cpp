@@ -1,30 +1,31 @@
 #include "engine/search/space/layouts.h"
 
 #include "engine/base/parallel.h"
+#include "engine/base/text.h"
 #include "engine/config/framework/stated_settings.h"
 #include "engine/config/rules.h"
 #include "engine/cost/balance.h"
 #include "engine/cost/layout_chooser.h"
+#include "engine/search/space/axes.h"
 
 #include <algorithm>
 
 namespace shardtune {
+namespace {
 
-void deriveLayouts(const Config& config, std::span<Strategy> strategies)
+void giveLayouts(const Config& config, const StatedSettings& stated, std::span<Strategy> strategies)
 {
-    if (!takesLayouts(config)) {
-        return;
-    }
     const int layers = config.model.layers;
     const bool derivesAll = config.space.mentions(DimensionId::Layout);
-    const Strategy own = ownSettingsOf(config);
-    const bool ownSuits = own.layout && layoutOf(*own.layout).total() == layers;
+    const bool movesMtp = stated.takesMtpApart && config.model.mtpLayers > 0;
+    const Strategy& own = stated.own;
     std::vector<Strategy*> wanting;
     for (Strategy& strategy : strategies) {
-        if (strategy.layout || strategy.pp == 1 || strategy.pp > (layers + 2) / strategy.vpp) {
+        if (strategy.layout || strategy.pp == 1 ||
+            strategy.pp > mostChunksOf(layers, strategy.pp, movesMtp) / strategy.vpp) {
             continue;
         }
-        if (ownSuits && strategy.pp == own.pp && strategy.vpp == own.vpp) {
+        if (own.layout && strategy.pp == own.pp && strategy.vpp == own.vpp) {
             strategy.layout = own.layout;
         } else if (derivesAll || layers % (strategy.pp * strategy.vpp) != 0) {
             wanting.push_back(&strategy);
@@ -36,14 +37,16 @@ void deriveLayouts(const Config& config, std::span<Strategy> strategies)
     // A grid can be listed while the model's sizes still contradict each other.
     if (!isSoundModel(config)) {
         for (Strategy* strategy : wanting) {
-            strategy->layout = idOf({startingLayersOf(layers, strategy->pp * strategy->vpp), config.model.mtpLayers});
+            const int chunks = strategy->pp * strategy->vpp;
+            const bool isApart = chunks > mostChunksOf(layers, strategy->pp, false);
+            strategy->layout = idOf({startingLayersOf(layers, chunks, isApart), config.model.mtpLayers, isApart});
         }
         return;
     }
     const Composer first(costInputsOf(config), nullptr);
     inParallel(wanting.size(), [&](std::size_t begin, std::size_t end) {
         Composer composer(first.inputs(), &first);
-        LayoutChooser chooser(composer);
+        LayoutChooser chooser(composer, movesMtp);
         std::map<LayoutId, bool> isEven;
         for (Strategy* strategy : std::span(wanting).subspan(begin, end - begin)) {
             const LayoutId layout = chooser.layoutFor(*strategy);
@@ -56,11 +59,48 @@ void deriveLayouts(const Config& config, std::span<Strategy> strategies)
     });
 }
 
+/// After each candidate with the job's own PP and VPP and a derived layout, adds the same with the job's equal chunks.
+void keepOwnEqualChunks(const Config& config, const StatedSettings& stated, std::vector<Strategy>& candidates)
+{
+    const auto degreeOf = [&](DimensionId id) { return stated.codes.contains(id) ? stated.codes.at(id) : 1; };
+    const int pp = degreeOf(DimensionId::Pp);
+    const int vpp = degreeOf(DimensionId::Vpp);
+    if (pp == 1 || config.model.layers % (std::int64_t{pp} * vpp) != 0 || stated.own.layout ||
+        allowedCodes(config, DimensionId::Layout) != std::vector{kUnset}) {
+        return;
+    }
+    // It is spelled out, since a strategy that is typed without a layout stands for the derived one.
+    const LayoutId equal = idOf({spreadEvenly(config.model.layers, pp * vpp), config.model.mtpLayers});
+    std::vector<Strategy> all;
+    for (const Strategy& candidate : candidates) {
+        all.push_back(candidate);
+        if (candidate.layout && candidate.pp == pp && candidate.vpp == vpp) {
+            all.emplace_back(candidate).layout = equal;
+        }
+    }
+    candidates = std::move(all);
+}
+
+} // namespace
+
+void deriveLayouts(const Config& config, Space& space)
+{
+    if (!takesLayouts(config)) {
+        return;
+    }
+    const StatedSettings stated = statedSettingsOf(config);
+    if (!stated.doubtOfLayout.empty()) {
+        space.doubts.push_back(concat(config.file.string(), ": ", stated.doubtOfLayout));
+    }
+    giveLayouts(config, stated, space.candidates);
+    keepOwnEqualChunks(config, stated, space.candidates);
+}
+
 Strategy withLayout(Strategy strategy, const Config& config)
 {
-    if (strategy.gpus() == config.cluster.gpus() &&
+    if (takesLayouts(config) && strategy.gpus() == config.cluster.gpus() &&
         !firstBrokenRule(constraintsOf(factsOf(config), flagsOf(Checker::Table)), strategy)) {
-        deriveLayouts(config, {&strategy, 1});
+        giveLayouts(config, statedSettingsOf(config), {&strategy, 1});
     }
     return strategy;
 }

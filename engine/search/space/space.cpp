@@ -2,7 +2,6 @@
 
 #include "engine/base/text.h"
 #include "engine/base/units.h"
-#include "engine/config/framework/stated_settings.h"
 #include "engine/config/rules.h"
 #include "engine/search/space/axes.h"
 #include "engine/search/space/extras_axis.h"
@@ -14,6 +13,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <ranges>
 #include <set>
 #include <unordered_set>
 
@@ -251,7 +251,7 @@ Space buildSpace(const Config& config, const RemovalVisitor& visitRemoved)
         return list(config, visitRemoved);
     }
     Space space = Enumeration(config).run(visitRemoved);
-    deriveLayouts(config, space.candidates);
+    deriveLayouts(config, space);
     movePriorFirst(space.candidates, config.space.prior);
     if (config.space.needBaseline) {
         sortLeanestFirst(space.candidates);
@@ -268,7 +268,8 @@ void requireCandidates(const Space& space, const Config& config)
     if (space.removals.empty()) {
         message += "\n  " + explainNoCombination(config);
     }
-    for (const RuleTally& tally : space.removals) {
+    // The last rule removed those that had passed all the others, so it is most likely the cause.
+    for (const RuleTally& tally : space.removals | std::views::reverse) {
         message += fmt::format("\n  {} removed {}: {}", tally.name, formatCount(tally.removed), tally.reason);
     }
     if (const std::vector<int> batches = nearbyBatchesThatWork(space, config); !batches.empty()) {
@@ -282,9 +283,6 @@ void warnOfDoubts(const Space& space, const Config& config, Warnings& warnings)
     std::ranges::copy(space.doubts, std::back_inserter(warnings));
     if (config.search.mode().listCandidates != nullptr) {
         return;
-    }
-    if (const auto doubt = doubtOfOwnLayout(config)) {
-        warnings.push_back(concat(config.file.string(), ": ", *doubt));
     }
     for (const auto& [id, range] : config.space.ranges) {
         const Dimension& dimension = dimensionOf(id);

@@ -34,6 +34,18 @@ private slots:
         QVERIFY(half.memory.total() > before.memory.total() && half.memory.total() < estimate(base).memory.total());
     }
 
+    void aShareOfTheOptimizerIsOffloaded()
+    {
+        const auto withShare = [](double share) {
+            return estimate("DP16 ZeRO-1 offload=optimizer",
+                            concat("'model_cfg': {'optimizer_offload_ratio': ", share, '}'));
+        };
+        const Estimate none = estimate("DP16 ZeRO-1");
+        QCOMPARE(withShare(0).stepSeconds, none.stepSeconds);
+        QCOMPARE(withShare(0.25).memory[MemoryPart::Optimizer], 0.75 * none.memory[MemoryPart::Optimizer]);
+        QCOMPARE(withShare(0.25).time[TimePart::Offload], 0.25 * withShare(1).time[TimePart::Offload]);
+    }
+
     void offloadTradesMemoryForTime()
     {
         const Estimate none = estimate("DP16 ZeRO-3");

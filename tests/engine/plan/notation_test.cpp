@@ -53,8 +53,15 @@ private slots:
         }
         QCOMPARE(megatronTextOf(layout), "E|(t*2|)*3tmL");
         QCOMPARE(megatronTextOf({{5}}), "Et*5L");
+        for (const auto& [text, sum] : {std::pair("Et*3|(t*2|)*29m|L", "3+2*29+0m+0"),
+                                        std::pair("Et*4|t*4m*2|L", "4*2mm+0"), std::pair("Et*5m|L", "5m+0")}) {
+            const PipelineLayout apart = parseLayout(text).value();
+            QVERIFY2(apart.mtpStandsApart && !apart.hasEmptyChunk() && parseLayout(sum) == apart, text);
+            QCOMPARE(megatronTextOf(apart), text);
+            QCOMPARE(shortTextOf(apart), sum);
+        }
         for (const char* text : {"", "tt|tL", "Et|tt", "Em|tL", "E(t(t))L", "Et*L", "Et*99999999999L",
-                                 "E(t*99999)*99999L", "3+", "2*", "9*99999"}) {
+                                 "E(t*99999)*99999L", "3+", "2*", "Etm|m|L", "Etm||L", "m+0", "2m+1", "9*99999"}) {
             QVERIFY2(!parseLayout(text), text);
         }
     }

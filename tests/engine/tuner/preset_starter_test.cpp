@@ -1,6 +1,7 @@
 #include "engine/base/csv.h"
 #include "engine/base/files.h"
 #include "engine/config/read_config.h"
+#include "engine/plan/strategy_text.h"
 #include "engine/search/space/space.h"
 #include "engine/tuner/new_config.h"
 #include "tests/support/helpers.h"
@@ -54,7 +55,17 @@ private slots:
         VERIFY_CONTAINS(commandOf("qwen3-next-80b-a3b"), "--linear-attention-freq [1]*3+[0]+");
         VERIFY_CONTAINS(commandOf("nemotron-3-nano"), "pretrain_hybrid.py --hybrid-layer-pattern MEMEM*E");
         VERIFY_CONTAINS(errorOf([&] { commandOf("gemma-3-27b"); }), "post_norms");
-        VERIFY_CONTAINS(errorOf([&] { commandOf("llama-4-scout"); }), "attention_chunk_size");
+        VERIFY_CONTAINS(commandOf("deepseek-v4-flash"), "--csa-compress-ratios [0]*2+[4]+[128]+");
+        VERIFY_CONTAINS(commandOf("deepseek-v4-flash"), "[128]+[4]+[0] --output-projection-groups 8 ");
+        VERIFY_CONTAINS(commandOf("llama-4-maverick"), "--no-rope-freq [0]*3+[1]+");
+        VERIFY_CONTAINS(errorOf([] {
+                            written({.model = *referenceData() / "models/llama-4-maverick",
+                                     .framework = "megatron-lm",
+                                     .gpu = "H100",
+                                     .sequenceLength = 16384});
+                        }),
+                        "has no chunked attention");
+        VERIFY_CONTAINS(errorOf([&] { commandOf("llama-4-scout"); }), "layers that differ in qk_l2_norm");
         VERIFY_CONTAINS(errorOf([&] { commandOf("qwen3-vl-8b"); }), "a vision tower");
     }
 
@@ -68,6 +79,28 @@ private slots:
         const Json ofExperts = written({.model = "mixtral-8x7b", .framework = "megatron-lm", .gpu = "H100"});
         QVERIFY(
             std::ranges::any_of(candidatesOf(ofExperts), [](const Strategy& s) { return s.ep == 4 && s.etp == 2; }));
+    }
+
+    void theCommandsPresentStrategyIsACandidate()
+    {
+        const std::map<std::string, std::string> jobs = {
+            {"--tensor-model-parallel-size 2 --pipeline-model-parallel-size 4 --micro-batch-size 3 "
+             "--use-distributed-optimizer --recompute-granularity full --recompute-method block "
+             "--recompute-num-layers 3",
+             "TP2 PP4 DP2 ZeRO-1 MBS3 recompute=full layers=8*4 recompute_layers=3"},
+            {"--micro-batch-size 1 --use-megatron-fsdp --data-parallel-sharding-strategy optim_grads",
+             "DP16 ZeRO-2 MBS1"}};
+        for (const auto& [flags, present] : jobs) {
+            const Json document = written({.model = "llama-3-8b",
+                                           .framework = "megatron-lm",
+                                           .gpu = "H100",
+                                           .nodes = 2,
+                                           .command = split("train.py --global-batch-size 96 " + flags, ' ')});
+            const auto isPresent = [&, &text = present](const Strategy& s) {
+                return s.sequenceParallel != true && describe(s).starts_with(text);
+            };
+            QVERIFY2(std::ranges::any_of(candidatesOf(document), isPresent), present.c_str());
+        }
     }
 
     void everyPublishedLayoutIsACandidate()

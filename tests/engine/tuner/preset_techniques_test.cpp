@@ -35,16 +35,46 @@ class PresetTechniquesTest : public QObject {
     static Job statedJob(const Config& config) { return withStatedSettings({}, config); }
 
 private slots:
-    void saysWhyTheCommandsLayoutIsNotKept()
+    void theCommandsLayoutIsKeptOrItIsSaidWhyNot()
     {
-        const auto jobWith = [](const std::string& layout) {
-            return jobOn("megatron-lm", "--pipeline-model-parallel-size 2 --pipeline-model-parallel-layout " + layout,
-                         "'model_cfg': {'mtp_layers': 1}");
+        const auto statedIn = [](const std::string& layout, int mtpLayers = 1) {
+            return statedSettingsOf(jobOn("megatron-lm",
+                                          "--pipeline-model-parallel-size 2 --pipeline-model-parallel-layout " + layout,
+                                          concat("'model_cfg': {'mtp_layers': ", mtpLayers, '}')));
         };
-        QVERIFY(!doubtOfOwnLayout(jobWith("Et*17|t*15L")));
-        QCOMPARE(shortTextOf(layoutOf(ownSettingsOf(jobWith("Et*17|t*15L")).layout.value())), "17+15m");
-        VERIFY_CONTAINS(doubtOfOwnLayout(jobWith("Et*17|t*13L")).value_or(""), "has 30 layers, and the model 32");
-        VERIFY_CONTAINS(doubtOfOwnLayout(jobWith("Et*32m|L")).value_or(""), "the head in one chunk");
+        for (const auto& [layout, kept] :
+             {std::pair("Et*17|t*15L", "17+15m"), std::pair("Et*16|t*16|m|L", "16*2+0m+0")}) {
+            QCOMPARE(statedIn(layout).doubtOfLayout, "");
+            QCOMPARE(shortTextOf(layoutOf(statedIn(layout).own.layout.value())), kept);
+        }
+        QVERIFY(!statedIn("Et*17|t*13L").own.layout);
+        VERIFY_CONTAINS(statedIn("Et*17|t*13L").doubtOfLayout, "the model's 32 layers");
+        VERIFY_CONTAINS(statedIn("Et*16|t*16|m|L", 0).doubtOfLayout, "0 MTP layers");
+        VERIFY_CONTAINS(statedIn("Et*16||t*16|mL").doubtOfLayout, "an empty chunk");
+        VERIFY_CONTAINS(statedIn("Et*16|t*16|mL").doubtOfLayout, "PP x VPP model chunks");
+        VERIFY_CONTAINS(statedIn("Em|t*32L").doubtOfLayout, "in that order");
+    }
+
+    void mtpLayersStandApartOnlyWhereMegatronTakesThat()
+    {
+        const std::string strategy = "pp4 sharding2 pipeline_layout=16*2+0m+0";
+        const std::string model = "'model_cfg': {'mtp_layers': 1}";
+        VERIFY_CONTAINS(megatronFlags("--mtp-num-layers 1", strategy, model), "-layout Et*16|t*16|m|L ");
+        for (const char* flags : {"--num-layers 32", "--hybrid-layer-pattern M*/ME"}) {
+            VERIFY_CONTAINS(errorOf([&] { megatronFlags(flags, strategy, model); }),
+                            "another model chunk than the head");
+        }
+    }
+
+    void theShareOfTheOptimizersOffloadIsReadAndPassed()
+    {
+        const std::string flags = "--optimizer-cpu-offload --optimizer-offload-fraction ";
+        QCOMPARE(statedJob(jobOn("megatron-lm", flags + "0.25")).options.optimizerOffloadRatio, 0.25);
+        QCOMPARE(statedJob(jobOn("megatron-lm", flags + "0")).options.optimizerOffloadRatio, 0);
+        VERIFY_CONTAINS(errorOf([&] { statedJob(jobOn("megatron-lm", flags + "2")); }), "a number from 0 to 1");
+        VERIFY_CONTAINS(
+            megatronFlags("", "sharding8 offload=optimizer", "'model_cfg': {'optimizer_offload_ratio': 0.5}"),
+            "--optimizer-offload-fraction 0.5 ");
     }
 
     void anEmptyDimensionLeavesTheJobsFlags()

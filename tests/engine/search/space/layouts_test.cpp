@@ -1,4 +1,3 @@
-#include "engine/cost/balance.h"
 #include "engine/cost/cost_model.h"
 #include "engine/plan/dimension.h"
 #include "engine/search/space/missing.h"
@@ -30,29 +29,18 @@ class LayoutsTest : public QObject {
     }
 
 private slots:
-    void theSlowestStageIsAsFastAsAnyCutMakesIt()
+    void mtpLayersLeaveTheHeadWhereThatHelps()
     {
-        for (int layers = 4; layers <= 14; ++layers) {
-            for (const double head : {0.0, 0.6, 2.5, 9.0}) {
-                const BalanceProblem problem{{scheduleNamed("1f1b"), 3}, std::vector(layers, 1.0), 0.1, head};
-                const auto slowestOf = [&](const std::vector<int>& cut) {
-                    return std::max({cut[0] + 0.1, 1.0 * cut[1], cut[2] + head});
-                };
-                double least = 100;
-                for (int first = 0; first < layers; ++first) {
-                    for (int second = 1; first + second <= layers; ++second) {
-                        least = std::min(least, slowestOf({first, second, layers - first - second}));
-                    }
-                }
-                QCOMPARE(slowestOf(balanceLayers(problem, spreadEvenly(layers, 3))), least);
-            }
-        }
-    }
-
-    void slowLayersAreSpreadThinner()
-    {
-        const BalanceProblem problem{{scheduleNamed("1f1b"), 2}, {1, 1, 1, 1, 1, 1, 3, 3}};
-        QCOMPARE(balanceLayers(problem, {4, 4}), (std::vector{6, 2}));
+        const auto derived = [](const std::string& model) {
+            return layoutsOf("'pipeline_layout': 'auto', 'model_cfg': {'mtp_layers': 1, " + model + '}');
+        };
+        QVERIFY(derived("'num_layers': 8").at(0).ends_with("m+0"));
+        QCOMPARE(derived("'num_layers': 31, 'vocab_size': 1024"), Strings{"8*3+7m"});
+        QVERIFY(derived("'num_layers': 8, 'tie_word_embeddings': true").at(0).ends_with('m'));
+        // A chunk of their own makes room for one more.
+        QCOMPARE(
+            layoutsOf("'pipeline_layout': 'auto', 'vpp_degree': 2, 'model_cfg': {'mtp_layers': 1, 'num_layers': 5}"),
+            Strings{"0+1*5+0m+0"});
     }
 
     void aLargeHeadTakesLayersOffTheLastStage()
