@@ -223,7 +223,10 @@ void explain(const ConfigOptions& options, const ExplainOptions& wanted, CommonO
                                      {"traffic", "Communication of a step", trafficTable(program)},
                                      {"layers", "Layers, for one micro batch", layerTable(program)}};
     if (model) {
-        const std::vector<Section> costs = costSections(*model, strategy, config.tokenBudget);
+        std::vector<Section> costs = costSections(*model, strategy, config.tokenBudget);
+        if (common.format == Format::Table) {
+            costs.front().table = figureList({*model, strategy, model->estimate(strategy)}, config.tokenBudget);
+        }
         sections.insert(sections.begin(), costs.begin(), costs.end());
     }
     if (!wanted.traceFile.empty()) {
@@ -253,6 +256,7 @@ void explain(const ConfigOptions& options, const ExplainOptions& wanted, CommonO
     }
     if (model) {
         printLinkUse(model->estimate(strategy).links, model->inputs(), common.format);
+        printCorrection(model->inputs());
     }
 }
 

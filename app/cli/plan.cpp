@@ -38,7 +38,11 @@ void printCandidates(const Config& config, const Space& space, CommonOptions& co
     }
     const RankedCandidates ranked = rankCandidates(config, *calibration, space.candidates);
     printTable(candidateTable(ranked, config.tokenBudget), common.format);
+    if (common.format == Format::Table) {
+        printPredictedBest(ranked, config.tokenBudget);
+    }
     printLinkUse(ranked.links, ranked.model->inputs(), common.format);
+    printCorrection(ranked.model->inputs());
     warnOfGuesswork(ranked.model->inputs(), config.file.string(), common.warnings);
     if (const std::string advice = adviceOn(ranked, config, *calibration); !advice.empty()) {
         common.warnings.push_back(concat(config.file.string(), ": no candidate is predicted to fit. ", advice));

@@ -3,6 +3,7 @@
 #include "app/cli/interrupts.h"
 #include "engine/base/text.h"
 #include "engine/base/units.h"
+#include "engine/report/interval_text.h"
 #include "engine/tuner/trial_queue.h"
 
 #include <fmt/format.h>
@@ -96,6 +97,10 @@ void Progress::trialStarted(const TrialRecord& trial)
     if (trial.forecast && m_run.gpus() > 1 && m_linkNotes.insert(describeLinks(*trial.forecast)).second) {
         printLine("  predictions price links " + describeLinks(*trial.forecast));
     }
+    if (trial.forecast && !trial.forecast->earlierRuns.empty() && !m_hasNamedEarlierRuns) {
+        m_hasNamedEarlierRuns = true;
+        printLine("  predictions are corrected by earlier runs: " + trial.forecast->earlierRuns);
+    }
     if (m_run.algorithm == Algorithm::Guided || trial.isRequested) {
         printLine("  next: " + trial.reason);
     }
@@ -149,7 +154,7 @@ std::string Progress::measuredText(const TrialRecord& trial)
     const TrialResult& result = trial.result;
     std::string text = fmt::format(" {:>9} {}", formatFigure(result.metric->value), m_run.metric.label());
     if (trial.forecast && trial.forecast->metric) {
-        text += fmt::format(" (predicted {})", formatFigure(*trial.forecast->metric));
+        text += "  predicted " + plainText(trial.forecast->metricInterval()).whole();
     }
     if (result.peakMemoryMib) {
         text += fmt::format("  {:>9}", formatMemory(*result.peakMemoryMib));

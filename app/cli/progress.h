@@ -36,6 +36,7 @@ private:
     std::set<std::string> m_tried;
     /// The notes on link prices that have been printed already.
     std::set<std::string> m_linkNotes;
+    bool m_hasNamedEarlierRuns = false;
     std::optional<double> m_best;
     // The readings of the running trial.
     std::vector<double> m_readings;

@@ -56,12 +56,9 @@ void printAligned(const Table& table)
         if (column.heading.empty()) {
             continue;
         }
-        std::vector<std::string> cells = {column.heading};
-        cells.reserve(lines.size());
+        std::vector<std::string> cells = shownCells(table, index);
+        cells.insert(cells.begin(), column.heading);
         const bool numeric = holdsNumbers(table, index);
-        for (const auto& row : table.rows) {
-            cells.push_back(shownText(table, row, index));
-        }
         const std::size_t width = std::ranges::max(cells, {}, &std::string::size).size();
         for (std::size_t line = 0; line < lines.size(); ++line) {
             const std::size_t padding = width - cells[line].size();

@@ -143,6 +143,11 @@ void applyOverrides(Json& document, const ConfigOverrides& overrides)
         const auto number = parseInteger(benchmark);
         excluded.push_back(number ? Json(*number) : Json(benchmark));
     }
+    // A section that is no object is left for readConfig() to report.
+    if (const Json search = document.value("search_algo", Json());
+        overrides.ignoresEarlierRuns && (search.is_null() || search.is_object())) {
+        document["search_algo"]["use_earlier_runs"] = false;
+    }
     if (overrides.hasPaddleDefaults && document.value("run_best", Json()).is_null()) {
         document["run_best"] = true;
     }

@@ -17,6 +17,8 @@ struct ConfigOverrides {
     bool hasPaddleDefaults = false;
     /// Numbers or "all". They are added to the config's own.
     std::vector<std::string> excludedBenchmarks;
+    /// Sets `search_algo.use_earlier_runs` to false.
+    bool ignoresEarlierRuns = false;
 };
 
 /// Writes the overrides into the document, so that the stored config is the one that ran.

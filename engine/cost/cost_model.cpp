@@ -184,12 +184,12 @@ void CostModel::setConstants(const Constants& constants)
 
 Estimate CostModel::estimate(const Strategy& strategy)
 {
-    return m_estimator->estimate(strategy, true);
+    return corrected(m_estimator->estimate(strategy, true), strategy, inputs().correction);
 }
 
 Estimate CostModel::estimateRoughly(const Strategy& strategy)
 {
-    return m_estimator->estimate(strategy, false);
+    return corrected(m_estimator->estimate(strategy, false), strategy, inputs().correction);
 }
 
 std::vector<Estimate> CostModel::estimate(std::span<const Strategy> strategies)
@@ -233,7 +233,13 @@ void CostModel::refineLeaders(std::span<const Strategy> strategies, std::span<Es
 
 std::vector<StageEstimate> CostModel::estimateStages(const Strategy& strategy)
 {
-    return m_estimator->estimateStages(strategy);
+    const Estimate whole = estimate(strategy);
+    std::vector<StageEstimate> stages = m_estimator->estimateStages(strategy);
+    for (StageEstimate& stage : stages) {
+        stage.time.scale(whole.correction);
+        stage.fitChance = std::max(stage.fitChance, whole.fitChance);
+    }
+    return stages;
 }
 
 std::vector<PricedMessage> CostModel::messagesOf(const Strategy& strategy) const

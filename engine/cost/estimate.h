@@ -25,6 +25,13 @@ struct Parts {
             figures[index] += other.figures[index] * times;
         }
     }
+
+    void scale(double factor)
+    {
+        for (double& figure : figures) {
+            figure *= factor;
+        }
+    }
 };
 
 /// Where a step's time goes. Only exposed communication counts.
@@ -111,6 +118,8 @@ struct Estimate {
     LinkUse links;
     /// It follows the schedule action by action, and not a closed form.
     bool isExact = false;
+    /// The factor by which earlier runs on the cluster have changed its times. See correction.h.
+    double correction = 1;
 
     /// The threshold is low, since skipping the best strategy costs more than a trial that runs out of memory.
     bool fits() const { return fitChance >= 1.0 / 3; }

@@ -222,7 +222,19 @@ CostInputs costInputsOf(const Config& config, const Calibration& calibration)
     assumePrecision(config, gpu, inputs);
     describeMachine(config, gpu, calibration, inputs);
     noteWhatWasNotMeasured(gpu, inputs);
+    inputs.correction = correctionBy(calibration.witnesses, namedFrameworkOf(inputs), jobSizeOf(inputs));
     return inputs;
+}
+
+std::string namedFrameworkOf(const CostInputs& inputs)
+{
+    return inputs.framework == "generic" ? "" : inputs.framework;
+}
+
+JobSize jobSizeOf(const CostInputs& inputs)
+{
+    const Machine& machine = inputs.machine;
+    return {machine.gpus, machine.gpus > machine.gpusPerDomain, inputs.job.globalBatch};
 }
 
 std::string guessworkOf(const CostInputs& inputs)

@@ -3,6 +3,7 @@
 #include "engine/config/config.h"
 #include "engine/config/diagnostics.h"
 #include "engine/cost/constants.h"
+#include "engine/cost/correction.h"
 #include "engine/cost/measured_links.h"
 #include "engine/hardware/probe.h"
 
@@ -53,6 +54,8 @@ struct CostInputs {
     std::vector<std::string> caveats;
     /// What those add to the relative error of time and memory.
     double doubt = 0;
+    /// What earlier runs on the cluster have shown of the errors.
+    Correction correction;
 
     bool operator==(const CostInputs&) const = default;
 };
@@ -66,6 +69,7 @@ struct Calibration {
     /// The preferred first.
     std::vector<CalibrationBenchmark> benchmarks;
     std::vector<LinkFit> links;
+    std::vector<Witness> witnesses;
 };
 
 /// The config's GPU, completed by the preset of what was detected. Nothing if neither names one.
@@ -80,6 +84,10 @@ bool isPredictable(const Config& config);
 
 /// Never fails for want of a figure: it assumes one, and says so.
 CostInputs costInputsOf(const Config& config, const Calibration& calibration = {});
+
+/// These two say how a job relates to others, for the correction. The framework is empty if the config names none.
+std::string namedFrameworkOf(const CostInputs& inputs);
+JobSize jobSizeOf(const CostInputs& inputs);
 
 /// The caveats and assumptions in a sentence or two. Empty if there are none.
 std::string guessworkOf(const CostInputs& inputs);

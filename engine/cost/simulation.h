@@ -35,6 +35,16 @@ struct Timeline {
     std::vector<TimelineEvent> events;
     /// Some stage exceeded its share of the limit on events, and shows only its first operations.
     bool isShortened = false;
+
+    /// Multiplies all times, as by an estimate's `correction`.
+    void stretch(double factor)
+    {
+        stepSeconds *= factor;
+        for (TimelineEvent& event : events) {
+            event.start *= factor;
+            event.end *= factor;
+        }
+    }
 };
 
 /// Simulates one step of the strategy's rank programs, operation by operation, with the cost model's times.

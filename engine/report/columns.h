@@ -64,6 +64,25 @@ auto findColumn(auto& columns, const std::string& name)
     return found;
 }
 
+/// Makes the named column a prediction, and appends the two columns with the ends of its 90% interval. `errorOf` gives
+/// a row's relative error, if that is known.
+template <typename Row, typename ErrorOf>
+void addInterval(ColumnSet<Row>& columns, const std::string& name, IntervalText (*show)(const Interval&),
+                 ErrorOf errorOf)
+{
+    findColumn(columns, name)->column.showPrediction = show;
+    const ColumnOf<Row> source = *findColumn(columns, name);
+    for (const auto end : {&Interval::low, &Interval::high}) {
+        columns.push_back({{name + (end == &Interval::low ? "_low" : "_high"), "", nullptr, source.column.round},
+                           [value = source.value, errorOf, end](const Row& row) {
+                               const Value cell = value(row);
+                               const std::optional<double> error = errorOf(row);
+                               const auto* figure = std::get_if<double>(&cell);
+                               return figure != nullptr && error ? Value(intervalOf(*figure, *error).*end) : Value();
+                           }});
+    }
+}
+
 template <typename Row>
 std::vector<Value> cellsOf(const ColumnSet<Row>& columns, const Row& row)
 {

@@ -7,9 +7,10 @@
 namespace shardtune {
 namespace {
 
+using IntervalOfForecast = std::optional<Interval> (*)(const Forecast&);
 using FigureOfTrial = std::optional<double> (*)(const TrialRecord&);
 
-ForecastCheck checkForecasts(const RunGroup& group, FigureOfTrial predictedOf, FigureOfTrial measuredOf)
+ForecastCheck checkForecasts(const RunGroup& group, IntervalOfForecast predictedOf, FigureOfTrial measuredOf)
 {
     ForecastCheck check;
     std::vector<double> errors;
@@ -18,11 +19,11 @@ ForecastCheck checkForecasts(const RunGroup& group, FigureOfTrial predictedOf, F
             if (!trial.forecast || !trial.result.metric) {
                 continue;
             }
-            const auto predicted = predictedOf(trial);
+            const auto predicted = predictedOf(*trial.forecast);
             const auto measured = measuredOf(trial);
             if (predicted && measured > 0) {
                 check.points.push_back({{history.run.id, trial.number}, trial.strategy, *predicted, *measured});
-                errors.push_back(std::abs(*predicted / *measured - 1));
+                errors.push_back(std::abs(predicted->value / *measured - 1));
             }
         }
     }
@@ -37,14 +38,17 @@ ForecastCheck checkForecasts(const RunGroup& group, FigureOfTrial predictedOf, F
 ForecastCheck checkSpeedForecasts(const RunGroup& group)
 {
     return checkForecasts(
-        group, [](const TrialRecord& trial) { return trial.forecast->metric; },
+        group,
+        [](const Forecast& forecast) {
+            return forecast.metric ? std::optional(forecast.metricInterval()) : std::nullopt;
+        },
         [](const TrialRecord& trial) { return std::optional(trial.result.metric->value); });
 }
 
 ForecastCheck checkMemoryForecasts(const RunGroup& group)
 {
     return checkForecasts(
-        group, [](const TrialRecord& trial) { return std::optional(trial.forecast->memoryMib); },
+        group, [](const Forecast& forecast) { return std::optional(forecast.memoryInterval()); },
         [](const TrialRecord& trial) { return trial.result.peakMemoryMib; });
 }
 

@@ -8,7 +8,7 @@ namespace shardtune {
 struct ForecastPoint {
     TrialKey key;
     Strategy strategy;
-    double predicted = 0;
+    Interval predicted;
     double measured = 0;
 };
 

@@ -6,6 +6,7 @@
 #include "engine/cost/work.h"
 #include "engine/plan/dimension.h"
 #include "engine/report/candidate_tables.h"
+#include "engine/report/error_tables.h"
 
 #include <algorithm>
 #include <cmath>
@@ -33,6 +34,13 @@ std::string formatGib(double gib)
     return formatMemory(gib * kMibPerGib);
 }
 
+/// A part of a step is known no better than the whole, so it gets two digits.
+std::string formatPartOfStep(double seconds)
+{
+    return seconds > 0 ? formatFixed(seconds, std::clamp(1 - static_cast<int>(std::floor(std::log10(seconds))), 0, 6))
+                       : "0";
+}
+
 Table stageTimeTable(std::span<const StageEstimate> stages)
 {
     Table table{{{"stage", "stage"}, {"layers", "layers"}}};
@@ -40,7 +48,7 @@ Table stageTimeTable(std::span<const StageEstimate> stages)
         const std::string name(kTimePartNames.names[part]);
         const bool occurs =
             std::ranges::any_of(stages, [&](const StageEstimate& stage) { return stage.time.figures[part] > 0; });
-        table.columns.push_back({name + "_s", occurs ? name : ""});
+        table.columns.push_back({name + "_s", occurs ? name : "", formatPartOfStep});
     }
     for (const StageEstimate& stage : stages) {
         table.rows.push_back({std::ssize(table.rows), stage.layers});
@@ -49,18 +57,22 @@ Table stageTimeTable(std::span<const StageEstimate> stages)
     return table;
 }
 
-Table stageMemoryTable(std::span<const StageEstimate> stages)
+Table stageMemoryTable(std::span<const StageEstimate> stages, double error)
 {
-    Table table{{{"stage", "stage"}, {"total_gib", "total", formatGib}, {"fit_chance", "fits", formatShare}}};
+    Table table{{{"stage", "stage"},
+                 {.name = "total_gib", .heading = "total", .showPrediction = gibText},
+                 {"fit_chance", "fits", formatShare}}};
     for (const std::string_view name : kMemoryPartNames.names) {
         table.columns.push_back({concat(name, "_gib"), std::string(name), formatGib});
     }
+    table.columns.insert(table.columns.end(), {{"total_gib_low"}, {"total_gib_high"}});
     for (const StageEstimate& stage : stages) {
-        table.rows.push_back(
-            {std::ssize(table.rows), rounded(stage.memory.total() / kBytesPerGib), roundedShare(stage.fitChance)});
+        const Interval total = intervalOf(stage.memory.total() / kBytesPerGib, error);
+        table.rows.push_back({std::ssize(table.rows), rounded(total.value), roundedShare(stage.fitChance)});
         for (const double bytes : stage.memory.figures) {
             table.rows.back().emplace_back(rounded(bytes / kBytesPerGib));
         }
+        table.rows.back().insert(table.rows.back().end(), {rounded(total.low), rounded(total.high)});
     }
     return table;
 }
@@ -84,7 +96,11 @@ Table exposedTable(const CostInputs& inputs, const Strategy& strategy, const Est
                                                                     {TimePart::Pipeline, Group::Pipeline},
                                                                     {TimePart::Data, Group::Data}}};
     const GroupLinks links = linksOf(inputs, Mesh(strategy, inputs.job.options.rankOrder));
-    Table table{{{"group", "group"}, {"span", "span"}, {"exposed_s", "seconds"}, {"link", "link"}, {"benchmarks"}}};
+    Table table{{{"group", "group"},
+                 {"span", "span"},
+                 {"exposed_s", "seconds", formatPartOfStep},
+                 {"link", "link"},
+                 {"benchmarks"}}};
     for (const auto& [part, group] : kGroups) {
         const Link& link = linkOf(links, group);
         if (link.spread().ranks == 1) {
@@ -133,11 +149,11 @@ ColumnSet<PricedStrategy> predictionColumns(std::optional<double> tokenBudget)
     using Priced = const PricedStrategy&;
     const auto speed = [](Priced row) { return row.model.tokensPerSecond(row.estimate.stepSeconds); };
     ColumnSet<PricedStrategy> columns = {
-        {{"predicted_step_time_s", "predicted s/step", nullptr, rounded},
+        {{"predicted_step_time_s", "predicted step", nullptr, rounded},
          [](Priced row) { return row.estimate.stepSeconds; }},
         {{"predicted_allocated_gib", "", nullptr, rounded},
          [](Priced row) { return row.estimate.allocatedBytes / kBytesPerGib; }},
-        {{"predicted_memory_gib", "memory", formatGib, rounded},
+        {{"predicted_memory_gib", "memory", nullptr, rounded},
          [](Priced row) { return row.estimate.memory.total() / kBytesPerGib; },
          {"Memory", true, "Predicted, on the fullest rank"}},
         {{"predicted_rank0_memory_gib", "", nullptr, rounded},
@@ -148,12 +164,13 @@ ColumnSet<PricedStrategy> predictionColumns(std::optional<double> tokenBudget)
          {"Fits", true, "The predicted chance"}},
         {{"predicted_tokens_per_s", "tokens/s", nullptr, rounded},
          speed,
-         {"tokens/s", true, "Predicted. ~ marks a figure outside what the cost model was validated on"}},
-        {{"predicted_mfu", "MFU", formatShare, roundedShare},
+         {"tokens/s", true,
+          "Predicted; a cell's tooltip has its 90% interval. ~ marks a figure outside what the cost model was "
+          "validated on"}},
+        {{"predicted_mfu", "MFU", nullptr, roundedShare},
          [](Priced row) { return valueOf(row.model.mfu(row.estimate.stepSeconds)); },
          {"MFU", true, "Predicted"}},
-        {{"predicted_time_error", "error", formatShare, roundedShare},
-         [](Priced row) { return row.estimate.timeError; }},
+        {{"predicted_time_error", "", nullptr, roundedShare}, [](Priced row) { return row.estimate.timeError; }},
         {{"caveats"}, [](Priced row) { return join(row.model.caveatsOf(row.strategy), "; "); }},
     };
     if (tokenBudget) {
@@ -168,6 +185,22 @@ ColumnSet<PricedStrategy> predictionColumns(std::optional<double> tokenBudget)
     columns.push_back({{"benchmarks"}, [](Priced row) {
                            return benchmarksTextOf(row.estimate.links, row.model.inputs().machine.measuredLinks);
                        }});
+    columns.push_back({{"earlier_runs"}, [](Priced row) { return join(row.model.inputs().correction.runs(), ", "); }});
+
+    const auto timeError = [](Priced row) { return row.estimate.timeError; };
+    addInterval(columns, "predicted_step_time_s", secondsText, timeError);
+    addInterval(columns, "predicted_memory_gib", gibText, [](Priced row) { return wholeMemoryErrorOf(row.estimate); });
+    // These share the step time's relative interval, which a table need show only once in a row.
+    const auto addOfSpeed = [&](const std::string& name, IntervalText (*show)(const Interval&)) {
+        addInterval(columns, name, show, timeError);
+        findColumn(columns, name)->column.hidesInterval = true;
+    };
+    addOfSpeed("predicted_tokens_per_s", plainText);
+    addOfSpeed("predicted_mfu", shareText);
+    if (tokenBudget) {
+        addOfSpeed("predicted_days", plainText);
+        addOfSpeed("predicted_gpu_hours", plainText);
+    }
     return columns;
 }
 
@@ -191,17 +224,36 @@ Table candidateTable(const RankedCandidates& ranked, std::optional<double> token
     return tableOf(through<PricedStrategy>(settingColumns(ordered), strategyOf) + predictions, rows);
 }
 
+Table figureList(const PricedStrategy& priced, std::optional<double> tokenBudget)
+{
+    ColumnSet<PricedStrategy> columns = predictionColumns(tokenBudget);
+    findColumn(columns, "predicted_step_time_s")->column.heading = "step";
+    Table totals = tableOf(columns, std::array{priced});
+    Table list{{{"figure", "figure"}, {"predicted", "predicted (90% interval)"}}};
+    for (std::size_t index = 0; index < totals.columns.size(); ++index) {
+        Column& column = totals.columns[index];
+        column.hidesInterval = false;
+        if (!column.heading.empty() && isKnown(totals.rows.front()[index])) {
+            list.rows.push_back({column.heading, shownCells(totals, index).front()});
+        }
+    }
+    if (const std::vector<std::string> caveats = priced.model.caveatsOf(priced.strategy); !caveats.empty()) {
+        list.rows.push_back({std::string("not validated"), join(caveats, "; ")});
+    }
+    return list;
+}
+
 std::vector<Section> costSections(CostModel& model, const Strategy& strategy, std::optional<double> tokenBudget)
 {
     const Estimate estimate = model.estimate(strategy);
-    ColumnSet<PricedStrategy> columns = predictionColumns(tokenBudget);
-    findColumn(columns, "caveats")->column.heading = model.caveatsOf(strategy).empty() ? "" : "not validated";
-    const Table totals = tableOf(columns, std::array{PricedStrategy{model, strategy, estimate}});
+    const Table totals = tableOf(predictionColumns(tokenBudget), std::array{PricedStrategy{model, strategy, estimate}});
     const std::vector<StageEstimate> stages = model.estimateStages(strategy);
     const std::vector<PricedMessage> messages = model.messagesOf(strategy);
     return {{"prediction", "Prediction", totals},
+            errorSection(estimate, model.inputs()),
+            earlierRunSection(model.inputs().correction),
             {"stage_times", "Predicted seconds of a step", stageTimeTable(stages)},
-            {"stage_memory", "Predicted memory at the peak", stageMemoryTable(stages)},
+            {"stage_memory", "Predicted memory at the peak", stageMemoryTable(stages, wholeMemoryErrorOf(estimate))},
             {"exposed_communication", "Exposed communication of the busiest stage",
              exposedTable(model.inputs(), strategy, estimate, messages)},
             {"message_prices", "What each message is priced by", messageTable(model.inputs(), messages)}};

@@ -15,13 +15,16 @@ struct PricedStrategy {
 /// The candidate at that place in the order of the search.
 PricedStrategy pricedAt(const RankedCandidates& ranked, std::size_t place);
 
-/// With a token budget, also the days and GPU-hours that it would take.
+/// With a token budget, also the days and GPU-hours that it would take. Each figure has its 90% interval.
 ColumnSet<PricedStrategy> predictionColumns(std::optional<double> tokenBudget);
 
 /// The candidates in the order of the search, with their settings and predictions.
 Table candidateTable(const RankedCandidates& ranked, std::optional<double> tokenBudget);
 
-/// One strategy's totals, and the time, memory and links of its stages.
+/// One strategy's totals for people, a line for each figure with its interval.
+Table figureList(const PricedStrategy& priced, std::optional<double> tokenBudget);
+
+/// One strategy's totals (first), its errors, and the time, memory and links of its stages.
 std::vector<Section> costSections(CostModel& model, const Strategy& strategy, std::optional<double> tokenBudget);
 
 } // namespace shardtune

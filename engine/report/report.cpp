@@ -53,9 +53,8 @@ std::string htmlOf(const Section& section)
         }
         const char* look = holdsNumbers(table, index) ? R"( class="figure")" : "";
         lines.front() += fmt::format("<th{}>{}</th>", look, escapedForHtml(column.heading));
-        for (std::size_t row = 0; row < table.rows.size(); ++row) {
-            lines[row + 1] +=
-                fmt::format("<td{}>{}</td>", look, escapedForHtml(shownText(table, table.rows[row], index)));
+        for (std::size_t line = 1; const std::string& cell : shownCells(table, index)) {
+            lines[line++] += fmt::format("<td{}>{}</td>", look, escapedForHtml(cell));
         }
     }
     return concat(textElement("h3", section.title), "\n<table>\n", join(lines, "</tr>\n"), "</tr>\n</table>\n");
@@ -115,13 +114,17 @@ std::string frontChart(const RunGroup& group)
 
 std::string forecastChart(const RunGroup& group)
 {
-    SvgChart chart = chartFor(group, {.title = "Predicted against measured",
+    SvgChart chart = chartFor(group, {.title = "Predicted, with 90% intervals, against measured",
                                       .xTitle = "measured " + group.metric.label(),
                                       .yTitle = "predicted " + group.metric.label(),
                                       .hasDiagonal = true});
     for (const ForecastPoint& point : checkSpeedForecasts(group).points) {
         addPoint(chart, group, point.key.run,
-                 {point.measured, point.predicted, noteOnPoint(point.key, point.strategy, point.measured, group)});
+                 {.x = point.measured,
+                  .y = point.predicted.value,
+                  .note = concat(noteOnPoint(point.key, point.strategy, point.measured, group), "; predicted ",
+                                 plainText(point.predicted).whole()),
+                  .whisker = std::pair(point.predicted.low, point.predicted.high)});
     }
     return svgOf(chart);
 }

@@ -176,12 +176,15 @@ TrialRecord trialRecordIn(const Field& entry, int number)
                       .result = trialResultIn(entry),
                       .isRequested = entry["requested"].boolean().value_or(false)};
     if (const Field predicted = entry["predicted"]; predicted.isSet()) {
+        constexpr Bounds kRelativeError = {0, 10};
         trial.forecast = {optionalNumber(predicted["metric"], kAnyFigure),
                           numberIn(predicted["memory_mib"], kAmount),
                           numberIn(predicted["fit_chance"], {0, 1}),
                           textIn(predicted["caveats"]),
                           textIn(predicted["links"]),
-                          textIn(predicted["benchmarks"])};
+                          textIn(predicted["benchmarks"]),
+                          optionalNumber(predicted["metric_error"], kRelativeError),
+                          optionalNumber(predicted["memory_error"], kRelativeError)};
     }
     return trial;
 }

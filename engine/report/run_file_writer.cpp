@@ -84,9 +84,14 @@ Json entryOf(const TrialRecord& trial)
         entry["losses"].push_back(Json::array({step, loss}));
     }
     if (const auto& forecast = trial.forecast) {
-        entry["predicted"] = {{"metric", orNull(forecast->metric)}, {"memory_mib", forecast->memoryMib},
-                              {"fit_chance", forecast->fitChance},  {"caveats", forecast->caveats},
-                              {"links", forecast->links},           {"benchmarks", forecast->benchmarks}};
+        entry["predicted"] = {{"metric", orNull(forecast->metric)},
+                              {"memory_mib", forecast->memoryMib},
+                              {"fit_chance", forecast->fitChance},
+                              {"caveats", forecast->caveats},
+                              {"links", forecast->links},
+                              {"benchmarks", forecast->benchmarks},
+                              {"metric_error", orNull(forecast->metricError)},
+                              {"memory_error", orNull(forecast->memoryError)}};
     }
     return entry;
 }

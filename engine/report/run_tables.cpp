@@ -40,7 +40,7 @@ auto ofForecast(auto Forecast::* member)
 ColumnSet<TrialRecord> resultColumns(const Metric& metric)
 {
     using Trial = const TrialRecord&;
-    return {
+    ColumnSet<TrialRecord> columns = {
         {{"status", "status"}, [](Trial trial) { return std::string(kTrialStatusNames[trial.status()]); }, {"Status"}},
         {{"metric", metric.label()},
          ofMetric(&MetricSummary::value),
@@ -68,8 +68,8 @@ ColumnSet<TrialRecord> resultColumns(const Metric& metric)
         {{"command"}, &TrialRecord::commandLine},
         {{"predicted_metric", "predicted"},
          [](Trial trial) { return trial.forecast ? valueOf(trial.forecast->metric) : Value(); },
-         {"Predicted", true, "The figure that was expected when the trial was chosen"}},
-        {{"predicted_memory_mib", "", formatMemory},
+         {"Predicted", true, "The figure that was expected when the trial was chosen, with its 90% interval"}},
+        {{"predicted_memory_mib"},
          ofForecast(&Forecast::memoryMib),
          {"Predicted", true, "The memory that was expected when the trial was chosen"}},
         {{"fit_chance"}, ofForecast(&Forecast::fitChance)},
@@ -81,7 +81,14 @@ ColumnSet<TrialRecord> resultColumns(const Metric& metric)
          [](Trial trial) { return trial.result.losses.empty() ? Value() : Value(trial.result.losses.back().loss); }},
         {{"links"}, ofForecast(&Forecast::links)},
         {{"benchmarks"}, ofForecast(&Forecast::benchmarks)},
+        {{"earlier_runs"}, ofForecast(&Forecast::earlierRuns)},
     };
+    const auto errorOf = [](std::optional<double> Forecast::* member) {
+        return [member](Trial trial) { return trial.forecast ? *trial.forecast.*member : std::nullopt; };
+    };
+    addInterval(columns, "predicted_metric", plainText, errorOf(&Forecast::metricError));
+    addInterval(columns, "predicted_memory_mib", mibText, errorOf(&Forecast::memoryError));
+    return columns;
 }
 
 } // namespace

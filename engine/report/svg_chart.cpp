@@ -94,6 +94,11 @@ std::string drawingOf(const SvgSeries& series, bool hasLine, const SvgAxis& acro
         if (point.isOnLine && hasLine) {
             steps += steps.empty() ? fmt::format("M{:.1f} {:.1f}", x, y) : fmt::format("H{:.1f}V{:.1f}", x, y);
         }
+        if (point.whisker) {
+            markers += fmt::format(R"(<path d="M{:.1f} {:.1f}V{:.1f}" stroke="{}" opacity="0.4"/>)", x,
+                                   up.place(point.whisker->first), up.place(point.whisker->second),
+                                   colourOfStyle(series.style));
+        }
         markers += markerAt(x, y, series.style, point.isOnLine ? 1 : 0.35, point.note);
     }
     return fmt::format(R"(<path d="{}" fill="none" stroke="{}" stroke-width="1.8"/>{})", steps,
@@ -130,7 +135,8 @@ std::string svgOf(const SvgChart& chart)
     for (const SvgSeries& series : chart.series) {
         for (const SvgPoint& point : series.points) {
             xs.push_back(point.x);
-            ys.push_back(point.y);
+            const auto [low, high] = point.whisker.value_or(std::pair(point.y, point.y));
+            ys.insert(ys.end(), {low, high});
         }
     }
     if (xs.empty()) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -12,6 +13,8 @@ struct SvgPoint {
     std::string note;
     /// If false, the point is drawn faint and the line skips it.
     bool isOnLine = true;
+    /// The ends of a vertical line through it.
+    std::optional<std::pair<double, double>> whisker;
 };
 
 struct SvgSeries {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/base/value.h"
+#include "engine/report/interval_text.h"
 
 #include <vector>
 
@@ -22,6 +23,11 @@ struct Column {
     std::string (*shorten)(const std::string&) = nullptr;
     /// The name of a column that counts ranks. Where that is 1, this one has no effect, and people are not shown it.
     std::string needsSeveral;
+    /// Set for a prediction, in place of `show`. The ends of its 90% interval are in the columns NAME_low and
+    /// NAME_high.
+    IntervalText (*showPrediction)(const Interval&) = nullptr;
+    /// Where there is no room for the interval, it only decides how the figure is rounded.
+    bool hidesInterval = false;
 };
 
 struct Table {
@@ -38,8 +44,11 @@ struct Section {
     Table table;
 };
 
-/// A cell for people.
-std::string shownText(const Table& table, const std::vector<Value>& row, std::size_t index);
+/// A column's cells for people, without its heading.
+std::vector<std::string> shownCells(const Table& table, std::size_t column);
+
+/// The interval of a prediction's three cells. Both ends are the figure itself where they are unknown.
+Interval intervalIn(double figure, const Value& low, const Value& high);
 
 /// Such a column is aligned to the right.
 bool holdsNumbers(const Table& table, std::size_t column);

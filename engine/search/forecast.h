@@ -1,5 +1,7 @@
 #pragma once
 
+#include "engine/cost/interval.h"
+
 #include <optional>
 #include <string>
 
@@ -17,6 +19,15 @@ struct Forecast {
     /// number and name, which outlast them.
     std::string links;
     std::string benchmarks;
+    /// Standard deviations of the logarithms of the metric and the memory. The first release stored none.
+    std::optional<double> metricError;
+    std::optional<double> memoryError;
+    /// The earlier runs that corrected the cost model for it, as "1, 4".
+    std::string earlierRuns;
+
+    // Where an error is unknown, both ends are the figure itself. The first needs a metric.
+    Interval metricInterval() const { return intervalOf(metric.value(), metricError.value_or(0)); }
+    Interval memoryInterval() const { return intervalOf(memoryMib, memoryError.value_or(0)); }
 };
 
 /// Such as "at nominal rates" or "by benchmark 1 (all_reduce.log)".

@@ -29,7 +29,10 @@ std::optional<Forecast> Forecaster::forecastOf(const Strategy& strategy)
                     estimate.fitChance,
                     join(m_model->caveatsOf(strategy), ", "),
                     linksWordOf(estimate.links),
-                    benchmarksTextOf(estimate.links, m_model->inputs().machine.measuredLinks)};
+                    benchmarksTextOf(estimate.links, m_model->inputs().machine.measuredLinks),
+                    estimate.timeError,
+                    wholeMemoryErrorOf(estimate),
+                    join(m_model->inputs().correction.runs(), ", ")};
 }
 
 std::string Forecaster::surpriseOf(const Forecast& forecast, std::optional<double> metric,

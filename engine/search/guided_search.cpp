@@ -240,13 +240,20 @@ private:
 
     Forecast forecastOf(const Prospect& prospect) const
     {
-        const LinkUse& links = m_acquisition.estimates()[prospect.candidate].links;
+        const Estimate& estimate = m_acquisition.estimates()[prospect.candidate];
+        const LinkUse& links = estimate.links;
+        // Once there is a leader, the surrogate knows better than the cost model how sure it is.
+        const double error =
+            prospect.error > 0 ? std::hypot(prospect.error, m_acquisition.speed().launchNoise()) : estimate.timeError;
         return {m_knowsScale ? std::optional(m_scale.metricOf(prospect.seconds)) : std::nullopt,
                 prospect.readingBytes / kBytesPerMib,
                 prospect.fitChance,
                 join(m_model.caveatsOf(m_acquisition.candidates()[prospect.candidate]), ", "),
                 linksWordOf(links),
-                benchmarksTextOf(links, m_model.inputs().machine.measuredLinks)};
+                benchmarksTextOf(links, m_model.inputs().machine.measuredLinks),
+                error,
+                m_acquisition.memory().errorOfReading(estimate),
+                join(m_model.inputs().correction.runs(), ", ")};
     }
 
     std::string reasonToRepeat(const Prospect& prospect) const

@@ -135,6 +135,11 @@ double MemorySurrogate::expectedReading(const Estimate& estimate) const
     return std::max(readingOf(estimate).mean, kLeastShare * estimate.memory.total());
 }
 
+double MemorySurrogate::errorOfReading(const Estimate& estimate) const
+{
+    return std::log1p(std::sqrt(readingOf(estimate).variance) / expectedReading(estimate));
+}
+
 double MemorySurrogate::chanceOfReadingBelow(const Estimate& estimate, double bytes) const
 {
     const Quantity reading = readingOf(estimate);

@@ -25,6 +25,8 @@ public:
     double expectedBytes(const Estimate& estimate) const;
     /// The expected peak of the whole process, as a trial would report it.
     double expectedReading(const Estimate& estimate) const;
+    /// Its error, as the standard deviation of a logarithm.
+    double errorOfReading(const Estimate& estimate) const;
     double chanceOfReadingBelow(const Estimate& estimate, double bytes) const;
 
 private:

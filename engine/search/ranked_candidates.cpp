@@ -69,6 +69,21 @@ void judgeFit(RankedCandidates& ranked)
     }
 }
 
+std::optional<std::size_t> fasterRivalOf(const Estimate& favourite, std::span<const Estimate> estimates)
+{
+    const auto claimOf = [](const Estimate& estimate) {
+        return std::pair(estimate.fits() ? 1 : estimate.fitChance, -estimate.stepSeconds);
+    };
+    std::optional<std::size_t> rival;
+    for (std::size_t index = 0; index < estimates.size(); ++index) {
+        if (estimates[index].stepSeconds < favourite.stepSeconds &&
+            (!rival || claimOf(estimates[index]) > claimOf(estimates[*rival]))) {
+            rival = index;
+        }
+    }
+    return rival;
+}
+
 } // namespace
 
 AcquisitionSettings acquisitionSettingsOf(const Config& config, const CostModel& model)
@@ -113,6 +128,9 @@ RankedCandidates rankCandidates(const Config& config, const Calibration& calibra
     }
     putInOrder(ranked, config);
     judgeFit(ranked);
+    if (ranked.favourite) {
+        ranked.fasterRival = fasterRivalOf(ranked.estimates[*ranked.favourite], ranked.estimates);
+    }
     return ranked;
 }
 

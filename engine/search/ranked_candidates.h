@@ -29,6 +29,8 @@ struct RankedCandidates {
     std::shared_ptr<const CostModel> model;
     /// Among the candidates predicted to fit, the index of the one with the highest speed times fit chance.
     std::optional<std::size_t> favourite;
+    /// A candidate that is faster than the favourite: the fastest that is predicted to fit, or else the likeliest to.
+    std::optional<std::size_t> fasterRival;
     std::int64_t fitting = 0;
     /// What the messages of any candidate were priced by.
     LinkUse links;

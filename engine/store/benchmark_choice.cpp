@@ -101,19 +101,6 @@ std::string chipFamilyOf(const std::string& gpu)
     return preset ? preset->family : gpu;
 }
 
-/// Hosts count as one cluster if their names differ only in their numbers and an optional domain.
-bool isOfSameCluster(const BenchmarkRecord& benchmark, const Equipment& equipment)
-{
-    const auto stemOf = [](const std::string& host) {
-        std::string stem = lowerCase(host.substr(0, host.find('.')));
-        std::erase_if(stem, isDigit);
-        return stem;
-    };
-    std::set<std::string> stems;
-    std::ranges::transform(equipment.hosts, std::inserter(stems, stems.end()), stemOf);
-    return std::ranges::any_of(benchmark.hosts, [&](const std::string& host) { return stems.contains(stemOf(host)); });
-}
-
 std::string objectionToPlace(const BenchmarkRecord& benchmark, const Equipment& equipment)
 {
     const std::string gpu = gpuNameIn(benchmark.environment);
@@ -214,8 +201,8 @@ std::vector<CalibrationBenchmark> chooseBenchmarks(Database& database, const Equ
         return record.kind != BenchmarkKind::Collectives || gpu.empty() || chipFamilyOf(gpu) != family;
     });
     std::ranges::sort(records, {}, [](const BenchmarkRecord& each) { return std::pair(each.isImported, -each.id); });
-    const auto elsewhere =
-        std::ranges::stable_partition(records, [&](const auto& each) { return isOfSameCluster(each, equipment); });
+    const auto elsewhere = std::ranges::stable_partition(
+        records, [&](const auto& each) { return isOfSameCluster(each.hosts, equipment); });
     for (auto record = records.begin(); record != records.end(); ++record) {
         chooser.consider(*record, record < elsewhere.begin());
     }

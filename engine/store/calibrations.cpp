@@ -1,7 +1,11 @@
 #include "engine/store/calibrations.h"
 
+#include "engine/base/text.h"
 #include "engine/base/units.h"
 #include "engine/config/gpu_presets.h"
+
+#include <algorithm>
+#include <set>
 
 namespace shardtune {
 
@@ -11,6 +15,18 @@ bool isSameGpu(const std::string& reported, const Equipment& equipment)
     const auto own =
         findGpuPreset(equipment.gpuName) ? findGpuPreset(equipment.gpuName) : gpuReportedAs(equipment.gpuName);
     return reported == equipment.gpuName || (preset && own && preset->name == own->name);
+}
+
+bool isOfSameCluster(std::span<const std::string> hosts, const Equipment& equipment)
+{
+    const auto stemOf = [](const std::string& host) {
+        std::string stem = lowerCase(host.substr(0, host.find('.')));
+        std::erase_if(stem, isDigit);
+        return stem;
+    };
+    std::set<std::string> stems;
+    std::ranges::transform(equipment.hosts, std::inserter(stems, stems.end()), stemOf);
+    return std::ranges::any_of(hosts, [&](const std::string& host) { return stems.contains(stemOf(host)); });
 }
 
 void storeProbe(Database& database, const Equipment& equipment, const Probe& probe)

@@ -24,6 +24,9 @@ struct Equipment {
 /// Whether a driver's name is that of the equipment's cards, or of their preset.
 bool isSameGpu(const std::string& reported, const Equipment& equipment);
 
+/// Hosts count as one cluster if their names differ only in their numbers and an optional domain.
+bool isOfSameCluster(std::span<const std::string> hosts, const Equipment& equipment);
+
 void storeProbe(Database& database, const Equipment& equipment, const Probe& probe);
 std::optional<Probe> latestProbe(Database& database, const Equipment& equipment);
 

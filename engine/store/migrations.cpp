@@ -209,6 +209,9 @@ ALTER TABLE trials ADD COLUMN benchmarks TEXT NOT NULL DEFAULT '';
                                     R"sql(
 ALTER TABLE runs ADD COLUMN estimates TEXT NOT NULL DEFAULT '[]';
 ALTER TABLE runs ADD COLUMN winner_estimate REAL;
+ALTER TABLE trials ADD COLUMN predicted_metric_error REAL;
+ALTER TABLE trials ADD COLUMN predicted_memory_error REAL;
+ALTER TABLE trials ADD COLUMN earlier_runs TEXT NOT NULL DEFAULT '';
 )sql"};
 
 } // namespace

@@ -91,9 +91,15 @@ std::optional<Forecast> forecastIn(const Row& row)
     if (!memory) {
         return std::nullopt;
     }
-    return Forecast{row.maybe<double>("predicted_metric"), *memory,
-                    row.get<double>("fit_chance"),         row.get<std::string>("caveats"),
-                    row.get<std::string>("links"),         row.get<std::string>("benchmarks")};
+    return Forecast{row.maybe<double>("predicted_metric"),
+                    *memory,
+                    row.get<double>("fit_chance"),
+                    row.get<std::string>("caveats"),
+                    row.get<std::string>("links"),
+                    row.get<std::string>("benchmarks"),
+                    row.maybe<double>("predicted_metric_error"),
+                    row.maybe<double>("predicted_memory_error"),
+                    row.get<std::string>("earlier_runs")};
 }
 
 TrialRecord trialIn(const Row& row, const Database& database)

@@ -161,7 +161,10 @@ void RunWriter::startTrial(const TrialRecord& trial)
                                        {"fit_chance", forecast->fitChance},
                                        {"caveats", forecast->caveats},
                                        {"links", forecast->links},
-                                       {"benchmarks", forecast->benchmarks}});
+                                       {"benchmarks", forecast->benchmarks},
+                                       {"predicted_metric_error", valueOf(forecast->metricError)},
+                                       {"predicted_memory_error", valueOf(forecast->memoryError)},
+                                       {"earlier_runs", forecast->earlierRuns}});
     }
     m_database.write([&] {
         m_database.insert("trials", columns);

@@ -9,7 +9,9 @@
 #include "engine/launch/worker_command.h"
 #include "engine/store/benchmark_choice.h"
 #include "engine/store/calibrations.h"
+#include "engine/store/cluster_runs.h"
 #include "engine/store/schema.h"
+#include "engine/tuner/witnesses.h"
 
 namespace shardtune {
 namespace {
@@ -33,6 +35,16 @@ void addStoredFigures(Calibration& calibration, Database& database, const Equipm
 {
     calibration.probe = latestProbe(database, equipment);
     calibration.benchmarks = chooseBenchmarks(database, equipment, config.excludedBenchmarks);
+}
+
+/// Comes last, since the trials are predicted with the probe and the benchmarks.
+void addWitnesses(Calibration& calibration, Database& database, const Equipment& equipment, const Config& config,
+                  const RunChoice& choice)
+{
+    if (config.search.usesEarlierRuns && !config.search.resizesTrials() && !equipment.gpuName.empty()) {
+        calibration.witnesses =
+            witnessesAmong(database, latestRunsOn(database, equipment, choice), config, calibration);
+    }
 }
 
 Calibration calibrationOfThisMachine(const Config& config)
@@ -65,17 +77,19 @@ std::optional<Calibration> calibrationForPlan(const Config& config, const std::f
     }
     if (gpu && std::filesystem::exists(databaseFile)) {
         Database database = openDatabase(databaseFile);
-        addStoredFigures(calibration, database,
-                         {.gpuName = namesGpu ? gpu->name : calibration.gpuName,
-                          .ranksPerNode = config.cluster.gpusPerNode,
-                          .hosts = hostsNamedBy(config.launch.launcher)},
-                         config);
+        const Equipment equipment{.gpuName = namesGpu ? gpu->name : calibration.gpuName,
+                                  .ranksPerNode = config.cluster.gpusPerNode,
+                                  .hosts = hostsNamedBy(config.launch.launcher)};
+        addStoredFigures(calibration, database, equipment, config);
+        addWitnesses(calibration, database, equipment, config, {std::filesystem::current_path() / config.file});
     }
     return calibration;
 }
 
-Calibration calibrationForRun(Database& database, const TrialContext& context, const Hardware& hardware)
+Calibration calibrationForRun(Database& database, const PreparedRun& run)
 {
+    const TrialContext& context = run.context;
+    const Hardware& hardware = run.hardware.value();
     const Config& config = context.config;
     const Equipment equipment = equipmentOf(hardware.facts, config.cluster.gpusPerNode, hardware.hosts);
     Calibration calibration{equipment.gpuName, hardware.memoryLimitMib};
@@ -92,6 +106,10 @@ Calibration calibrationForRun(Database& database, const TrialContext& context, c
             calibration.probe.reset();
         }
     }
+    // The warm start, or the results that a run takes over, would otherwise count a second time.
+    const bool isToldResults = config.search.algorithm == Algorithm::Guided;
+    addWitnesses(calibration, database, equipment, config,
+                 {run.record.configFile, run.record.id, isToldResults ? run.record.jobFingerprint : ""});
     return calibration;
 }
 
@@ -100,6 +118,7 @@ Calibration calibrationOfStoredRun(Database& database, const RunRecord& run, con
     const Equipment equipment = equipmentOf(run.environment, run.gpusPerNode, run.hosts);
     Calibration calibration{equipment.gpuName, run.memoryLimitMib};
     addStoredFigures(calibration, database, equipment, config);
+    addWitnesses(calibration, database, equipment, config, {run.configFile, run.id});
     return calibration;
 }
 

@@ -12,7 +12,6 @@
 #include "engine/launch/script/job_scripts.h"
 #include "engine/launch/script/python_source.h"
 #include "engine/launch/secrets.h"
-#include "engine/store/records.h"
 
 #include <nlohmann/json.hpp>
 
@@ -88,6 +87,12 @@ std::string shapeOf(const ModelSettings& model)
     return concat(shape, ' ', valueText(valueOf(model.gatedMlp)), ' ', valueText(valueOf(model.tiedEmbeddings)));
 }
 
+Environment modelInputsOf(const ModelSettings& model)
+{
+    // These are two, since a run of the release recorded only the first.
+    return {{"the model", digestOf(shapeOf(model))}, {"the model's structure", digestOf(stackTextOf(model))}};
+}
+
 /// The files that the command names, chosen by their extension so as to leave out the training's own output. Not all
 /// need exist.
 std::vector<fs::path> filesNamedIn(std::span<const std::string> command)
@@ -148,9 +153,7 @@ std::vector<fs::path> filesOfScripts(const Config& config)
 Environment inputsOf(const Json& document, const TrialContext& context)
 {
     const Config& config = context.config;
-    // These are two, since a run of the release recorded only the first.
-    Environment inputs = {{"the model", digestOf(shapeOf(config.model))},
-                          {"the model's structure", digestOf(stackTextOf(config.model))}};
+    Environment inputs = modelInputsOf(config.model);
     Warnings none;
     if (const auto preset =
             resolvePreset(Field(document, config.file.string(), none)["framework"], config.file.parent_path())) {
@@ -175,6 +178,22 @@ Environment inputsOf(const Json& document, const TrialContext& context)
         inputs[kConfigFileInput] = *digest;
     }
     return inputs;
+}
+
+bool hasSameModel(const RunRecord& run, const Config& config)
+{
+    return std::ranges::all_of(modelInputsOf(config.model), [&](const auto& input) {
+        const auto stored = run.inputs.find(input.first);
+        return stored == run.inputs.end() || stored->second == input.second;
+    });
+}
+
+bool hasChangedFiles(const RunRecord& run)
+{
+    return std::ranges::any_of(run.inputs, [](const auto& input) {
+        const auto& [name, digest] = input;
+        return fs::path(name).is_absolute() && digestOfFile(name).value_or(digest) != digest;
+    });
 }
 
 } // namespace shardtune

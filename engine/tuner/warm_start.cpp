@@ -21,7 +21,7 @@ std::vector<Observation> earlierObservationsFor(Database& database, const Prepar
 
 WarmStart warmStartFor(Database& database, const PreparedRun& run)
 {
-    return {calibrationForRun(database, run.context, *run.hardware), earlierObservationsFor(database, run)};
+    return {calibrationForRun(database, run), earlierObservationsFor(database, run)};
 }
 
 } // namespace shardtune

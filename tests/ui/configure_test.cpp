@@ -27,6 +27,29 @@ private slots:
         QCOMPARE(dashboard.rowCount("Candidate list"), 16);
     }
 
+    void thePredictedBestHasItsIntervalAndItsReason()
+    {
+        const Workbench bench;
+        Dashboard dashboard(bench);
+        dashboard.open(bench.write("plan.json", R"({"gpu": {"preset": "H100", "memory_gib": 30}, "nodes": 2,
+            "gpus_per_node": 8, "model_cfg": {"preset": "llama-3-8b", "global_batch_size": 128, "seq_length": 4096},
+            "dp_degree": "auto", "sharding_degree": "auto", "mp_degree": [1, 4], "micro_batch_size": [1, 2],
+            "use_recompute": "auto"})"));
+        QVERIFY(dashboard.find<ui::Tile>("Predicted best").detail().startsWith("90% interval: "));
+        VERIFY_CONTAINS(dashboard.text("About the best").toStdString(), "The chance to fit counts too");
+    }
+
+    void earlierRunsAreNamedUnderThePredictions()
+    {
+        const Workbench bench;
+        const auto job = bench.writeFakeJob({"100"}, "'model_cfg': {'hidden_size': 64, 'num_attention_heads': 2, "
+                                                     "'vocab_size': 100}");
+        bench.cli({"run", job});
+        Dashboard dashboard(bench);
+        dashboard.open(job);
+        QVERIFY(dashboard.text("Correction").contains("run 1", Qt::CaseInsensitive));
+    }
+
     void candidatesThatTheCommandCannotTellApartCostOneTrial()
     {
         const Workbench bench;

@@ -26,7 +26,9 @@ private slots:
         dashboard.open(writePlan(bench));
         dashboard.press("Candidate list", Qt::Key_Return);
         QCOMPARE(dashboard.text("Inspected strategy"), "TP4 PP2 DP2 MBS1");
-        QVERIFY(dashboard.figure("Predicted speed").startsWith(dashboard.cell("Candidate list", 0, 1).remove('~')));
+        const ui::Tile& speed = dashboard.find<ui::Tile>("Predicted speed");
+        QCOMPARE(speed.figure(), dashboard.cell("Candidate list", 0, 1).remove('~') + " tok/s");
+        QVERIFY(speed.interval().startsWith("90% interval: ") && speed.interval().contains(" to "));
         QCOMPARE(dashboard.figure("Predicted memory"), dashboard.cell("Candidate list", 0, 2));
         QCOMPARE(dashboard.find<ui::BarChart>("Memory by stage").bars().bars.size(), 2U);
         QVERIFY(dashboard.find<ui::BarChart>("Time by stage").bars().bars.at(1).segments.size() > 2);

@@ -78,7 +78,10 @@ private slots:
         const Json trials = bench.rows({"trials", "1"});
         const Dashboard dashboard(bench);
         dashboard.click("Monitor");
-        QCOMPARE(dashboard.cell("Trial list", 1, 4).toStdString(), formatFigure(trials[1]["predicted_metric"]));
+        QCOMPARE(dashboard.cell("Trial list", 1, 4).toStdString(),
+                 plainText({trials[1]["predicted_metric"], trials[1]["predicted_metric_low"],
+                            trials[1]["predicted_metric_high"]})
+                     .whole());
         QVERIFY(dashboard.cell("Trial list", 0, 9).startsWith("predicted fastest"));
         QCOMPARE(dashboard.cell("Trial list", 1, 1), "Tied");
         QCOMPARE(dashboard.drawnPoints("Throughput", "Predicted"), 2);

@@ -47,6 +47,14 @@ Cell valueCell(const Value& value, const shardtune::Column& column)
     return isKnown(value) ? textCell(valueText(value)) : Cell{kUnknown};
 }
 
+Cell predictionCell(const Interval& interval, IntervalText (*show)(const Interval&), bool showsInterval)
+{
+    const IntervalText text = show(interval);
+    return {.text = qt(showsInterval ? text.whole() : text.rounded()),
+            .number = interval.value,
+            .toolTip = text.low.empty() ? QString() : qt(concat("90% interval: ", text.range(), text.unit))};
+}
+
 Cell statusCell(TrialStatus status)
 {
     switch (status) {

@@ -272,7 +272,8 @@ void Card::addToHeader(QWidget* widget)
     m_header->addWidget(widget);
 }
 
-Tile::Tile(const QString& caption) : m_figure(new ElidedLabel("figure")), m_detail(new ElidedLabel("caption"))
+Tile::Tile(const QString& caption)
+    : m_figure(new ElidedLabel("figure")), m_interval(new ElidedLabel("caption")), m_detail(new ElidedLabel("caption"))
 {
     setProperty("role", "card");
     setObjectName(caption);
@@ -282,7 +283,9 @@ Tile::Tile(const QString& caption) : m_figure(new ElidedLabel("figure")), m_deta
     layout->setSpacing(0);
     layout->addWidget(makeLabel(caption, "caption"));
     layout->addWidget(m_figure);
+    layout->addWidget(m_interval);
     layout->addWidget(m_detail);
+    m_interval->hide();
 }
 
 void Tile::setFigure(const QString& figure, const QString& detail)
@@ -290,6 +293,14 @@ void Tile::setFigure(const QString& figure, const QString& detail)
     m_figure->setLine(figure);
     m_detail->setLine(detail);
     setAccessibleDescription(figure + ", " + detail);
+}
+
+void Tile::setPrediction(const std::optional<IntervalText>& prediction, const QString& detail)
+{
+    setFigure(prediction ? qt(prediction->rounded()) : kUnknown, detail);
+    m_interval->setLine(prediction ? qt("90% interval: " + prediction->range()) : QString());
+    m_interval->setVisible(prediction.has_value());
+    setAccessibleDescription(figure() + ", " + interval() + ", " + detail);
 }
 
 void Tile::setShare(std::optional<double> share)

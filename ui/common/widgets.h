@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/report/interval_text.h"
 #include "ui/common/theme.h"
 
 #include <QFrame>
@@ -94,9 +95,12 @@ public:
     explicit Tile(const QString& caption);
 
     void setFigure(const QString& figure, const QString& detail);
+    /// Adds a line with the 90% interval. A dash stands for no prediction.
+    void setPrediction(const std::optional<IntervalText>& prediction, const QString& detail);
     /// Draws a bar for a share of a budget.
     void setShare(std::optional<double> share);
     QString figure() const { return m_figure->line(); }
+    QString interval() const { return m_interval->line(); }
     QString detail() const { return m_detail->line(); }
 
 protected:
@@ -104,6 +108,7 @@ protected:
 
 private:
     ElidedLabel* m_figure;
+    ElidedLabel* m_interval;
     ElidedLabel* m_detail;
     std::optional<double> m_share;
 };

@@ -4,6 +4,7 @@
 #include "engine/report/best_so_far.h"
 #include "engine/report/forecast_check.h"
 #include "engine/report/front.h"
+#include "engine/report/interval_text.h"
 #include "ui/common/qt_text.h"
 #include "ui/common/series.h"
 
@@ -27,13 +28,14 @@ Plot plotOfRuns(const Comparison& comparison, const QString& xTitle, Curve::Look
     return plot;
 }
 
-void addTrial(Plot& plot, const Comparison& comparison, const TrialKey& key, QPointF point)
+void addTrial(Plot& plot, const Comparison& comparison, const TrialKey& key, QPointF point,
+              const std::string& remark = "")
 {
     Curve& curve = plot.curves.at(comparison.find(key.run) - comparison.group.runs.data());
     curve.points.append(point);
     curve.picks.append(pickOf(key));
-    curve.notes.append(
-        qt(concat("Run ", key.run, ", trial ", key.trial, ": ", describe(comparison.trialAt(pickOf(key)).strategy))));
+    curve.notes.append(qt(concat("Run ", key.run, ", trial ", key.trial, ": ",
+                                 describe(comparison.trialAt(pickOf(key)).strategy), remark)));
 }
 
 Plot forecastPlot(const Comparison& comparison, const ForecastCheck& check, const QString& unit, double scale)
@@ -44,8 +46,9 @@ Plot forecastPlot(const Comparison& comparison, const ForecastCheck& check, cons
     plot.emptyText = comparison.group.runs.empty() ? plot.emptyText : "No completed trial had a prediction";
     double highest = 0;
     for (const ForecastPoint& point : check.points) {
-        addTrial(plot, comparison, point.key, QPointF(point.predicted, point.measured) / scale);
-        highest = std::max({highest, point.predicted / scale, point.measured / scale});
+        addTrial(plot, comparison, point.key, QPointF(point.predicted.value, point.measured) / scale,
+                 "\npredicted " + plainText(point.predicted.times(1 / scale)).whole());
+        highest = std::max({highest, point.predicted.value / scale, point.measured / scale});
     }
     if (!check.points.empty()) {
         plot.curves.push_back({.name = "As predicted",

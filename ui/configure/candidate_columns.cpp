@@ -20,21 +20,23 @@ std::vector<Column<int>> predictedColumns(const std::shared_ptr<const Ranking>& 
     const auto markCaveats = [ranked](int row, Cell cell) {
         if (const auto caveats = ranked->model->caveatsOf(ranked->candidateAt(row)); !caveats.empty()) {
             cell.text.prepend("~");
-            cell.toolTip = qt("Outside what was validated: " + join(caveats, ", "));
+            cell.toolTip += qt("\nOutside what was validated: " + join(caveats, ", "));
         }
         return cell;
     };
     std::vector<Column<int>> columns = {
         shownColumn(through<int>(strategyColumn(), [ranked](int row) { return ranked->candidateAt(row); })),
-        shownColumn(predictions, "predicted_tokens_per_s", markCaveats),
-        shownColumn(predictions, "predicted_memory_gib"),
+        shownPrediction(predictions, "predicted_tokens_per_s", false, markCaveats),
+        shownPrediction(predictions, "predicted_memory_gib", false),
         shownColumn(predictions, "fit_chance"),
     };
+    // A long pipeline layout must not push the figures out of a window of 1280 pixels.
+    columns.front().heading.widest = 320;
     if (ranked->model->inputs().machine.hasNominalPeak) {
-        columns.push_back(shownColumn(predictions, "predicted_mfu"));
+        columns.push_back(shownPrediction(predictions, "predicted_mfu", false));
     }
     if (tokenBudget) {
-        columns.push_back(shownColumn(predictions, "predicted_days"));
+        columns.push_back(shownPrediction(predictions, "predicted_days", false));
     }
     return columns;
 }

@@ -4,6 +4,7 @@
 #include "engine/base/text.h"
 #include "engine/base/units.h"
 #include "engine/plan/dimension.h"
+#include "engine/report/interval_text.h"
 #include "ui/common/qt_text.h"
 
 #include <algorithm>
@@ -62,8 +63,11 @@ std::vector<std::size_t> thinOut(const RankedCandidates& ranked, std::span<const
 
 QString noteOn(const RankedCandidates& ranked, int place)
 {
-    return qt(concat(describe(ranked.candidateAt(place)), "\npredicted, ",
-                     formatShare(ranked.estimateAt(place).fitChance), " likely to fit"));
+    const Estimate& estimate = ranked.estimateAt(place);
+    const Interval speed = intervalOf(ranked.model->tokensPerSecond(estimate.stepSeconds), estimate.timeError);
+    const Interval gib = intervalOf(estimate.memory.total() / kBytesPerGib, wholeMemoryErrorOf(estimate));
+    return qt(concat(describe(ranked.candidateAt(place)), "\npredicted ", intervalText(speed, " tokens/s").whole(),
+                     '\n', gibText(gib).whole(), ", ", formatShare(estimate.fitChance), " likely to fit"));
 }
 
 } // namespace

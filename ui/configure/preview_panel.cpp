@@ -2,6 +2,8 @@
 
 #include "engine/base/text.h"
 #include "engine/base/units.h"
+#include "engine/report/error_tables.h"
+#include "engine/report/predicted_best.h"
 #include "engine/search/expected_cost.h"
 #include "ui/common/cells.h"
 #include "ui/common/chart.h"
@@ -43,6 +45,15 @@ std::vector<int> rowsOf(std::span<const Strategy> wanted, const Ranking& ranking
     return rows;
 }
 
+QString correctionLineOf(const Correction& correction)
+{
+    std::string line = describeCorrection(correction);
+    if (const std::vector<int> farOff = farOffRunsOf(correction); !farOff.empty()) {
+        line += concat(" Far from the cost model: ", farOff.size() == 1 ? "run " : "runs ", join(farOff, ", "), '.');
+    }
+    return qt(line).trimmed();
+}
+
 } // namespace
 
 PreviewPanel::PreviewPanel(bool runsElsewhere)
@@ -58,11 +69,17 @@ PreviewPanel::PreviewPanel(bool runsElsewhere)
     tiles->addWidget(m_candidateTile, 11);
     tiles->addWidget(m_favouriteTile, 14);
     tiles->addWidget(m_costTile, 11);
-    m_favouriteTile->setToolTip("The fastest once its chance to fit is counted");
+    m_favouriteNote->setObjectName("About the best");
+    m_favouriteNote->setWordWrap(true);
+    m_favouriteNote->hide();
+    m_correction->setObjectName("Correction");
+    m_correction->setWordWrap(true);
+    QWidget* prediction = makeColumn({m_chart, m_links, m_correction, m_basis}, 0);
+    prediction->layout()->setSpacing(0);
     m_notice->setObjectName("Config notice");
     m_links->setObjectName("Link prices");
     nameTabs(*m_pictures, "Space pictures");
-    m_pictures->addTab(makeColumn({m_chart, m_links, m_basis}, 0), "Predicted speed against memory");
+    m_pictures->addTab(prediction, "Predicted speed against memory");
     m_pictures->addTab(makeScrollArea(m_funnel, "Funnel steps"), "Funnel");
     m_lists->addTab(makeCandidateTab(), "Candidates");
     m_lists->addTab(m_removed, "Removed, and why");
@@ -72,6 +89,7 @@ PreviewPanel::PreviewPanel(bool runsElsewhere)
     layout->setContentsMargins({});
     layout->setSpacing(kGap);
     layout->addLayout(tiles);
+    layout->addWidget(m_favouriteNote);
     layout->addWidget(m_notice);
     layout->addWidget(makeSplitter("Preview rows", Qt::Vertical, {new Card(m_pictures), new Card(m_lists)}, {1, 1}), 1);
 
@@ -156,6 +174,10 @@ void PreviewPanel::showRanking(std::shared_ptr<const Ranking> ranking)
                          ? qt(join(describeLinkUse(ranked->links, ranked->model->inputs().machine.measuredLinks), " "))
                          : QString());
     m_links->setVisible(ranked != nullptr && ranked->model->inputs().machine.gpus > 1);
+    const Correction correction = ranked != nullptr ? ranked->model->inputs().correction : Correction();
+    m_correction->setText(correctionLineOf(correction));
+    m_correction->setToolTip(plainToolTip(qt(join(doubtsAboutEarlierRuns(correction), "\n"))));
+    m_correction->setVisible(!m_correction->text().isEmpty());
 
     std::vector<int> rows(candidates.size());
     std::iota(rows.begin(), rows.end(), 0);
@@ -190,6 +212,8 @@ void PreviewPanel::showTiles(std::int64_t launches)
 {
     const Preview& preview = *m_ranking->preview;
     const RankedCandidates* ranked = m_ranking->ranked.get();
+    m_favouriteNote->setVisible(ranked != nullptr && ranked->favourite);
+    m_favouriteTile->setToolTip({});
     if (preview.space.candidates.empty()) {
         m_favouriteTile->setFigure(kUnknown, {});
         m_costTile->setFigure(kUnknown, {});
@@ -201,9 +225,7 @@ void PreviewPanel::showTiles(std::int64_t launches)
         m_candidateTile->setFigure(m_candidateTile->figure(), qt(formatCount(ranked->fitting) + " predicted to fit"));
     }
     if (ranked != nullptr && ranked->favourite) {
-        const double seconds = ranked->estimates[*ranked->favourite].stepSeconds;
-        m_favouriteTile->setFigure(qt(formatFigure(ranked->model->tokensPerSecond(seconds)) + " tokens/s"),
-                                   qt(describe(ranked->candidates[*ranked->favourite])));
+        showFavourite(*ranked);
     } else {
         const char* lack = m_ranking->problem.empty() ? "needs a GPU and the model's sizes" : "the chart says why not";
         m_favouriteTile->setFigure(kUnknown, ranked != nullptr ? "none is likely to fit" : lack);
@@ -212,6 +234,21 @@ void PreviewPanel::showTiles(std::int64_t launches)
     m_costTile->setFigure((cost.isUpperBound ? "≤ " : "≈ ") + qt(formatDuration(cost.seconds)),
                           qt(concat(counted(cost.trials, "trial"), ", ", formatGpuHours(cost.gpuHours))));
     m_costTile->setToolTip(plainToolTip(qt(cost.basis)));
+}
+
+void PreviewPanel::showFavourite(const RankedCandidates& ranked)
+{
+    const PricedStrategy best = predictedBestOf(ranked);
+    const IntervalText speed = intervalText(
+        intervalOf(best.model.tokensPerSecond(best.estimate.stepSeconds), best.estimate.timeError), " tokens/s");
+    m_favouriteTile->setFigure(qt(speed.rounded()), qt(concat("90% interval: ", speed.range())));
+    std::vector<std::string> figures;
+    for (const std::vector<Value>& line : figureList(best, m_ranking->preview->config->tokenBudget).rows) {
+        figures.push_back(concat(valueText(line.front()), ": ", valueText(line.back())));
+    }
+    m_favouriteTile->setToolTip(plainToolTip(qt(join(figures, "\n"))));
+    m_favouriteNote->setText(
+        qt(concat("Best: ", describe(best.strategy), ". ", whyBestIsNotFastest(ranked))).trimmed());
 }
 
 std::vector<Strategy> PreviewPanel::selectedStrategies() const

@@ -38,6 +38,7 @@ private:
     QWidget* makeCandidateTab();
     void showNotice(const Preview& preview, const std::string& remark);
     void showTiles(std::int64_t launches);
+    void showFavourite(const RankedCandidates& ranked);
     void choosePicture(bool hadPredictions);
     void showSelection();
     void showLaunch();
@@ -54,8 +55,10 @@ private:
     Tile* m_candidateTile = new Tile("Candidates");
     Tile* m_favouriteTile = new Tile("Predicted best");
     Tile* m_costTile = new Tile("Expected cost");
+    QLabel* m_favouriteNote = makeLabel({}, "caption");
     Notice* m_notice = new Notice;
     ElidedLabel* m_links = new ElidedLabel("caption");
+    QLabel* m_correction = makeLabel({}, "caption");
     ElidedLabel* m_basis = new ElidedLabel("caption");
     ElidedLabel* m_baselineLabel = new ElidedLabel("caption");
     QPushButton* m_baselineButton = makeButton("Set as baseline", "Set as baseline", "small");

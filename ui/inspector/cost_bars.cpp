@@ -2,13 +2,14 @@
 
 #include "engine/base/text.h"
 #include "engine/base/units.h"
+#include "engine/report/interval_text.h"
 #include "ui/common/qt_text.h"
 
 namespace shardtune::ui {
 namespace {
 
-template <typename Figures, typename Names>
-Bars::Bar barOf(const QString& label, const Figures& parts, const Names& names, std::string (*format)(double))
+template <typename Figures, typename Names, typename Format>
+Bars::Bar barOf(const QString& label, const Figures& parts, const Names& names, Format format)
 {
     // Less than this would be invisible, and only lengthen the legend.
     constexpr double kLeastShare = 0.001;
@@ -25,14 +26,17 @@ Bars::Bar barOf(const QString& label, const Figures& parts, const Names& names, 
     return bar;
 }
 
-Bars::Bar memoryBar(const QString& label, const MemoryParts& memory)
+Bars::Bar memoryBar(const QString& label, const MemoryParts& memory, const Prediction& prediction)
 {
-    return barOf(label, memory, kMemoryPartNames, formatMemoryBytes);
+    return barOf(label, memory, kMemoryPartNames, [&](double bytes) {
+        return mibText(intervalOf(bytes / kBytesPerMib, wholeMemoryErrorOf(prediction.estimate))).rounded();
+    });
 }
 
-Bars::Bar timeBar(const QString& label, const TimeParts& time)
+Bars::Bar timeBar(const QString& label, const TimeParts& time, const Prediction& prediction)
 {
-    return barOf(label, time, kTimePartNames, formatStepTime);
+    return barOf(label, time, kTimePartNames,
+                 [&](double seconds) { return secondsText(prediction.intervalOfSpeed(seconds)).rounded(); });
 }
 
 /// A limit far beyond the bars would shrink them to nothing.
@@ -61,7 +65,8 @@ Bars memoryByStage(const Inspection& inspection)
     Bars bars{.emptyText = inspection.problem};
     if (inspection.prediction) {
         for (const StageEstimate& stage : inspection.prediction->stages) {
-            bars.bars.push_back(memoryBar(QString("Stage %1").arg(bars.bars.size()), stage.memory));
+            bars.bars.push_back(
+                memoryBar(QString("Stage %1").arg(bars.bars.size()), stage.memory, *inspection.prediction));
         }
         addLimit(bars, *inspection.prediction);
     }
@@ -73,7 +78,7 @@ Bars timeByStage(const Inspection& inspection)
     Bars bars{.emptyText = inspection.problem};
     if (inspection.prediction) {
         for (const StageEstimate& stage : inspection.prediction->stages) {
-            bars.bars.push_back(timeBar(QString("Stage %1").arg(bars.bars.size()), stage.time));
+            bars.bars.push_back(timeBar(QString("Stage %1").arg(bars.bars.size()), stage.time, *inspection.prediction));
         }
     }
     return bars;
@@ -84,7 +89,8 @@ Bars memoryOfPair(const Inspection& one, const Inspection& other)
     if (!one.prediction || !other.prediction) {
         return {.emptyText = one.prediction ? other.problem : one.problem};
     }
-    return {{memoryBar("A", one.prediction->estimate.memory), memoryBar("B", other.prediction->estimate.memory)}};
+    return {{memoryBar("A", one.prediction->estimate.memory, *one.prediction),
+             memoryBar("B", other.prediction->estimate.memory, *other.prediction)}};
 }
 
 Bars timeOfPair(const Inspection& one, const Inspection& other)
@@ -92,7 +98,8 @@ Bars timeOfPair(const Inspection& one, const Inspection& other)
     if (!one.prediction || !other.prediction) {
         return {};
     }
-    return {{timeBar("A", one.prediction->estimate.time), timeBar("B", other.prediction->estimate.time)}};
+    return {{timeBar("A", one.prediction->estimate.time, *one.prediction),
+             timeBar("B", other.prediction->estimate.time, *other.prediction)}};
 }
 
 } // namespace shardtune::ui

@@ -3,6 +3,7 @@
 #include "engine/base/text.h"
 #include "engine/config/trial_config.h"
 #include "engine/cost/cost_model.h"
+#include "engine/report/error_tables.h"
 #include "engine/store/run_config.h"
 #include "engine/store/schema.h"
 #include "engine/tuner/calibration.h"
@@ -29,12 +30,13 @@ Prediction predict(const CostInputs& inputs, const Strategy& strategy)
     const std::string assumed = inputs.assumptions.empty() ? "" : "Assumed: " + join(inputs.assumptions, ", ") + '.';
     const std::string links =
         inputs.machine.gpus > 1 ? join(describeLinkUse(estimate.links, inputs.machine.measuredLinks), " ") + ' ' : "";
+    const std::string correction = describeCorrection(inputs.correction);
     return {estimate,
             model.estimateStages(strategy),
             model.tokensPerSecond(estimate.stepSeconds),
             model.mfu(estimate.stepSeconds),
             model.usableBytes(),
-            links + outside + assumed};
+            concat(correction, correction.empty() ? "" : " ", links, outside, assumed)};
 }
 
 } // namespace

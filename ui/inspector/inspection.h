@@ -1,5 +1,7 @@
 #pragma once
 
+#include "engine/base/units.h"
+#include "engine/cost/interval.h"
 #include "engine/cost/simulation.h"
 #include "ui/inspector/subject.h"
 
@@ -11,8 +13,15 @@ struct Prediction {
     double tokensPerSecond = 0;
     std::optional<double> mfu;
     std::optional<double> usableBytes;
-    /// What was assumed, and what lies outside the validated range.
+    /// What was assumed, what lies outside the validated range, and which runs corrected it.
     std::string doubts;
+
+    /// For the step time, and for a figure that is in direct or inverse proportion to it.
+    Interval intervalOfSpeed(double figure) const { return intervalOf(figure, estimate.timeError); }
+    Interval memoryMib() const
+    {
+        return intervalOf(estimate.memory.total() / kBytesPerMib, wholeMemoryErrorOf(estimate));
+    }
 };
 
 /// The details of one strategy. Each part is present if the config says enough for it.

@@ -110,10 +110,14 @@ void Inspector::showCosts()
     m_time->setBars(timeByStage(*m_shown));
     m_doubts->setText(prediction ? qt(prediction->doubts) : QString());
 
+    std::optional<IntervalText> speed;
+    std::optional<IntervalText> peak;
     std::string speedDetail;
     std::string peakDetail;
     if (prediction) {
-        speedDetail = formatStepTime(prediction->estimate.stepSeconds) + " a step";
+        speed = intervalText(prediction->intervalOfSpeed(prediction->tokensPerSecond), " tok/s");
+        peak = mibText(prediction->memoryMib());
+        speedDetail = secondsText(prediction->intervalOfSpeed(prediction->estimate.stepSeconds)).rounded() + " a step";
         peakDetail = formatShare(prediction->estimate.fitChance) + " likely to fit";
     }
     if (const auto measured = result.throughput.tokensPerSecond) {
@@ -122,10 +126,8 @@ void Inspector::showCosts()
     if (result.peakMemoryMib) {
         peakDetail = "measured: " + formatMemory(*result.peakMemoryMib);
     }
-    m_speed->setFigure(prediction ? qt(formatFigure(prediction->tokensPerSecond) + " tok/s") : kUnknown,
-                       qt(speedDetail));
-    m_peak->setFigure(prediction ? qt(formatMemoryBytes(prediction->estimate.memory.total())) : kUnknown,
-                      qt(peakDetail));
+    m_speed->setPrediction(speed, qt(speedDetail));
+    m_peak->setPrediction(peak, qt(peakDetail));
 }
 
 void Inspector::simulate()
@@ -136,9 +138,13 @@ void Inspector::simulate()
     }
     m_timeline->setProblem(m_shown->inputs ? "Simulating…" : m_shown->problem);
     if (m_shown->inputs) {
+        const double correction = m_shown->prediction ? m_shown->prediction->estimate.correction : 1;
         m_simulating.start([inputs = *m_shown->inputs, strategy = m_shown->subject.strategy](
                                const Background::IsOvertaken&) { return simulateStep(inputs, strategy, 0); },
-                           [this](Timeline timeline) { m_timeline->setTimeline(std::move(timeline)); });
+                           [this, correction](Timeline timeline) {
+                               timeline.stretch(correction);
+                               m_timeline->setTimeline(std::move(timeline));
+                           });
     }
 }
 

@@ -30,28 +30,30 @@ public:
     void addMeasured(const QString& name, Figure (*figureOf)(const TrialResult&), std::string (*format)(double))
     {
         const auto of = [&](const Inspection& side) {
-            return side.subject.result ? figureOf(*side.subject.result) : std::nullopt;
+            return figureCell(side.subject.result ? figureOf(*side.subject.result) : std::nullopt, format);
         };
-        add("Measured " + name, of(m_one), of(m_other), format);
+        add("Measured " + name, of(m_one), of(m_other));
     }
 
-    void addPredicted(const QString& name, const std::function<Figure(const Prediction&)>& figureOf,
-                      std::string (*format)(double))
+    /// `figureOf` gives 0 for a figure that is not predicted.
+    void addPredicted(const QString& name, Interval (*figureOf)(const Prediction&),
+                      IntervalText (*show)(const Interval&))
     {
         const auto of = [&](const Inspection& side) {
-            return side.prediction ? figureOf(*side.prediction) : std::nullopt;
+            const Interval figure = side.prediction ? figureOf(*side.prediction) : Interval();
+            return figure.value > 0 ? predictionCell(figure, show, false) : Cell{kUnknown};
         };
-        add("Predicted " + name, of(m_one), of(m_other), format);
+        add("Predicted " + name, of(m_one), of(m_other));
     }
 
     std::vector<PairTab::Line> lines;
 
 private:
-    void add(const QString& name, Figure one, Figure other, std::string (*format)(double))
+    void add(const QString& name, const Cell& one, const Cell& other)
     {
-        if (one.value_or(0) > 0 || other.value_or(0) > 0) {
-            lines.push_back({name, figureCell(one, format), figureCell(other, format),
-                             one.value_or(0) > 0 && other ? Figure(*other / *one - 1) : std::nullopt});
+        if (one.number > 0 || other.number > 0) {
+            lines.push_back({name, one, other,
+                             one.number > 0 && other.number ? Figure(*other.number / *one.number - 1) : std::nullopt});
         }
     }
 
@@ -66,10 +68,11 @@ std::vector<PairTab::Line> linesOf(const Inspection& one, const Inspection& othe
     pair.addMeasured("tokens/s", [](const TrialResult& r) { return r.throughput.tokensPerSecond; }, formatFigure);
     pair.addMeasured("step", [](const TrialResult& r) { return r.throughput.stepSeconds; }, formatStepTime);
     pair.addMeasured("memory", [](const TrialResult& r) { return r.peakMemoryMib; }, formatMemory);
-    pair.addPredicted("tokens/s", [](const Prediction& p) { return p.tokensPerSecond; }, formatFigure);
-    pair.addPredicted("MFU", [](const Prediction& p) { return p.mfu; }, formatShare);
-    pair.addPredicted("step", [](const Prediction& p) { return p.estimate.stepSeconds; }, formatStepTime);
-    pair.addPredicted("memory", [](const Prediction& p) { return p.estimate.memory.total(); }, formatMemoryBytes);
+    pair.addPredicted("tokens/s", [](const Prediction& p) { return p.intervalOfSpeed(p.tokensPerSecond); }, plainText);
+    pair.addPredicted("MFU", [](const Prediction& p) { return p.intervalOfSpeed(p.mfu.value_or(0)); }, shareText);
+    pair.addPredicted(
+        "step", [](const Prediction& p) { return p.intervalOfSpeed(p.estimate.stepSeconds); }, secondsText);
+    pair.addPredicted("memory", [](const Prediction& p) { return p.memoryMib(); }, mibText);
     return pair.lines;
 }
 

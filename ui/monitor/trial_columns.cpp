@@ -55,10 +55,12 @@ Cell durationCell(const TrialRow& row, const Cell& cell)
 Cell forecastCell(const TrialRow& row, Cell shown)
 {
     if (const auto& forecast = row.trial.forecast) {
-        shown.toolTip =
+        shown.toolTip += shown.toolTip.isEmpty() ? "" : "\n";
+        shown.toolTip +=
             qt(concat("Predicted before the trial, with a ", formatShare(forecast->fitChance), " chance to fit",
                       forecast->caveats.empty() ? "" : ". Outside what was validated: " + forecast->caveats,
-                      forecast->links.empty() ? "" : ". Links were priced " + describeLinks(*forecast)));
+                      forecast->links.empty() ? "" : ". Links were priced " + describeLinks(*forecast),
+                      forecast->earlierRuns.empty() ? "" : ". Corrected by earlier runs: " + forecast->earlierRuns));
     }
     return shown;
 }
@@ -113,10 +115,10 @@ std::vector<Column<TrialRow>> shownTrialColumns(const Metric& metric)
         shownColumn(columns, "status", trialStatusCell),
         shownColumn(through<TrialRow>(strategyColumn(), [](const TrialRow& row) { return row.trial.strategy; })),
         shownColumn(columns, "metric", metricCell),
-        shownColumn(columns, "predicted_metric", forecastCell),
+        shownPrediction(columns, "predicted_metric", true, forecastCell),
         shownColumn(columns, "spread", spreadCell),
         shownColumn(columns, "peak_memory_mib"),
-        shownColumn(columns, "predicted_memory_mib", forecastCell),
+        shownPrediction(columns, "predicted_memory_mib", false, forecastCell),
         shownColumn(columns, "duration_s", durationCell),
         shownColumn(columns, "reason", noteCell),
     };

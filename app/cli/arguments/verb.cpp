@@ -141,6 +141,8 @@ void Verb::addConfigToPredict(ConfigOptions& config)
         ->allow_extra_args(false)
         ->delimiter(',')
         ->check(check);
+    addFlag("--no-earlier-runs", config.overrides.ignoresEarlierRuns,
+            "Let no stored trial correct the predictions or guide the search");
 }
 
 int parseAndRun(std::vector<std::string> words, Call& call, const std::function<void(Verb)>& declareVerbs)

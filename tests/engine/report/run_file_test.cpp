@@ -25,7 +25,7 @@ class RunFileTest : public QObject {
         history.run.environment = {{"driver", "550"}};
         TrialRecord& first = history.trials[0];
         first.commandLine = "HF_TOKEN=hf_abcdefghij train.py";
-        first.forecast = Forecast{100, 800, 0.9, "assumed"};
+        first.forecast = Forecast{100, 800, 0.9, "assumed", "", "", 0.2, 0.1};
         first.result.verdict.evidence = "a line of the log";
         first.result.figures = {{"loss", 2.5}};
 
@@ -69,6 +69,7 @@ private slots:
         QVERIFY(summary.run.isImported() && summary.run.origin.ends_with("run.json"));
         QCOMPARE(summary.run.folder.parent_path(), runsFolderOf(database));
         QCOMPARE(loadTrial(database, 1, 2).status(), TrialStatus::Interrupted);
+        QCOMPARE(loadTrial(database, 1, 1).forecast.value().metricError.value(), 0.2);
         QCOMPARE(*loadSamples(database, 1, 1).at(0).powerWatts, 300.0);
 
         const Json sent = Json::parse(text)["runs"][0];

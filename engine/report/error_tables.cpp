@@ -1,0 +1,149 @@
+#include "engine/report/error_tables.h"
+
+#include "engine/base/text.h"
+#include "engine/base/units.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace shardtune {
+namespace {
+
+std::string wayToNarrow(ErrorSource source, const CostInputs& inputs)
+{
+    switch (source) {
+    case ErrorSource::Cluster:
+        return "running a trial of any job on this cluster";
+    case ErrorSource::Network:
+        return "benchmarking the network, with `comm bench` or `comm import`";
+    case ErrorSource::Chip:
+        return "probing the GPU with `calibrate`, or running a trial on it";
+    case ErrorSource::Framework:
+        return namedFrameworkOf(inputs).empty() ? "naming the `framework`, or running a trial of this job"
+                                                : "running a trial of this job, or of another under this framework";
+    case ErrorSource::Model:
+        return "checking and completing `model_cfg`, or running a trial of this job";
+    case ErrorSource::Features:
+        return "running a trial of this job with the same features";
+    case ErrorSource::Strategy:
+        break;
+    }
+    return "each launch of this very strategy";
+}
+
+double toFourDecimals(double figure)
+{
+    return std::round(figure * 1e4) / 1e4;
+}
+
+std::string formatRatio(double ratio)
+{
+    return ratio < 0.1 ? formatFigure(ratio) : formatFixed(ratio, 2);
+}
+
+double missFactorOf(const Testimony& testimony)
+{
+    return std::max(testimony.ratio, 1 / testimony.ratio);
+}
+
+/// Trust is in a job, whose other runs may be the ones that are far off.
+bool isFarOff(const Testimony& testimony)
+{
+    return testimony.trust < 0.5 && missFactorOf(testimony) >= 1.1;
+}
+
+} // namespace
+
+Section errorSection(const Estimate& estimate, const CostInputs& inputs)
+{
+    // A smaller error would be shown as 0%.
+    constexpr double kLeastVariance = 0.005 * 0.005;
+    const ErrorParts& variances = estimate.timeVariance;
+    std::vector<ErrorSource> sources;
+    for (std::size_t index = 0; index < variances.figures.size(); ++index) {
+        if (variances.figures[index] >= kLeastVariance) {
+            sources.push_back(static_cast<ErrorSource>(index));
+        }
+    }
+    std::ranges::stable_sort(sources, std::greater(), [&](ErrorSource source) { return variances[source]; });
+    Table table{{{"source", "source"},
+                 {"error", "error", formatShare},
+                 {"variance_share", "of the variance", formatShare},
+                 {"narrowed_by", "narrowed by"}}};
+    for (const ErrorSource source : sources) {
+        table.rows.push_back({std::string(kErrorSourceNames[source]), toFourDecimals(std::sqrt(variances[source])),
+                              toFourDecimals(variances[source] / variances.total()), wayToNarrow(source, inputs)});
+    }
+    return {"error_sources",
+            concat("Why the step time is uncertain, by ", formatShare(estimate.timeError), " as a standard deviation"),
+            table};
+}
+
+Section earlierRunSection(const Correction& correction)
+{
+    Table table{{{"run", "run"},
+                 {"name", "name"},
+                 {"shares", "same"},
+                 {"num_gpus", "GPUs"},
+                 {"strategies", "strategies"},
+                 {"measured_over_predicted", "measured/predicted", formatRatio},
+                 {"trust", "trust", formatShare},
+                 {"left_out"}}};
+    for (const Testimony& testimony : correction.testimonies) {
+        table.rows.push_back({testimony.run, testimony.name, std::string(kKinshipNames[testimony.kinship]),
+                              testimony.gpus, testimony.strategies, testimony.ratio, toFourDecimals(testimony.trust),
+                              testimony.isLeftOut});
+    }
+    return {"earlier_runs", "Earlier runs on this cluster, which correct the step time", table};
+}
+
+std::string describeCorrection(const Correction& correction)
+{
+    std::vector<std::string> groups;
+    for (const bool isOwn : {true, false}) {
+        std::vector<int> runs;
+        for (const Testimony& testimony : correction.testimonies) {
+            if (!testimony.isLeftOut && (testimony.kinship == Kinship::Job) == isOwn) {
+                runs.push_back(testimony.run);
+            }
+        }
+        if (!runs.empty()) {
+            groups.push_back(concat(runs.size() == 1 ? "run " : "runs ", join(runs, ", "),
+                                    isOwn ? " (this job)" : " (other work on this cluster)"));
+        }
+    }
+    return groups.empty() ? "" : concat("Corrected by the trials of ", join(groups, " and "), '.');
+}
+
+std::vector<int> farOffRunsOf(const Correction& correction)
+{
+    std::vector<int> runs;
+    for (const Testimony& testimony : correction.testimonies) {
+        if (isFarOff(testimony)) {
+            runs.push_back(testimony.run);
+        }
+    }
+    return runs;
+}
+
+std::vector<std::string> doubtsAboutEarlierRuns(const Correction& correction)
+{
+    std::vector<std::string> doubts;
+    for (const Testimony& testimony : correction.testimonies) {
+        if (!isFarOff(testimony)) {
+            continue;
+        }
+        const bool isOwn = testimony.kinship == Kinship::Job;
+        const char* ofOwnJob = testimony.isLeftOut ? "only widens the intervals" : "is followed all the same";
+        const char* ofOtherJob = testimony.isLeftOut ? "is left out" : "counts for little";
+        doubts.push_back(fmt::format("Run {}{} ran {:.1f} times {} than the cost model predicts, and {}. Check its "
+                                     "model_cfg and metric_cfg.unit.",
+                                     testimony.run, isOwn ? " of this job" : "", missFactorOf(testimony),
+                                     testimony.ratio > 1 ? "slower" : "faster", isOwn ? ofOwnJob : ofOtherJob));
+    }
+    return doubts;
+}
+
+} // namespace shardtune

@@ -1,0 +1,55 @@
+#include "engine/report/interval_text.h"
+
+#include "engine/base/units.h"
+
+#include <algorithm>
+#include <array>
+
+namespace shardtune {
+
+IntervalText intervalText(const Interval& interval, const std::string& unit)
+{
+    const auto [value, low, high] = interval;
+    if (!(low > 0 && low < value && std::isfinite(high))) {
+        return {formatFigure(value), "", "", unit};
+    }
+    // The power of ten of the last digit. The lower end keeps at least one, and the figure at most four.
+    const auto powerOf = [](double figure) { return static_cast<int>(std::floor(std::log10(figure))); };
+    const int place = std::max(std::min(powerOf((value - low) / 3), powerOf(low)), powerOf(value) - 3);
+    constexpr std::array kSuffixes = {"", "k", "M", "G"};
+    const int thousands = powerOf(value) < 4 ? 0 : std::min(powerOf(value) / 3, 3);
+    const int decimals = 3 * thousands - place;
+    const auto textOf = [&](double figure) {
+        const double shown = std::round(figure / std::pow(10, place)) * std::pow(10, -decimals);
+        return (decimals > 0 ? formatFixed(shown, decimals) : formatCount(std::llround(shown))) +
+               kSuffixes.at(thousands);
+    };
+    return {textOf(value), textOf(low), textOf(high), unit};
+}
+
+IntervalText plainText(const Interval& interval)
+{
+    return intervalText(interval);
+}
+
+IntervalText secondsText(const Interval& seconds)
+{
+    return seconds.value >= 1 ? intervalText(seconds, " s") : intervalText(seconds.times(1000), " ms");
+}
+
+IntervalText mibText(const Interval& mib)
+{
+    return mib.value >= kMibPerGib ? intervalText(mib.times(1 / kMibPerGib), " GiB") : intervalText(mib, " MiB");
+}
+
+IntervalText gibText(const Interval& gib)
+{
+    return mibText(gib.times(kMibPerGib));
+}
+
+IntervalText shareText(const Interval& fraction)
+{
+    return intervalText(fraction.times(100), "%");
+}
+
+} // namespace shardtune

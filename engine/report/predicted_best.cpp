@@ -1,0 +1,28 @@
+#include "engine/report/predicted_best.h"
+
+#include "engine/base/text.h"
+#include "engine/base/units.h"
+#include "engine/plan/strategy_text.h"
+
+namespace shardtune {
+
+PricedStrategy predictedBestOf(const RankedCandidates& ranked)
+{
+    return pricedAt(ranked, ranked.places[ranked.favourite.value()]);
+}
+
+std::string whyBestIsNotFastest(const RankedCandidates& ranked)
+{
+    if (!ranked.fasterRival) {
+        return "";
+    }
+    const Estimate& best = ranked.estimates[ranked.favourite.value()];
+    const Estimate& rival = ranked.estimates[*ranked.fasterRival];
+    const double gain = best.stepSeconds / rival.stepSeconds - 1;
+    return concat("The chance to fit counts too: ", describe(ranked.candidates[*ranked.fasterRival]), " would be ",
+                  gain < 0.005 ? "under 1%" : formatShare(gain), " faster, but is ",
+                  rival.fitChance < 0.005 ? "unlikely" : formatShare(rival.fitChance) + " likely", " to fit, against ",
+                  formatShare(best.fitChance), '.');
+}
+
+} // namespace shardtune

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "engine/report/prediction_tables.h"
+
+// The summary of a plan: its predicted best candidate. Both functions need `ranked.favourite`.
+namespace shardtune {
+
+PricedStrategy predictedBestOf(const RankedCandidates& ranked);
+
+/// Why a faster candidate is not the best, in a sentence. Empty if none is faster.
+std::string whyBestIsNotFastest(const RankedCandidates& ranked);
+
+} // namespace shardtune
