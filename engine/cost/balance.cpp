@@ -7,6 +7,7 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
+#include <tuple>
 
 namespace shardtune {
 namespace {
@@ -50,10 +51,11 @@ public:
         }
     }
 
-    double excessOf(std::size_t stage) const
+    double spareBytesOf(std::size_t stage) const
     {
-        return stageBytes.empty() ? 0 : std::max(0.0, stageBytes[stage] - m_problem.roomBytes[stage]);
+        return stageBytes.empty() ? 0 : m_problem.roomBytes[stage] - stageBytes[stage];
     }
+    double excessOf(std::size_t stage) const { return std::max(0.0, -spareBytesOf(stage)); }
 
     /// Lower is better, and earlier entries count first. The squares fall as the stages, and then the chunks, even out.
     std::array<double, 4> badness() const
@@ -100,6 +102,23 @@ struct Movers {
     std::vector<int> takers;
 };
 
+/// Each move that is tried weighs all chunks. So of many stages, only the fastest and those with most room are kept.
+void keepLikeliestTakers(std::vector<int>& takers, const Loads& loads, const Pipeline& pipeline)
+{
+    constexpr std::ptrdiff_t kOfEachSort = 8;
+    if (std::ssize(takers) <= 2 * kOfEachSort) {
+        return;
+    }
+    const auto rest = takers.begin() + kOfEachSort;
+    std::ranges::partial_sort(takers, rest, {},
+                              [&](int chunk) { return std::pair(loads.stageSeconds[pipeline.stageOf(chunk)], chunk); });
+    std::ranges::partial_sort(rest, rest + kOfEachSort, takers.end(), {}, [&](int chunk) {
+        const int stage = pipeline.stageOf(chunk);
+        return std::tuple(-loads.spareBytesOf(stage), loads.stageSeconds[stage], chunk);
+    });
+    takers.resize(2 * kOfEachSort);
+}
+
 Movers moversOf(const Loads& loads, const BalanceProblem& problem, std::span<const int> layers)
 {
     const Pipeline& pipeline = problem.pipeline;
@@ -121,6 +140,7 @@ Movers moversOf(const Loads& loads, const BalanceProblem& problem, std::span<con
             slowest.push_back(donor);
         }
     }
+    keepLikeliestTakers(movers.takers, loads, pipeline);
     if (!slowest.empty()) {
         movers.donors = {std::ranges::max(slowest, {},
                                           [&](int chunk) {
@@ -132,10 +152,12 @@ Movers moversOf(const Loads& loads, const BalanceProblem& problem, std::span<con
     return movers;
 }
 
-/// Moves one layer at a time for as long as that helps.
+/// Moves one layer at a time for as long as that helps. A pipeline of very many chunks gets only a few moves.
 std::vector<int> evenedOut(const BalanceProblem& problem, Loads& loads, std::vector<int> layers)
 {
-    for (bool hasImproved = true; hasImproved;) {
+    constexpr int kMovesTimesChunks = 8192;
+    int movesLeft = std::max(8, kMovesTimesChunks / problem.pipeline.chunks());
+    for (bool hasImproved = true; hasImproved && movesLeft > 0; --movesLeft) {
         loads.weigh(layers);
         auto best = loads.badness();
         const auto [donors, takers] = moversOf(loads, problem, layers);

@@ -34,8 +34,9 @@ void giveLayouts(const Config& config, const StatedSettings& stated, std::span<S
     if (wanting.empty()) {
         return;
     }
-    // A grid can be listed while the model's sizes still contradict each other.
-    if (!isSoundModel(config)) {
+    // A grid can be listed while the model's sizes still contradict each other. Balancing takes time for each layer.
+    constexpr int kMostBalancedLayers = 1000;
+    if (layers > kMostBalancedLayers || !isSoundModel(config)) {
         for (Strategy* strategy : wanting) {
             const int chunks = strategy->pp * strategy->vpp;
             const bool isApart = chunks > mostChunksOf(layers, strategy->pp, false);
