@@ -1,4 +1,5 @@
 #include "app/cli/verbs.h"
+#include "engine/base/files.h"
 #include "engine/base/text.h"
 #include "engine/import/accuracy.h"
 #include "engine/report/prediction_tables.h"
@@ -37,11 +38,16 @@ Table echoOf(const CsvTable& cells, std::span<const std::size_t> rows, const Tab
     return table;
 }
 
+Fit fitIn(const std::string& file)
+{
+    return file.empty() ? runFit() : parseFit(readTextFile(file), file);
+}
+
 } // namespace
 
-void predict(const std::string& tableFile, CommonOptions& common)
+void predict(const std::string& tableFile, const std::string& fitFile, CommonOptions& common)
 {
-    const MeasuredTable measured = readMeasuredTable(tableFile, common.warnings);
+    const MeasuredTable measured = readMeasuredTable(tableFile, common.warnings, fitIn(fitFile));
     std::vector<std::size_t> rows(measured.cells.records().size());
     std::iota(rows.begin(), rows.end(), 0);
     const ColumnSet<PricedStrategy> columns = predictionColumns(std::nullopt);
@@ -73,9 +79,9 @@ void predict(const std::string& tableFile, CommonOptions& common)
     }
 }
 
-void replay(const std::string& tableFile, CommonOptions& common)
+void replay(const std::string& tableFile, const std::string& fitFile, CommonOptions& common)
 {
-    const MeasuredTable measured = readMeasuredTable(tableFile, common.warnings);
+    const MeasuredTable measured = readMeasuredTable(tableFile, common.warnings, fitIn(fitFile));
     std::vector<std::size_t> rows;
     Table trials{{{"trial", "trial"}, {"stop", "stop"}}};
     ReplayScore score;

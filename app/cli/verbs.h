@@ -63,8 +63,8 @@ void explain(const ConfigOptions& options, const ExplainOptions& wanted, CommonO
 void doctor(const CommonOptions& common);
 void plan(const ConfigOptions& options, PlanListing listing, CommonOptions& common);
 void sayWhyMissing(const ConfigOptions& options, const std::string& strategy, CommonOptions& common);
-void predict(const std::string& tableFile, CommonOptions& common);
-void replay(const std::string& tableFile, CommonOptions& common);
+void predict(const std::string& tableFile, const std::string& fitFile, CommonOptions& common);
+void replay(const std::string& tableFile, const std::string& fitFile, CommonOptions& common);
 void calibrateDevice(const ConfigOptions& options, CommonOptions& common);
 void run(const ConfigOptions& options, const RunOptions& wanted, CommonOptions& common);
 void rerun(const RerunOptions& wanted, CommonOptions& common);

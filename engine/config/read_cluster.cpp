@@ -45,6 +45,7 @@ Cluster readCluster(const Field& root, const std::function<int()>& countLocalGpu
     if (const auto gigabits = root["inter_node_gbit_s"].positiveNumber()) {
         cluster.networkGbPerSecond = *gigabits / 8;
     }
+    cluster.transport = root["network_transport"].choice(kTransportNames);
     cluster.nodes = root["nodes"].count().value_or(1);
 
     const Field perNode = root["gpus_per_node"];

@@ -42,9 +42,18 @@ void readOption(ProgramOptions& options, std::string_view name, const Field& fie
 /// The options that describe the training, and not the framework's way to do it, may stand in `model_cfg` too.
 Field fieldOfOption(const Field& root, const std::string& name)
 {
-    constexpr std::array kOfTheTraining = {
-        "lora_rank",     "lora_targets",           "weight_quantization", "optimizer", "optimizer_state_dtype",
-        "offload_ratio", "optimizer_offload_ratio"};
+    constexpr std::array kOfTheTraining = {"lora_rank",
+                                           "lora_targets",
+                                           "weight_quantization",
+                                           "optimizer",
+                                           "optimizer_state_dtype",
+                                           "offload_ratio",
+                                           "optimizer_offload_ratio",
+                                           "kernel_stack",
+                                           "attention_kernel",
+                                           "loss_kernel",
+                                           "fp8_attention",
+                                           "moe_balanced"};
     const Field own = root["parallelizer"][name];
     return own.isSet() || std::ranges::count(kOfTheTraining, name) == 0 ? own : root["model_cfg"][name];
 }
@@ -74,8 +83,10 @@ std::optional<TrainerSettings> readTrainerSettings(const Field& root)
 
 ProgramOptions programOptionsOf(const std::string& framework)
 {
-    ProgramOptions options;
-    for (const auto& [name, value] : frameworkPresets()[framework].at("parallelizer").items()) {
+    const Json& preset = frameworkPresets()[framework];
+    ProgramOptions options =
+        preset.contains("like") ? programOptionsOf(preset["like"].get<std::string>()) : ProgramOptions();
+    for (const auto& [name, value] : preset.at("parallelizer").items()) {
         setProgramOption(options, name, scalarText(value));
     }
     return options;
@@ -123,6 +134,10 @@ ProgramOptions readProgramOptions(const Field& root, const Config& config)
     }
     if (hasTrainerSection(root)) {
         readOption(options, "dtype", root["builtin_trainer"]["dtype"]);
+    }
+    if (config.framework == "builtin") {
+        options.kernelStack = KernelStack::Builtin;
+        options.lossKernel = LossKernel::InPlace;
     }
     section.warnOfKeysOtherThan(schemaKeysOf("parallelizer"));
     return options;

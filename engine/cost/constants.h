@@ -1,107 +1,148 @@
 #pragma once
 
 #include <span>
-#include <string>
 #include <string_view>
 
 namespace shardtune {
 
-/// The cost model's empirical constants for a chip and a framework, beyond the data sheet.
-/// constants.cpp gives each one's meaning, usual value and plausible range.
+/// The cost model's empirical constants for a chip and a framework, beyond the data sheet. constants.cpp gives each
+/// one's meaning, usual value and plausible range, and docs/cost-model.md the formulas.
 struct Constants {
-    // The chip.
+    // The GPU's kernels and links.
     double gemmEfficiency;
     double gemmWaveQuantization;
     double gemmExtraK;
     double flashEfficiency;
-    double flashTail;
+    double flash2Slowdown;
+    double flashBackward;
+    double flashWaveQuantization;
     double flashShortSequence;
     double flashSmallHead;
+    double fp8AttentionSpeedup;
     double memoryEfficiency;
     double kernelUs;
     double linkEfficiency;
     double linkSmallGroup;
+    double linkCallUs;
     double linkHopUs;
 
-    // The framework's kernels.
-    double gemmFactor;
-    double flashFactor;
-    double recomputeFactor;
+    // The same kernels in a training job.
+    double sustainedRate;
+    double fp8Efficiency;
+    double fp4Efficiency;
+    double straggle;
+    double kernelGapUs;
+    double attentionFactor;
     double scoreTraffic;
+    double eagerScoreTraffic;
     double elementwiseTraffic;
-    double hiddenTraffic;
+    double unfusedTraffic;
+    double eagerNormTraffic;
     double lossTraffic;
-    double wholeLossTraffic;
+    double quantizeTraffic;
     double optimizerTraffic;
-    // Its host code.
+    double scanSlowdown;
+
+    // Experts.
+    double expertFactor;
+    double expertImbalance;
+    double routingTraffic;
+    double routingUs;
+    double fusedRouting;
+
+    // The host.
     double launchUs;
-    double backwardLaunchUs;
-    double collectiveLaunchUs;
+    double backwardLaunch;
+    double teLaunch;
+    double compiledLaunch;
+    double quantizeLaunch;
+    double routingLaunch;
+    double expertLaunch;
+    double collectiveLaunch;
     double peerLaunchUs;
     double pipelinePeerLaunchUs;
+    double graphLaunch;
+    double routingStall;
     double runAhead;
     double launchJitter;
     double microBatchMs;
     double stepMs;
     double layerStepMs;
     double transferMs;
-    double straggle;
-    // Its communication.
+
+    // Communication.
     double tensorTraffic;
     double dataTraffic;
-    double pipelineTraffic;
+    double expertTraffic;
     double tensorOverlap;
+    double tpOverlap;
+    double epOverlap;
+    double contextOverlap;
+    double transferOverlap;
     double dataOverlap;
     double networkEfficiency;
     double networkHopUs;
     double congestion;
-    double timeError;
+    double roceBandwidth;
+    double efaBandwidth;
+    double efaLatency;
+    double hostRdmaBandwidth;
+    double tcpBandwidth;
+    double tcpLatency;
 
-    // Its memory.
-    double activationFactor;
-    double hiddenCopies;
-    double gatheredCopies;
-    double scoreCopies;
-    double passingScoreCopies;
-    double logitCopies;
-    double wholeLogitCopies;
+    // Memory, beyond the tensors that are counted.
+    double bucketBytes;
+    double freesGradients;
+    double sharesMasterWeights;
     double boundaryCopies;
-    double stateBytes;
-    double optimizerBytes;
-    double replicaBytes;
-    double shardBytes;
     double workspaceGib;
     double fragmentation;
-    double pendingCopies;
+    double expandableFragmentation;
     double poolGib;
     double usableMemory;
     double hiddenCopiesError;
     double memoryError;
 
+    // Errors of the step time, as standard deviations of its logarithm.
+    double clusterError;
+    double chipError;
+    double frameworkError;
+    double attentionError;
+    double hostError;
+    double networkError;
+    double expertsError;
+    double featureError;
+    double strategyError;
+
     bool operator==(const Constants&) const = default;
 };
 
-enum class ConstantOf { Chip, FrameworkTime, FrameworkMemory };
+/// How far a fit may move a constant, as standard deviations of the logarithm of a factor. 0: not at all.
+struct Freedom {
+    /// For all jobs alike.
+    double shared = 0;
+    // For the jobs of one chip, framework or cluster.
+    double chip = 0;
+    double framework = 0;
+    double cluster = 0;
+};
 
 struct Constant {
-    /// The key in the presets and in fitted.json.
+    /// The key in the presets and in the fitted files.
     std::string_view name;
     double Constants::* member;
-    ConstantOf owner;
     double usual;
     double least;
     double most;
     std::string_view meaning;
+    /// In the fit to training runs, and in that to timings of single kernels, which comes first.
+    Freedom byRuns;
+    Freedom byKernels;
 };
 
 std::span<const Constant> allConstants();
 
-/// The usual values, overridden by the presets of the chip and the framework. Fitting starts from these.
-Constants statedConstants(const std::string& gpuFamily, const std::string& framework);
-/// The stated constants, overridden by those that were fitted to measurements of the chip or of the one it is like.
-Constants fittedConstants(const std::string& gpuFamily, const std::string& framework);
-
-bool isFittedGpu(const std::string& gpuFamily);
-bool isFittedFramework(const std::string& framework);
+/// Throws InputError for an unknown name.
+const Constant& constantNamed(std::string_view name);
 
 } // namespace shardtune

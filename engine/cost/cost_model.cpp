@@ -2,10 +2,10 @@
 
 #include "engine/base/statistics.h"
 #include "engine/cost/composer.h"
+#include "engine/cost/time_errors.h"
 #include "engine/plan/constraints.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <memory>
 #include <queue>
@@ -13,35 +13,6 @@
 #include <utility>
 
 namespace shardtune {
-namespace {
-
-/// A way to split the work of which the measurements hold few runs or none.
-struct RareChoice {
-    std::string_view name;
-    bool (*isMadeBy)(const Strategy&);
-};
-
-constexpr double kDoubtOfRareChoice = 0.1;
-constexpr std::array kRareChoices = {
-    RareChoice{"virtual stages", [](const Strategy& s) { return s.vpp > 1; }},
-    RareChoice{"context parallelism", [](const Strategy& s) { return s.cp > 1; }},
-    RareChoice{"partial recompute",
-               [](const Strategy& s) {
-                   const Flags recomputed = s.recomputed();
-                   return recomputed == flagsOf(Recomputed::Layer) ? s.recomputeLayers.has_value() : recomputed != 0;
-               }},
-    RareChoice{"zero-bubble schedule",
-               [](const Strategy& s) { return s.schedule && s.pp > 1 && scheduleOf(*s.schedule).splitsBackward; }},
-    RareChoice{"offload", [](const Strategy& s) { return s.offload > 0; }},
-    RareChoice{"low precision", [](const Strategy& s) { return s.precision > Precision::Bf16; }},
-    RareChoice{"TP or EP overlap", [](const Strategy& s) { return s.tpOverlap == true || s.epOverlap == true; }},
-    RareChoice{"CUDA graphs", [](const Strategy& s) { return s.cudaGraphs > CudaGraphs::None; }},
-    RareChoice{
-        "gradient sync mode",
-        [](const Strategy& s) { return s.gradientSync != GradientSync::Bucketed && s.dp > 1 && s.shards() == 1; }},
-};
-
-} // namespace
 
 class CostModel::Estimator {
 public:
@@ -75,17 +46,12 @@ public:
         const auto busiest = std::ranges::max_element(
             m_passes, {}, [](const StagePasses& stage) { return stage.forward + stage.backward; });
         estimate.time = partsOf(c, static_cast<int>(busiest - m_passes.begin()), estimate.stepSeconds);
-        const double doubt = doubtOf(c.job.strategy);
-        const double usual = inputs.constants.timeError * inputs.constants.timeError;
-        estimate.timeVariance[ErrorSource::Cluster] = 0.3 * usual;
-        estimate.timeVariance[ErrorSource::Framework] = 0.4 * usual;
-        estimate.timeVariance[ErrorSource::Strategy] = 0.3 * usual;
-        estimate.timeVariance[ErrorSource::Model] = inputs.doubt * inputs.doubt;
-        estimate.timeVariance[ErrorSource::Features] = doubt - inputs.doubt * inputs.doubt;
-        estimate.timeError = std::sqrt(estimate.timeVariance.total());
-        estimate.memoryError = memoryErrorOf(doubt);
-        estimate.fitChance = fitChanceOf({estimate.memory, estimate.kernelErrorBytes}, estimate.memoryError);
         estimate.links = composer.ledger.use;
+        const int busiestContents = c.contents.stages[busiest - m_passes.begin()].contents;
+        estimate.timeVariance = timeVarianceOf(c, c.contents.distinct[busiestContents], estimate);
+        estimate.timeError = std::sqrt(estimate.timeVariance.total());
+        estimate.memoryError = memoryError();
+        estimate.fitChance = fitChanceOf({estimate.memory, estimate.kernelErrorBytes}, estimate.memoryError);
         return estimate;
     }
 
@@ -99,7 +65,7 @@ public:
             const int contents = c.contents.stages[stage].contents;
             const StageMemory memory = memoryOfStage(c, stage, weights[contents], true);
             stages.push_back({c.contents.distinct[contents].layers, partsOf(c, stage, stepSeconds), memory.parts,
-                              fitChanceOf(memory, memoryErrorOf(doubtOf(c.job.strategy)))});
+                              fitChanceOf(memory, memoryError())});
         }
         return stages;
     }
@@ -133,21 +99,11 @@ private:
         return partsOfStep(c, c.contents.distinct[contents], m_distinct[contents], m_passes[stage], stepSeconds);
     }
 
-    /// What the caveats add to the variance of the relative errors.
-    double doubtOf(const Strategy& strategy) const
-    {
-        double variance = inputs.doubt * inputs.doubt;
-        for (const RareChoice& choice : kRareChoices) {
-            variance += choice.isMadeBy(strategy) ? kDoubtOfRareChoice * kDoubtOfRareChoice : 0;
-        }
-        return variance;
-    }
-
-    /// The built-in trainer runs the very program that was priced.
-    double memoryErrorOf(double doubt) const
+    /// The built-in trainer runs the very program that was priced, whatever had to be assumed for it.
+    double memoryError() const
     {
         const double error = inputs.constants.memoryError;
-        return inputs.framework == "builtin" ? error : std::sqrt(error * error + doubt);
+        return inputs.framework == "builtin" ? error : std::sqrt(error * error + inputs.doubt * inputs.doubt);
     }
 
     double fitChanceOf(const StageMemory& memory, double error) const
@@ -293,12 +249,9 @@ std::optional<double> CostModel::mfu(double stepSeconds) const
 std::vector<std::string> CostModel::caveatsOf(const Strategy& strategy) const
 {
     std::vector<std::string> caveats = inputs().caveats;
-    const Strategy whole = withOwnSettings(strategy, inputs().job.strategy);
-    for (const RareChoice& choice : kRareChoices) {
-        if (choice.isMadeBy(whole)) {
-            caveats.emplace_back(choice.name);
-        }
-    }
+    Job job = inputs().job;
+    job.strategy = withOwnSettings(strategy, job.strategy);
+    std::ranges::move(unmeasuredFeaturesOf(job), std::back_inserter(caveats));
     return caveats;
 }
 

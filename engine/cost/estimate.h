@@ -75,10 +75,12 @@ using MemoryParts = Parts<MemoryPart, kMemoryPartNames.names.size()>;
 
 /// What is unknown about a job, and so makes its predicted step time uncertain.
 enum class ErrorSource {
-    /// How far this cluster's GPUs and hosts fall short of the usual. Every job on the cluster shares it.
+    /// How far this cluster's GPUs fall short of the usual. Every job on the cluster shares it.
     Cluster,
     /// The speed of links that no benchmark has measured. It grows with the time spent on them.
     Network,
+    /// The speed of the hosts' CPUs. It grows with the time that they need to launch kernels.
+    Host,
     /// The sustained rate of a GPU of which there are few measurements or none.
     Chip,
     /// The framework's version and kernels, and the user's own code.
@@ -91,7 +93,7 @@ enum class ErrorSource {
     Strategy,
 };
 inline constexpr auto kErrorSourceNames =
-    enumNames<ErrorSource>("cluster", "network", "chip", "framework", "model", "features", "strategy");
+    enumNames<ErrorSource>("cluster", "network", "host", "chip", "framework", "model", "features", "strategy");
 /// Variances of the logarithm of the step time. The sources are independent, so they add up.
 using ErrorParts = Parts<ErrorSource, kErrorSourceNames.names.size()>;
 

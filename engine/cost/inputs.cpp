@@ -5,6 +5,7 @@
 #include "engine/config/framework/stated_settings.h"
 #include "engine/config/gpu_presets.h"
 #include "engine/config/job_of.h"
+#include "engine/config/transport.h"
 
 #include <algorithm>
 #include <cmath>
@@ -14,6 +15,16 @@ namespace {
 
 constexpr double kGiga = 1e9;
 constexpr double kTera = 1e12;
+
+// Assumed: what is left of a chip's error when a probe has timed it, when there are runs on a chip that it is like, and
+// when there are runs on it. Without even a data sheet, the error is larger.
+constexpr double kLeftByProbe = 0.5;
+constexpr double kLeftByRelative = 0.5;
+constexpr double kLeftByRuns = 0.2;
+constexpr double kWithoutFigures = 2;
+/// The same for a framework. Runs leave more, since its users' versions and scripts differ.
+constexpr double kLeftOfFramework = 0.7;
+constexpr double kLeftOfStatedKernel = 0.4;
 
 void addCaveat(CostInputs& inputs, const std::string& caveat, double doubt)
 {
@@ -31,6 +42,8 @@ Job completedJob(Config config, CostInputs& inputs)
             inputs.assumptions.push_back(concat(key, ' ', usual));
         }
     };
+    // The heads and the vocabulary change the work far less than the width and the length.
+    const double doubtOfSizes = model.hiddenSize && model.sequenceLength ? 0.15 : 0.5;
     constexpr int kUsualHeadSize = 128;
     assume(model.hiddenSize, "hidden_size",
            kUsualHeadSize * model.attentionHeads.value_or(std::clamp(model.layers, 4, 128)));
@@ -40,7 +53,7 @@ Job completedJob(Config config, CostInputs& inputs)
     assume(model.vocabularySize, "vocab_size", 32000);
     assume(model.sequenceLength, "seq_length", 2048);
     if (!inputs.assumptions.empty()) {
-        addCaveat(inputs, "sizes of the model assumed", 0.5);
+        addCaveat(inputs, "sizes of the model assumed", doubtOfSizes);
     }
     const std::vector<std::string> details = assumedShapeOf(config);
     // The built-in trainer makes the same assumptions, which makes them true.
@@ -88,6 +101,7 @@ void describeMachine(const Config& config, const Gpu& gpu, const Calibration& ca
     const Constants& constants = inputs.constants;
     const Gpu standIn = standInFor(gpu);
     bool assumedAny = false;
+    bool probedAny = false;
     // A probe gives what was reached, and the model wants the rate of which that is its usual share.
     const auto figure = [&](std::optional<double> Gpu::* member, const char* key, double Probe::* probed,
                             double share) {
@@ -95,6 +109,7 @@ void describeMachine(const Config& config, const Gpu& gpu, const Calibration& ca
             return *(gpu.*member);
         }
         if (calibration.probe && (*calibration.probe).*probed > 0) {
+            probedAny = true;
             return (*calibration.probe).*probed / share;
         }
         assumedAny = true;
@@ -124,8 +139,12 @@ void describeMachine(const Config& config, const Gpu& gpu, const Calibration& ca
                                                                    &Probe::linkGbPerSecond, constants.linkEfficiency)
                                                           : *standIn.linkGbPerSecond);
     if (assumedAny) {
-        addCaveat(inputs, gpu.isCpu ? "CPU not calibrated" : "GPU not calibrated", 0.3);
+        inputs.caveats.emplace_back(gpu.isCpu ? "CPU not calibrated" : "GPU not calibrated");
+        inputs.unknownOfChip = kWithoutFigures;
+    } else if (probedAny) {
+        inputs.unknownOfChip = kLeftByProbe;
     }
+    machine.transport = transportOf(config);
 
     const double usualNetwork = gpu.networkGbPerSecond.value_or(*standIn.networkGbPerSecond) * machine.gpusPerNode;
     machine.networkRate = kGiga * config.cluster.networkGbPerSecond.value_or(usualNetwork);
@@ -143,29 +162,21 @@ void describeMachine(const Config& config, const Gpu& gpu, const Calibration& ca
     }
 }
 
-void noteWhatWasNotMeasured(const Gpu& gpu, CostInputs& inputs)
+void noteWhatWasMeasured(const Gpu& gpu, const Fit& fit, CostInputs& inputs)
 {
-    if (inputs.job.model.hasExperts()) {
-        addCaveat(inputs, "mixture of experts", 0.2);
+    const auto hasRunsOn = [&](const std::string& family) { return fit.gpus.contains(family); };
+    const bool hasRuns = hasRunsOn(inputs.gpuFamily);
+    if (!hasRuns) {
+        inputs.caveats.emplace_back(gpu.isCpu ? "CPU ranks" : "no measurements of this GPU");
     }
-    if (inputs.job.options.loraRank > 0) {
-        addCaveat(inputs, "LoRA", 0.3);
+    if (inputs.unknownOfChip <= 1 && std::ranges::any_of(lineageOfGpu(inputs.gpuFamily), hasRunsOn)) {
+        inputs.unknownOfChip = hasRuns ? kLeftByRuns : kLeftByRelative;
     }
-    if (inputs.job.options.optimizer != OptimizerKind::Adam) {
-        addCaveat(inputs, "Muon", 0.1);
-    }
-    const auto isGqa = [](const Layer& kind) { return std::holds_alternative<Gqa>(kind.mixer); };
-    if (!std::ranges::all_of(inputs.job.model.kinds, isGqa)) {
-        addCaveat(inputs, "layers other than softmax attention with GQA", 0.15);
-    }
-    // The usual or borrowed constants, which these fall back on, have wide errors of their own.
-    if (!isFittedGpu(inputs.gpuFamily)) {
-        addCaveat(inputs, gpu.isCpu ? "CPU ranks" : "no measurements of this GPU", 0);
-        inputs.constants.timeError = std::hypot(inputs.constants.timeError, 0.1);
-    }
-    if (!isFittedFramework(inputs.framework)) {
-        addCaveat(inputs, inputs.framework == "generic" ? "framework not named" : "no measurements of this framework",
-                  0);
+    if (fit.frameworks.contains(inputs.framework)) {
+        inputs.unknownOfFramework = kLeftOfFramework;
+    } else {
+        inputs.caveats.emplace_back(inputs.framework == "generic" ? "framework not named"
+                                                                  : "no measurements of this framework");
     }
 }
 
@@ -212,16 +223,20 @@ bool isPredictable(const Config& config)
            isSoundModel(config);
 }
 
-CostInputs costInputsOf(const Config& config, const Calibration& calibration)
+CostInputs costInputsOf(const Config& config, const Calibration& calibration, const Fit& fit)
 {
     const Gpu gpu = gpuOf(config, calibration).value_or(Gpu());
     CostInputs inputs{.gpuFamily = gpu.family,
                       .framework = config.framework,
-                      .constants = fittedConstants(gpu.family, config.framework)};
+                      .constants = constantsOf(originsOf(gpu.family, config.framework, fit))};
     inputs.job = completedJob(config, inputs);
     assumePrecision(config, gpu, inputs);
     describeMachine(config, gpu, calibration, inputs);
-    noteWhatWasNotMeasured(gpu, inputs);
+    noteWhatWasMeasured(gpu, fit, inputs);
+    if (config.statedOptions.contains("attention_kernel") ||
+        inputs.job.options.attentionKernel != config.options.attentionKernel) {
+        inputs.unknownOfAttention = kLeftOfStatedKernel;
+    }
     inputs.correction = correctionBy(calibration.witnesses, namedFrameworkOf(inputs), jobSizeOf(inputs));
     return inputs;
 }

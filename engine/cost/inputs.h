@@ -2,7 +2,7 @@
 
 #include "engine/config/config.h"
 #include "engine/config/diagnostics.h"
-#include "engine/cost/constants.h"
+#include "engine/cost/fitted.h"
 #include "engine/cost/correction.h"
 #include "engine/cost/measured_links.h"
 #include "engine/hardware/probe.h"
@@ -32,6 +32,7 @@ struct Machine {
     double linkRate = 0;
     /// Of one node.
     double networkRate = 0;
+    Transport transport = Transport::InfiniBand;
     /// Between a GPU and its host, each way.
     double hostLinkRate = 0;
     /// These replace linkRate and networkRate wherever they apply.
@@ -50,10 +51,15 @@ struct CostInputs {
     Constants constants{};
     /// The figures that nobody gave, each as "vocab_size 32000".
     std::vector<std::string> assumptions;
-    /// The ways in which it lies outside what the model was checked on, each as "mixture of experts".
+    /// The ways in which it lies outside what the model was checked on, each as "framework not named".
     std::vector<std::string> caveats;
-    /// What those add to the relative error of time and memory.
+    /// What the model's assumed sizes add to the relative error of time and memory.
     double doubt = 0;
+    /// Factors on the errors of a GPU known by its data sheet alone, and of a framework without measurements.
+    double unknownOfChip = 1;
+    double unknownOfFramework = 1;
+    /// The same for an attention kernel that is the framework's usual one.
+    double unknownOfAttention = 1;
     /// What earlier runs on the cluster have shown of the errors.
     Correction correction;
 
@@ -83,7 +89,7 @@ bool isSoundModel(const Config& config);
 bool isPredictable(const Config& config);
 
 /// Never fails for want of a figure: it assumes one, and says so.
-CostInputs costInputsOf(const Config& config, const Calibration& calibration = {});
+CostInputs costInputsOf(const Config& config, const Calibration& calibration = {}, const Fit& fit = runFit());
 
 /// These two say how a job relates to others, for the correction. The framework is empty if the config names none.
 std::string namedFrameworkOf(const CostInputs& inputs);

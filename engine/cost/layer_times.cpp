@@ -6,12 +6,6 @@
 namespace shardtune {
 namespace {
 
-// Assumed: the share of TP's messages that pipelining them with their GEMMs can hide, the same for EP's beside another
-// micro batch's pass, and by CudaGraphs what is left of the host's work.
-constexpr double kTensorOverlapShare = 0.7;
-constexpr double kExpertOverlapShare = 0.8;
-constexpr std::array kLaunchShares = {1.0, 0.4, 0.05, 0.4};
-
 PassTime timePass(const PassProfile& pass, const Prices& prices, const GroupLinks& links, const LayerTimes& shares)
 {
     PassTime time;
@@ -24,11 +18,16 @@ PassTime timePass(const PassProfile& pass, const Prices& prices, const GroupLink
         } else if (work.kind == WorkKind::Nothing) {
             time.seconds = std::max(time.seconds, queue.freeAt);
         } else {
-            time.seconds += prices.kernelSeconds(work);
+            time.seconds += prices.kernelSeconds(work, shares.execution);
         }
         time.parts[timePartOf(work)] += time.seconds - start;
         time.weightSeconds += work.isWeightGradient ? time.seconds - start : 0;
-        time.launchSeconds += prices.launchSeconds(work, links) * shares.launchShare;
+        time.attentionSeconds += work.kind == WorkKind::FlashAttention ? time.seconds - start : 0;
+        const double launch = prices.launchSeconds(work, shares.execution, links);
+        const double stall = launch * prices.stalledShare(work);
+        time.launchSeconds += launch;
+        time.seconds += stall;
+        time.parts[TimePart::Launch] += stall;
     }
     return time;
 }
@@ -81,7 +80,7 @@ TimePart timePartOf(const Work& work)
 
 Execution executionOf(const Strategy& strategy, const Pipeline& pipeline)
 {
-    return {strategy.tpOverlap.value_or(false) && strategy.mp > 1,
+    return {strategy.ep, strategy.tpOverlap.value_or(false) && strategy.mp > 1,
             strategy.ep > 1 && (strategy.epOverlap.value_or(false) || scheduleOf(pipeline.schedule).overlapsPasses),
             strategy.dispatcher.value_or(Dispatcher::AllToAll), strategy.cudaGraphs.value_or(CudaGraphs::None)};
 }
@@ -96,9 +95,10 @@ double LayerTimes::messageSeconds(const Work& work, const Link& link) const
 {
     if (work.group != Group::Expert || work.collective != Collective::AllToAll) {
         const double share =
-            work.group == Group::Tensor ? tensorShare : (work.group == Group::ExpertTensor ? expertShare : 1);
-        return link.seconds(work.collective, work.bytes) * share;
+            work.group == Group::Tensor ? tensorShare : (work.group == Group::Context ? contextShare : 1);
+        return link.seconds(work.collective, work.bytes) * (work.group == Group::ExpertTensor ? expertShare : share);
     }
+    const Dispatcher dispatcher = execution.dispatcher;
     if (dispatcher == Dispatcher::AllGather) {
         return link.seconds(Collective::AllGather, work.bytes / work.topK * link.spread().ranks) * expertShare;
     }
@@ -114,13 +114,13 @@ double LayerTimes::messageSeconds(const Work& work, const Link& link) const
 LayerTimes timeLayers(const ModelProfile& profile, const Prices& prices, const GroupLinks& links,
                       const Execution& execution)
 {
-    LayerTimes times{.dispatcher = execution.dispatcher,
-                     .launchShare = kLaunchShares.at(static_cast<std::size_t>(execution.cudaGraphs))};
+    const Constants& c = prices.constants();
+    LayerTimes times{.execution = execution, .expertShare = prices.expertLoad(execution)};
     timePasses(times, profile, prices, links);
-    if (execution.overlapsTensor || execution.overlapsExperts) {
-        times.tensorShare = exposedShareOf(times, TimePart::Tensor, execution.overlapsTensor ? kTensorOverlapShare : 0);
-        times.expertShare =
-            exposedShareOf(times, TimePart::Expert, execution.overlapsExperts ? kExpertOverlapShare : 0);
+    if (execution.overlapsTensor || execution.overlapsExperts || linkOf(links, Group::Context).spread().ranks > 1) {
+        times.tensorShare *= exposedShareOf(times, TimePart::Tensor, execution.overlapsTensor ? c.tpOverlap : 0);
+        times.contextShare *= exposedShareOf(times, TimePart::Context, c.contextOverlap);
+        times.expertShare *= exposedShareOf(times, TimePart::Expert, execution.overlapsExperts ? c.epOverlap : 0);
         timePasses(times, profile, prices, links);
     }
     return times;

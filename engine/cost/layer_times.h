@@ -27,14 +27,6 @@ struct MessageQueue {
 /// The part of a step to which an operation's time belongs.
 TimePart timePartOf(const Work& work);
 
-/// The part of a strategy that changes how fast a layer's operations run, but not what they are.
-struct Execution {
-    bool overlapsTensor = false;
-    bool overlapsExperts = false;
-    Dispatcher dispatcher = Dispatcher::AllToAll;
-    CudaGraphs cudaGraphs = CudaGraphs::None;
-};
-
 Execution executionOf(const Strategy& strategy, const Pipeline& pipeline);
 
 /// Where the groups that exchange activations lie.
@@ -56,17 +48,19 @@ struct PassTime {
     double launchSeconds = 0;
     /// The part of `seconds` that goes into the GEMMs for the weights' gradients.
     double weightSeconds = 0;
+    /// And into flash attention.
+    double attentionSeconds = 0;
 };
 
 /// The times of each kind of layer for one micro batch, without DP and ZeRO communication.
 struct LayerTimes {
     std::vector<PassTime> forward;
     std::vector<PassTime> backward;
-    Dispatcher dispatcher = Dispatcher::AllToAll;
-    /// What the overlap of TP and of EP leaves of their messages' time, and CUDA graphs of the host's.
+    Execution execution;
+    /// Factors on the time of each group's messages. They hold what overlap leaves, and the experts' uneven load.
     double tensorShare = 1;
+    double contextShare = 1;
     double expertShare = 1;
-    double launchShare = 1;
 
     /// The time of a message, less what those overlaps hide.
     double messageSeconds(const Work& work, const Link& link) const;

@@ -59,7 +59,7 @@ double stateBytesOf(const Composition& c, int kind)
 
 void addMemoryOfLayers(BalanceProblem& problem, const Composition& c)
 {
-    const double savedShare = (1 - offloadedShareOf(c.job)) * (1 + c.inputs.constants.fragmentation);
+    const double savedShare = (1 - offloadedShareOf(c.job)) * (1 + fragmentationOf(c.inputs));
     std::vector<std::pair<double, double>> ofKinds;
     for (int kind = 1; kind <= std::ssize(c.job.model.kinds); ++kind) {
         ofKinds.emplace_back(stateBytesOf(c, kind), savedBytesOf(c, kind) * savedShare);

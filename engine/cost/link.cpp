@@ -8,23 +8,39 @@ namespace shardtune {
 namespace {
 
 constexpr double kMicro = 1e-6;
-/// What NCCL's own model charges for any call.
-constexpr double kCallSeconds = 8 * kMicro;
 
 double trafficOf(const Constants& constants, Group group)
 {
     switch (group) {
     case Group::Tensor:
         return constants.tensorTraffic;
-    case Group::Pipeline:
-        return constants.pipelineTraffic;
-    case Group::Context:
     case Group::Expert:
+        return constants.expertTraffic;
+    case Group::Pipeline:
+    case Group::Context:
     case Group::ExpertTensor:
         return 1;
     default:
         return constants.dataTraffic;
     }
+}
+
+/// A transport's bus bandwidth and latency, over InfiniBand's.
+std::pair<double, double> factorsOf(Transport transport, const Constants& constants)
+{
+    switch (transport) {
+    case Transport::Roce:
+        return {constants.roceBandwidth, 1};
+    case Transport::Efa:
+        return {constants.efaBandwidth, constants.efaLatency};
+    case Transport::HostRdma:
+        return {constants.hostRdmaBandwidth, 1};
+    case Transport::Tcp:
+        return {constants.tcpBandwidth, constants.tcpLatency};
+    case Transport::InfiniBand:
+        break;
+    }
+    return {1, 1};
 }
 
 Collective asBenchmarked(Collective collective)
@@ -66,8 +82,10 @@ Link::Link(const CostInputs& inputs, Group group, Spread spread, LinkLedger* led
     matchCurves(inputs);
     const Machine& machine = inputs.machine;
     const Constants& constants = inputs.constants;
+    const auto [bandwidth, latency] = factorsOf(machine.transport, constants);
+    m_callSeconds = constants.linkCallUs * kMicro;
     const double insideHop = constants.linkHopUs * kMicro;
-    m_hopSeconds = insideHop + (crossesNetwork() ? constants.networkHopUs * kMicro : 0);
+    m_hopSeconds = insideHop + (crossesNetwork() ? constants.networkHopUs * latency * kMicro : 0);
     m_ringSeconds = (spread.ranks - 1) * m_hopSeconds;
     // NCCL all-reduces along a chain inside each node, and over a tree across the nodes.
     const double levelsAcross = std::log2(spread.domains());
@@ -78,7 +96,7 @@ Link::Link(const CostInputs& inputs, Group group, Spread spread, LinkLedger* led
     if (crossesNetwork()) {
         // Each of the group's GPUs in a domain brings its share of its node's network.
         const double ownRate =
-            machine.networkRate * constants.networkEfficiency * spread.perDomain / machine.gpusPerNode;
+            machine.networkRate * constants.networkEfficiency * bandwidth * spread.perDomain / machine.gpusPerNode;
         m_networkSecondsPerByte = std::pow(spread.domains() / 2.0, constants.congestion) / ownRate;
     }
 }
@@ -121,7 +139,7 @@ double Link::nominalSeconds(Collective collective, double bytes) const
     // The tiers work at the same time, so the slower one sets the pace.
     const double inDomain = bytes * busFactor(collective, m_spread.ranks) * m_domainSecondsPerByte;
     const double onNetwork = busBytesOf(collective, m_spread, bytes) * m_networkSecondsPerByte;
-    return kCallSeconds + latency + m_traffic * std::max(inDomain, onNetwork);
+    return m_callSeconds + latency + m_traffic * std::max(inDomain, onNetwork);
 }
 
 /// The best curve sets the price. Past the edge of its sizes, the next best and at last the nominal rate take over bit

@@ -62,7 +62,9 @@ private:
     std::vector<Match> m_matches;
     /// What the framework sends, over what the program does.
     double m_traffic = 1;
-    /// The latency of one message: point to point, once round a ring, and of an all-reduce.
+    /// The latency of one message: of any call, and beside that point to point, once round a ring, and of an
+    /// all-reduce.
+    double m_callSeconds = 0;
     double m_hopSeconds = 0;
     double m_ringSeconds = 0;
     double m_allReduceSeconds = 0;

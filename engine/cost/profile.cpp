@@ -195,11 +195,14 @@ void profilePasses(const Program& program, ModelProfile& profile)
         }
         LayerProfile& layer = profile.layers.at(op.site.layer);
         (isForward ? layer.forward : layer.backward).work.push_back(workOf(program, op));
+        if (isForward) {
+            const auto [saved, passing] = furtherBytesOf(program, op);
+            ((op.recomputedBy & layer.recomputed) == 0 ? layer.further.saved : layer.further.passing) += saved;
+            layer.further.passing += passing;
+        }
         // The last of these gives the layer's output.
         if (isForward && op.site.layer == 1 && (op.kind == OpKind::Add || op.kind == OpKind::Pointwise)) {
             profile.boundaryBytes = bytesOfTensor(op.outputs[0]);
-        } else if (op.kind == OpKind::Attention && !program.job.options.flashAttention) {
-            layer.scoreBytes = bytesOfTensor(op.outputs[1]);
         } else if (op.kind == OpKind::RowMax) {
             profile.logitBytes += bytesOfTensor(op.inputs[0]);
         } else if (op.kind == OpKind::LinearWeightGrad) {

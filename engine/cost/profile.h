@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/cost/kernel_memory.h"
 #include "engine/cost/work.h"
 
 #include <vector>
@@ -96,8 +97,9 @@ struct LayerProfile {
     double largestWeight = 0;
     /// The number of gradients that are all-reduced over the TP ranks before the update.
     int partialGradients = 0;
-    /// The bytes of its attention scores if they are stored, and of the operands of its weights' gradients.
-    double scoreBytes = 0;
+    /// What the job's kernels hold beyond the program's tensors.
+    FurtherBytes further;
+    /// The bytes of the operands of its weights' gradients.
     double weightOperandBytes = 0;
     /// Of Recomputed.
     Flags recomputed = 0;

@@ -31,8 +31,10 @@ struct Exchange {
 class StageSimulator {
 public:
     /// `offloadSeconds` is the stage's wait for its host in a step.
-    StageSimulator(const Composition& composition, int stage, double offloadSeconds, std::size_t mostEvents)
-        : m_prices(composition.prices),
+    StageSimulator(const Composition& composition, int stage, const StageTime& time, double offloadSeconds,
+                   std::size_t mostEvents)
+        : m_composition(composition),
+          m_prices(composition.prices),
           m_times(composition.times),
           m_links(composition.links),
           m_stage(stage),
@@ -43,9 +45,10 @@ public:
               parallelize(withKeyValueCopies(composition.job),
                           Mesh(composition.job.strategy, composition.job.options.rankOrder).rankAt({.stage = stage}))),
           m_routines(routinesOf(m_program)),
-          m_waitShare(launchWaitShare(m_times, m_contents.totals, composition.inputs.constants) * m_times.launchShare),
+          m_waitShare(time.waitShare),
+          m_gatherShare(time.gatherShare),
           m_secondsBeforeForward(
-              (m_prices.microBatchSeconds() * m_times.launchShare + offloadSeconds / m_program.microBatches) /
+              (m_prices.microBatchSeconds(m_times.execution) + offloadSeconds / m_program.microBatches) /
               composition.pipeline.chunksPerStage),
           m_eventsLeft(mostEvents)
     {
@@ -116,15 +119,16 @@ private:
         }
 
         const double start = now();
-        m_now += m_prices.kernelSeconds(work);
+        m_now += m_prices.kernelSeconds(work, m_times.execution);
         if (op.kind == OpKind::Send) {
-            transfer(op, work, action, exchange);
+            transfer(op, action, exchange);
         } else if (work.kind == WorkKind::Message) {
             communicate(op, work, action, timeline);
         }
         record(timeline, Lane::Device, op, work, action, start, now());
         if (isPassOfLayers(action.phase)) {
-            m_waitDue += m_waitShare * m_prices.launchSeconds(work, m_links.groups);
+            m_waitDue += (m_waitShare + m_prices.stalledShare(work)) *
+                         m_prices.launchSeconds(work, m_times.execution, m_links.groups);
         }
         // A late host also launches messages late, so its delay is added only when no activation message is in flight.
         if (m_now >= m_tensorQueue.freeAt) {
@@ -172,12 +176,12 @@ private:
         return true;
     }
 
-    void transfer(const Op& op, const Work& work, const Action& action, Exchange& exchange)
+    void transfer(const Op& op, const Action& action, Exchange& exchange)
     {
         const bool isForward = action.phase == Phase::SendActivation;
         const bool isOnward = scheduleOf(m_program.job.pipeline().schedule).isVShaped ? op.peer > m_stage : isForward;
         const bool isFar = isOnward ? m_links.isFarFromNext[m_stage] != 0 : m_links.isFarFromPrevious(m_stage);
-        m_now += m_prices.transferSeconds() + m_links.transfer(isFar).seconds(work.collective, work.bytes);
+        m_now += transferSeconds(m_composition, isFar);
         exchange.arrivals[{isForward ? Phase::ReceiveActivation : Phase::ReceiveGradient,
                            action.chunk + (isForward ? 1 : -1), action.microBatch}] = now();
     }
@@ -194,6 +198,9 @@ private:
             share = 1;
         }
         const bool isData = isDataGroup(op.group);
+        if (isData && !isPassOfLayers(action.phase) && source.role == Role::Weight) {
+            seconds *= m_gatherShare;
+        }
         const double done = (isData ? m_dataQueue : m_tensorQueue).send(m_now, seconds, share);
         if (share > 0) {
             record(timeline, isData ? Lane::DataMessages : Lane::TensorMessages, op, work, action, done - seconds,
@@ -219,6 +226,7 @@ private:
         timeline.events.push_back({m_stage, lane, name, timePartOf(work), action.microBatch, start, end});
     }
 
+    const Composition& m_composition;
     const Prices& m_prices;
     const LayerTimes& m_times;
     const MeshLinks& m_links;
@@ -230,6 +238,7 @@ private:
     Routines m_routines;
     std::vector<Work> m_work;
     double m_waitShare;
+    double m_gatherShare;
     double m_secondsBeforeForward;
     std::size_t m_eventsLeft;
 
@@ -260,8 +269,13 @@ Timeline simulateStep(const CostInputs& inputs, const Strategy& strategy, std::s
     const Composition composition = composer.compose(strategy);
     const std::vector<StageEstimate> estimates = CostModel(inputs).estimateStages(strategy);
     std::deque<StageSimulator> stages;
+    const DataTraffic traffic(composition, composer.messagesOf(composition));
+    const std::span weights = composer.stageWeightsOf(composition);
     for (int stage = 0; stage < strategy.pp; ++stage) {
-        stages.emplace_back(composition, stage, estimates[stage].time[TimePart::Offload],
+        const int contents = composition.contents.stages[stage].contents;
+        const StageTime time =
+            timeStage(composition, traffic, composition.contents.distinct[contents], weights[contents]);
+        stages.emplace_back(composition, stage, time, estimates[stage].time[TimePart::Offload],
                             mostOperationEvents / strategy.pp);
     }
 

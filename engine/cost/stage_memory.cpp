@@ -19,29 +19,6 @@ struct LiveBytes {
     double total() const { return activations + logits + buffers; }
 };
 
-double unsplitBoundaryBytes(const Composition& c)
-{
-    return c.profile.boundaryBytes * (c.job.splitsSequence() ? c.job.strategy.mp : 1);
-}
-
-/// The framework's tensors beyond the program's: those that a layer keeps, and those that only the running layer has.
-struct FurtherTensors {
-    double kept = 0;
-    double passing = 0;
-};
-
-FurtherTensors furtherTensorsOf(const Composition& c, const LayerProfile& layer)
-{
-    using enum Recomputed;
-    const Constants& constants = c.inputs.constants;
-    const double hidden =
-        constants.hiddenCopies * c.profile.boundaryBytes + constants.gatheredCopies * unsplitBoundaryBytes(c);
-    const double scores = constants.scoreCopies * layer.scoreBytes;
-    const double kept = ((layer.recomputed & flagsOf(Layer, PerOp)) != 0 ? 0 : hidden) +
-                        ((layer.recomputed & flagsOf(Layer, Attention, CoreAttention)) != 0 ? 0 : scores);
-    return {kept, hidden + scores - kept + constants.passingScoreCopies * layer.scoreBytes};
-}
-
 /// Finds the peak of a stage's short-lived tensors, by trying the points of the schedule at which it can occur: in the
 /// forward and backward pass of each kind of layer, with the most micro batches in flight.
 class PeakFinder {
@@ -55,7 +32,7 @@ public:
         const Composition& c = composition;
         const double more = c.schedule.inFlightFactor(c.pipeline.microBatches);
         const double onDevice = 1 - offloadedShareOf(c.job);
-        const double edges = c.pipeline.stages > 1 ? c.inputs.constants.boundaryCopies * unsplitBoundaryBytes(c) : 0;
+        const double edges = c.pipeline.stages > 1 ? c.inputs.constants.boundaryCopies * m_profile.boundaryBytes : 0;
         double chunksInFlight = 0;
         double layersInFlight = 0;
         for (std::size_t chunk = 0; chunk < moment.size(); ++chunk) {
@@ -145,8 +122,7 @@ private:
         const LayerProfile& layer = m_profile.layers[kind];
         const double saved = savedBytesOf(m_composition, kind);
         // Under offload, the running layer's activations are on the device, and so are those being copied.
-        const double passing = furtherTensorsOf(m_composition, layer).passing +
-                               std::min(2, count) * saved * offloadedShareOf(m_composition.job);
+        const double passing = layer.further.passing + std::min(2, count) * saved * offloadedShareOf(m_composition.job);
         const int after = m_stage.hasHead ? m_head : kNone;
         consider(afterLayers + layer.forward.peakBytes - layer.forward.leftBytes + passing, 0,
                  gathered(kind) + prefetched(after));
@@ -160,9 +136,8 @@ private:
 
     double extraLogits() const
     {
-        const Constants& constants = m_composition.inputs.constants;
-        return (constants.logitCopies + constants.wholeLogitCopies * m_composition.job.strategy.mp) *
-               m_profile.logitBytes;
+        const Job& job = m_composition.job;
+        return (logitCopiesOf(job.options.lossKernel, job.strategy.mp) - 1) * m_profile.logitBytes;
     }
 
     // Bytes of the full weights and gradients that ZeRO holds only temporarily.
@@ -250,6 +225,37 @@ double bytesInUpdate(const Composition& c, const StageContents& stage, const Wei
     }
 }
 
+/// The weights, the gradients and the optimizer's state.
+MemoryParts statesOf(const Composition& c, const StageWeights& weights)
+{
+    using enum MemoryPart;
+    const ProgramOptions& options = c.job.options;
+    const Bundle& shard = weights.shard;
+    double weightBytes = c.shardingStage() == 3 ? shard.bytes : weights.held.total(&Bundle::bytes);
+    double stateBytes =
+        shard.stateBytes + (c.gradientSync() == GradientSync::LocalSgd ? shard.trained * sizeof(float) : 0);
+    const double narrow = bytesOf(options.dtype);
+    if (c.inputs.constants.sharesMasterWeights > 0 && options.ampLevel == AmpLevel::O2 && narrow < sizeof(float)) {
+        // Either the weights are in 16 bits only, or ZeRO-3 casts the fp32 ones as it gathers them.
+        if (options.momentType != DataType::Float32) {
+            stateBytes -= shard.trained * sizeof(float);
+        } else if (c.shardingStage() == 3) {
+            const double frozen = options.frozenType == FrozenType::AsComputed ? shard.weights - shard.trained : 0;
+            weightBytes += frozen * (sizeof(float) - narrow) - shard.trained * narrow;
+        }
+    }
+    // The host's optimizer takes each layer's gradients as soon as ZeRO-2 or ZeRO-3 has reduced them.
+    const double onDevice = 1 - optimizerShareOnHost(c.job);
+    const bool offloadsWeights = c.job.strategy.offloads(Offloaded::Parameters);
+    const bool shardsGradients = c.shardingStage() >= 2 || offloadsWeights;
+    MemoryParts memory;
+    memory[Weights] = offloadsWeights ? 0 : weightBytes;
+    memory[Gradients] =
+        (shardsGradients ? onDevice * shard.trained : weights.held.total(&Bundle::trained)) * c.profile.gradientBytes;
+    memory[Optimizer] = onDevice * stateBytes;
+    return memory;
+}
+
 } // namespace
 
 double mostOwnedWeights(const ModelProfile& profile, const StageContents& stage, int owners)
@@ -275,12 +281,16 @@ double mostOwnedWeights(const ModelProfile& profile, const StageContents& stage,
     return most;
 }
 
+double fragmentationOf(const CostInputs& inputs)
+{
+    return inputs.job.options.expandableSegments ? inputs.constants.expandableFragmentation
+                                                 : inputs.constants.fragmentation;
+}
+
 double savedBytesOf(const Composition& composition, int kind)
 {
     const LayerProfile& layer = composition.profile.layers[kind];
-    const bool keepsOnlyItsInput = (layer.recomputed & flagsOf(Recomputed::Layer)) != 0;
-    return layer.forward.leftBytes * (keepsOnlyItsInput ? 1 : composition.inputs.constants.activationFactor) +
-           furtherTensorsOf(composition, layer).kept;
+    return layer.forward.leftBytes + layer.further.saved;
 }
 
 StageMemory memoryOfStage(const Composition& composition, int stage, const StageWeights& weights, bool exact)
@@ -289,21 +299,9 @@ StageMemory memoryOfStage(const Composition& composition, int stage, const Stage
     const Composition& c = composition;
     const Constants& constants = c.inputs.constants;
     const Strategy& strategy = c.job.strategy;
-    const Bundle& shard = weights.shard;
     const double trained = weights.held.total(&Bundle::trained);
 
-    MemoryParts memory;
-    if (!strategy.offloads(Offloaded::Parameters)) {
-        memory[Weights] = c.shardingStage() == 3 ? shard.bytes : weights.held.total(&Bundle::bytes);
-    }
-    // The host's optimizer takes each layer's gradients as soon as ZeRO-2 or ZeRO-3 has reduced them.
-    const double onDevice = 1 - optimizerShareOnHost(c.job);
-    const bool shardsGradients = c.shardingStage() >= 2 || strategy.offloads(Offloaded::Parameters);
-    memory[Gradients] =
-        (shardsGradients ? onDevice * shard.trained : trained) * (c.profile.gradientBytes + constants.stateBytes);
-    const double snapshot = c.gradientSync() == GradientSync::LocalSgd ? sizeof(float) : 0;
-    memory[Optimizer] = onDevice * (shard.stateBytes + shard.trained * (constants.optimizerBytes + snapshot));
-
+    MemoryParts memory = statesOf(c, weights);
     LiveBytes live{.buffers = bytesInUpdate(c, c.contents.distinct[c.contents.stages[stage].contents], weights.held)};
     double hiddenCopy = 0;
     const auto& moments = c.schedule.fullestMomentsAt(stage);
@@ -314,13 +312,20 @@ StageMemory memoryOfStage(const Composition& composition, int stage, const Stage
         }
         hiddenCopy = std::max(hiddenCopy, finder.hiddenCopy());
     }
-    const double bucketBytes =
-        c.gradientSync() ? constants.replicaBytes : (c.shardingStage() == 1 ? constants.shardBytes : 0);
+    if (constants.freesGradients > 0 && c.pipeline.microBatches == 1) {
+        // The gradients appear only as the backward pass frees the activations, so the two peak at different times.
+        if (live.activations + live.logits > memory[Gradients]) {
+            memory[Gradients] = 0;
+        } else {
+            live.activations = live.logits = 0;
+        }
+    }
+    const bool hasBuckets = strategy.tokenRanks() > 1 && c.shardingStage() < 2;
     memory[Activations] = live.activations;
     memory[Logits] = live.logits;
-    memory[Buffers] = live.buffers + trained * bucketBytes + constants.workspaceGib * kBytesPerGib;
-    const double pending = strategy.mp > 1 ? constants.pendingCopies * unsplitBoundaryBytes(c) : 0;
-    memory[Overhead] = live.total() * constants.fragmentation + pending + constants.poolGib * kBytesPerGib;
+    memory[Buffers] =
+        live.buffers + (hasBuckets ? trained * constants.bucketBytes : 0) + constants.workspaceGib * kBytesPerGib;
+    memory[Overhead] = live.total() * fragmentationOf(c.inputs) + constants.poolGib * kBytesPerGib;
     return {memory, hiddenCopy * constants.hiddenCopiesError};
 }
 

@@ -20,4 +20,7 @@ double savedBytesOf(const Composition& composition, int kind);
 /// and otherwise at the first of them.
 StageMemory memoryOfStage(const Composition& composition, int stage, const StageWeights& weights, bool exact);
 
+/// What the allocator reserves but cannot use, over the short-lived tensors.
+double fragmentationOf(const CostInputs& inputs);
+
 } // namespace shardtune

@@ -98,17 +98,18 @@ StageTime timeStage(const Composition& composition, const DataTraffic& traffic, 
                     const StageWeights& weights)
 {
     const Composition& c = composition;
-    StageTime time{.passes = {.forward = c.prices.microBatchSeconds() * c.times.launchShare},
+    StageTime time{.passes = {.forward = c.prices.microBatchSeconds(c.times.execution)},
                    .waitShare = launchWaitShare(c.times, stage.totals, c.inputs.constants)};
     const PassSeconds forward{c.times.forward, time.waitShare};
     const PassSeconds backward{c.times.backward, time.waitShare};
     time.launchWait = time.passes.forward;
+    double hostSeconds = 0;
     for (const auto& [kind, count] : stage.totals) {
         time.passes.forward += count * forward[kind];
         time.passes.backward += count * backward[kind];
-        time.launchWait +=
-            count * time.waitShare * (c.times.forward[kind].launchSeconds + c.times.backward[kind].launchSeconds);
+        hostSeconds += count * (c.times.forward[kind].launchSeconds + c.times.backward[kind].launchSeconds);
     }
+    time.launchWait += time.waitShare * hostSeconds;
     const double dataInForward = traffic.inForward(stage, forward);
     const double dataInBackward = traffic.inBackward(stage, backward);
     time.dataInPasses = dataInForward + dataInBackward;
@@ -119,7 +120,23 @@ StageTime timeStage(const Composition& composition, const DataTraffic& traffic, 
     time.update = c.prices.optimizerSeconds(updateBytes(c, weights), weights.shard.updateFlops) +
                   c.prices.stepSeconds(stage.layers);
     time.afterUpdate = traffic.afterUpdate(stage);
+    if (c.job.options.overlapWeightGather && time.afterUpdate > 0) {
+        // With interleaving, a stage's first forward pass through all its chunks spans several micro batches.
+        const int beside = c.pipeline.chunksPerStage > 1 ? std::min(c.pipeline.stages, c.pipeline.microBatches) : 1;
+        time.gatherShare =
+            1 - std::min(c.inputs.constants.dataOverlap, beside * time.passes.forward / time.afterUpdate);
+        time.afterUpdate *= time.gatherShare;
+    }
     return time;
+}
+
+double transferSeconds(const Composition& composition, bool isFar)
+{
+    const Composition& c = composition;
+    const Constants& constants = c.inputs.constants;
+    const bool overlaps = c.pipeline.chunksPerStage > 1 || c.schedule.splitsBackward();
+    return constants.transferMs / 1000 + c.links.transfer(isFar).seconds(Collective::Send, c.profile.boundaryBytes) *
+                                             (overlaps ? 1 - constants.transferOverlap : 1);
 }
 
 void timePassesWithTransfers(const Composition& composition, std::span<const StageTime> distinct,
@@ -131,8 +148,7 @@ void timePassesWithTransfers(const Composition& composition, std::span<const Sta
     const auto transfers = [&](int count, bool isFar) {
         double& each = known[isFar ? 1 : 0];
         if (count > 0 && each == 0) {
-            each =
-                c.prices.transferSeconds() + c.links.transfer(isFar).seconds(Collective::Send, c.profile.boundaryBytes);
+            each = transferSeconds(c, isFar);
         }
         return count * each;
     };
@@ -172,7 +188,7 @@ TimeParts partsOfStep(const Composition& composition, const StageContents& stage
         parts.add(c.times.forward[kind].parts, count * microBatches);
         parts.add(c.times.backward[kind].parts, count * microBatches);
     }
-    parts[TimePart::Launch] = microBatches * time.launchWait;
+    parts[TimePart::Launch] += microBatches * time.launchWait;
     parts[TimePart::Pipeline] = microBatches * ((withTransfers.forward - time.passes.forward) +
                                                 (withTransfers.backward - time.passes.backward));
     parts[TimePart::Data] = microBatches * time.dataInPasses + time.beforeUpdate + time.afterUpdate;

@@ -19,10 +19,15 @@ struct StageTime {
     double beforeUpdate = 0;
     double update = 0;
     double afterUpdate = 0;
+    /// What the next step's first forward pass leaves exposed of gathering the updated weights.
+    double gatherShare = 1;
 };
 
 StageTime timeStage(const Composition& composition, const DataTraffic& traffic, const StageContents& stage,
                     const StageWeights& weights);
+
+/// The time for which a stage's transfer of one activation or gradient holds it up.
+double transferSeconds(const Composition& composition, bool isFar);
 
 /// Adds each stage's point-to-point transfers to its passes. `distinct` has an entry for each of the distinct contents.
 void timePassesWithTransfers(const Composition& composition, std::span<const StageTime> distinct,

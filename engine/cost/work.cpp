@@ -1,7 +1,6 @@
 #include "engine/cost/work.h"
 
 namespace shardtune {
-namespace {
 
 WorkKind workKindOf(const Program& program, const Op& op)
 {
@@ -31,14 +30,30 @@ WorkKind workKindOf(const Program& program, const Op& op)
     case OpKind::CrossEntropy:
     case OpKind::CrossEntropyGrad:
         return WorkKind::Loss;
+    case OpKind::Route:
+    case OpKind::RouteGrad:
+    case OpKind::Combine:
+    case OpKind::CombineGrad:
+        return WorkKind::Routing;
+    case OpKind::Quantize:
+        return WorkKind::Quantize;
     case OpKind::Norm:
     case OpKind::NormGrad:
-    case OpKind::Add:
-        return WorkKind::Hidden;
+        return program.job.model.layerNorm ? WorkKind::Elementwise : WorkKind::RmsNorm;
+    case OpKind::Rotary:
+    case OpKind::RotaryGrad:
+        return WorkKind::Rotary;
+    case OpKind::SwiGlu:
+    case OpKind::SwiGluGrad:
+    case OpKind::Pointwise:
+    case OpKind::PointwiseGrad:
+        return WorkKind::Gate;
     default:
         return WorkKind::Elementwise;
     }
 }
+
+namespace {
 
 double extentOf(const Program& program, const Op& op)
 {
@@ -57,6 +72,14 @@ double extentOf(const Program& program, const Op& op)
     }
 }
 
+int matricesOf(const Program& program, const Op& op)
+{
+    if (op.kind == OpKind::LinearWeightGrad) {
+        return program.matricesIn(op.updates[0]);
+    }
+    return op.kind == OpKind::Linear || op.kind == OpKind::LinearInputGrad ? program.matricesIn(op.inputs[1]) : 1;
+}
+
 } // namespace
 
 Work workOf(const Program& program, const Op& op)
@@ -70,6 +93,9 @@ Work workOf(const Program& program, const Op& op)
         .extent = extentOf(program, op),
         .type = op.inputs.empty() ? DataType::Float32 : program[op.inputs[0]].type,
         .isWeightGradient = op.kind == OpKind::LinearWeightGrad,
+        .matrices = matricesOf(program, op),
+        .isOfExperts = op.group == Group::Expert || op.group == Group::ExpertTensor ||
+                       (!op.inputs.empty() && program[op.inputs[0]].isAmongExperts && isPassOfLayers(op.site.phase)),
         .headSize = op.attention.headSize,
         .keysPerQuery = op.attention.keysPerQuery,
         .collective = communicates(op.kind) ? collectiveOf(op.kind) : Collective::AllReduce,

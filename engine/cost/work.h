@@ -11,9 +11,17 @@ enum class WorkKind {
     PlainAttention,
     /// The recurrence of linear attention or Mamba.
     Scan,
-    /// Norms and residual additions: on tensors of the hidden size, which TP splits only with sequence parallelism.
-    Hidden,
+    // Plain PyTorch needs several kernels for each of the next three.
+    RmsNorm,
+    Rotary,
+    /// A gated activation such as SwiGLU, or another small formula.
+    Gate,
+    /// One kernel in any stack, such as LayerNorm, GELU or a residual addition.
     Elementwise,
+    /// The router, and sorting the tokens by expert and back.
+    Routing,
+    /// Scaling a GEMM's operand into FP8 or FP4.
+    Quantize,
     Loss,
     /// The optimizer step and the handling of gradients, which frameworks do in a few large kernels.
     Optimizer,
@@ -33,6 +41,10 @@ struct Work {
     /// For a GEMM: the type of its operands, and whether it computes a weight's gradient.
     DataType type = DataType::Float32;
     bool isWeightGradient = false;
+    /// For a grouped GEMM: the experts on the rank, each with a matrix of its own.
+    int matrices = 1;
+    /// It runs or feeds the routed experts, so its size follows the router's choices.
+    bool isOfExperts = false;
     /// For attention, as in AttentionSizes.
     int headSize = 0;
     double keysPerQuery = 0;
@@ -44,6 +56,7 @@ struct Work {
     int topK = 1;
 };
 
+WorkKind workKindOf(const Program& program, const Op& op);
 Work workOf(const Program& program, const Op& op);
 
 /// Whether a group's traffic is gradients and weights, and not activations.

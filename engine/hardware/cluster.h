@@ -1,5 +1,7 @@
 #pragma once
 
+#include "engine/base/enum_names.h"
+
 #include <optional>
 #include <string>
 
@@ -32,6 +34,19 @@ struct Gpu {
     int usualNodesPerDomain = 1;
 };
 
+/// How NCCL moves bytes between nodes.
+enum class Transport {
+    InfiniBand,
+    Roce,
+    /// Amazon's Elastic Fabric Adapter.
+    Efa,
+    /// RDMA through the host's memory, without GPUDirect.
+    HostRdma,
+    /// TCP sockets.
+    Tcp,
+};
+inline constexpr auto kTransportNames = enumNames<Transport>("infiniband", "roce", "efa", "host_rdma", "tcp");
+
 struct Cluster {
     int nodes = 1;
     int gpusPerNode = 1;
@@ -42,6 +57,8 @@ struct Cluster {
 
     /// The GPUs that NVLink joins. Empty: as is usual for the GPU.
     std::optional<int> nvlinkDomain;
+    /// Empty where the config does not say.
+    std::optional<Transport> transport;
 
     int gpus() const { return nodes * gpusPerNode; }
     /// The nodes that an NVLink domain has, whether the job uses them all or not.

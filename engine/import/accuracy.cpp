@@ -5,6 +5,8 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+
 namespace shardtune {
 
 double predictedReading(const Estimate& estimate, const MeasuredRun& run)
@@ -19,6 +21,9 @@ void Accuracy::add(const Sweep& sweep, const MeasuredRun& run, const Estimate& e
 {
     if (run.status == TrialStatus::Ok && run.stepSeconds) {
         m_timeErrors.push_back(std::abs(estimate.stepSeconds / *run.stepSeconds - 1));
+        constexpr double kNinetyPercent = 1.645;
+        const double miss = std::abs(std::log(estimate.stepSeconds / *run.stepSeconds));
+        m_insideInterval += miss <= kNinetyPercent * estimate.timeError ? 1 : 0;
     }
     if (run.memoryBytes) {
         m_memoryErrors.push_back(std::abs(predictedReading(estimate, run) / *run.memoryBytes - 1));
@@ -60,6 +65,8 @@ std::string Accuracy::summary() const
     if (const auto error = timeError()) {
         parts.push_back(fmt::format("median step-time error {:.1f}% (90th percentile {:.1f}%, {})", 100 * *error,
                                     100 * *timeError(0.9), counted(std::ssize(m_timeErrors), "run")));
+        parts.push_back(fmt::format("{:.0f}% inside the 90% interval",
+                                    100.0 * m_insideInterval / static_cast<double>(m_timeErrors.size())));
     }
     if (const auto error = memoryError()) {
         parts.push_back(

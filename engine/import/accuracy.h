@@ -31,6 +31,7 @@ public:
 private:
     std::vector<double> m_timeErrors;
     std::vector<double> m_memoryErrors;
+    int m_insideInterval = 0;
     int m_completed = 0;
     int m_refused = 0;
     int m_outOfMemory = 0;

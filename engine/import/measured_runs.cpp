@@ -129,7 +129,7 @@ MeasuredRun runOfRow(const TableRow& row, const CostInputs& inputs)
 
 } // namespace
 
-MeasuredTable readMeasuredTable(const std::filesystem::path& file, Warnings& warnings)
+MeasuredTable readMeasuredTable(const std::filesystem::path& file, Warnings& warnings, const Fit& fit)
 {
     MeasuredTable table{CsvTable(readTextFile(file), file.string(), "dp_degree")};
     std::map<std::string, std::size_t> sweepOfProblem;
@@ -140,7 +140,8 @@ MeasuredTable readMeasuredTable(const std::filesystem::path& file, Warnings& war
         try {
             const std::string problem = problemKeyOf(row);
             if (!sweepOfProblem.contains(problem)) {
-                table.sweeps.push_back({row.text("sweep").value_or(""), costInputsOf(row, file.parent_path(), remarks),
+                table.sweeps.push_back({row.text("sweep").value_or(""),
+                                        costInputsOf(row, file.parent_path(), remarks, fit),
                                         row.text("gpu_memory_gib").has_value()});
                 sweepOfProblem[problem] = table.sweeps.size() - 1;
             }

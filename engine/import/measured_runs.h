@@ -50,6 +50,6 @@ struct MeasuredTable {
 };
 
 /// Throws InputError, with the line and the column, for a malformed cell or a missing column.
-MeasuredTable readMeasuredTable(const std::filesystem::path& file, Warnings& warnings);
+MeasuredTable readMeasuredTable(const std::filesystem::path& file, Warnings& warnings, const Fit& fit = runFit());
 
 } // namespace shardtune

@@ -8,21 +8,9 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
-#include <array>
 
 namespace shardtune {
 namespace {
-
-/// What a row may state that the cost model does not tell apart. It becomes a caveat.
-struct UnmodelledSwitch {
-    const char* column;
-    bool value;
-    const char* caveat;
-};
-
-constexpr std::array kUnmodelledSwitches = {UnmodelledSwitch{"moe_balanced", false, "unbalanced routing"},
-                                            UnmodelledSwitch{"compiled", true, "torch.compile"},
-                                            UnmodelledSwitch{"fp8_attention", true, "FP8 attention"}};
 
 ModelSettings modelOfFile(const TableRow& row, const std::filesystem::path& path, std::set<std::string>& remarks)
 {
@@ -109,6 +97,19 @@ void readOptionsOfRow(const TableRow& row, Config& config)
     options.optimizer = row.choice("optimizer", kOptimizerNames).value_or(options.optimizer);
     options.momentType = row.choice("optimizer_state_dtype", kFloatTypeNames).value_or(options.momentType);
     options.overlapSharding = row.boolean("dp_overlap").value_or(options.overlapSharding);
+    options.overlapWeightGather = row.boolean("dp_overlap").value_or(options.overlapWeightGather);
+    if (const auto isCompiled = row.boolean("compiled")) {
+        const bool wasCompiled = options.kernelStack == KernelStack::Compiled;
+        options.kernelStack =
+            *isCompiled ? KernelStack::Compiled : (wasCompiled ? KernelStack::Eager : options.kernelStack);
+        options.lossKernel =
+            *isCompiled && options.lossKernel == LossKernel::Fp32 ? LossKernel::Compiled : options.lossKernel;
+    }
+    options.kernelStack = row.choice("kernel_stack", kKernelStackNames).value_or(options.kernelStack);
+    options.attentionKernel = row.choice("attention_kernel", kAttentionKernelNames).value_or(options.attentionKernel);
+    options.lossKernel = row.choice("loss_kernel", kLossKernelNames).value_or(options.lossKernel);
+    options.fp8Attention = row.boolean("fp8_attention").value_or(options.fp8Attention);
+    options.balancedRouting = row.boolean("moe_balanced").value_or(options.balancedRouting);
     options.offloadRatio = offloadRatioOf(row, config.model.layers);
 }
 
@@ -136,8 +137,12 @@ Cluster clusterOfRow(const TableRow& row, std::set<std::string>& remarks)
     const int perNode =
         std::min(gpus, row.count("gpus_per_node").value_or(gpu->isCpu ? Gpu().usualPerNode : gpu->usualPerNode));
     const auto gigabits = row.positive("inter_node_gbit_s");
-    return {(gpus + perNode - 1) / perNode, perNode, gpu, gigabits ? std::optional(*gigabits / 8) : std::nullopt,
-            row.count("nvlink_domain")};
+    return {(gpus + perNode - 1) / perNode,
+            perNode,
+            gpu,
+            gigabits ? std::optional(*gigabits / 8) : std::nullopt,
+            row.count("nvlink_domain"),
+            row.choice("network_transport", kTransportNames)};
 }
 
 } // namespace
@@ -155,13 +160,13 @@ std::string problemKeyOf(const TableRow& row)
     add({"num_kv_heads", "vocab_size", "tied_embeddings", "num_experts", "num_experts_per_tok", "mtp_layers"});
     add({"seq_length", "global_batch_size", "dtype", "flash_attention", "lora", "lora_rank", "lora_targets"});
     add({"gradient_dtype", "optimizer", "optimizer_state_dtype", "dp_overlap", "offload_ratio", "offload_layers"});
-    for (const UnmodelledSwitch& each : kUnmodelledSwitches) {
-        add({each.column});
-    }
+    add({"compiled", "kernel_stack", "attention_kernel", "loss_kernel", "fp8_attention", "moe_balanced"});
+    add({"network_transport"});
     return key;
 }
 
-CostInputs costInputsOf(const TableRow& row, const std::filesystem::path& folder, std::set<std::string>& remarks)
+CostInputs costInputsOf(const TableRow& row, const std::filesystem::path& folder, std::set<std::string>& remarks,
+                        const Fit& fit)
 {
     Config config{.model = modelOfRow(row, folder, remarks)};
     const std::string framework = row.text("framework").value_or("generic");
@@ -172,13 +177,7 @@ CostInputs costInputsOf(const TableRow& row, const std::filesystem::path& folder
     readOptionsOfRow(row, config);
     config.cluster = clusterOfRow(row, remarks);
     try {
-        CostInputs inputs = costInputsOf(config);
-        for (const auto& [column, value, caveat] : kUnmodelledSwitches) {
-            if (row.boolean(column) == value) {
-                inputs.caveats.emplace_back(caveat);
-            }
-        }
-        return inputs;
+        return costInputsOf(config, {}, fit);
     } catch (const ConfigError& error) {
         throw UnpricedRow("the model " + error.problem());
     }

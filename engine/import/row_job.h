@@ -13,6 +13,7 @@ namespace shardtune {
 std::string problemKeyOf(const TableRow& row);
 
 /// A `model` is looked for in `folder`. `remarks` gets what had to be assumed. Throws UnpricedRow.
-CostInputs costInputsOf(const TableRow& row, const std::filesystem::path& folder, std::set<std::string>& remarks);
+CostInputs costInputsOf(const TableRow& row, const std::filesystem::path& folder, std::set<std::string>& remarks,
+                        const Fit& fit);
 
 } // namespace shardtune

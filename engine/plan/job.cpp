@@ -102,6 +102,14 @@ const std::vector<Setting<ProgramOptions>>& optionSettings()
         shareSetting("offload_ratio", &ProgramOptions::offloadRatio),
         shareSetting("optimizer_offload_ratio", &ProgramOptions::optimizerOffloadRatio),
         numberSetting("context_sharding_stage", &ProgramOptions::contextStage),
+        numberSetting("pipeline_sharding_stage", &ProgramOptions::pipelineStage),
+        switchSetting("expandable_segments", &ProgramOptions::expandableSegments),
+        choiceSetting("kernel_stack", &ProgramOptions::kernelStack, kKernelStackNames),
+        choiceSetting("attention_kernel", &ProgramOptions::attentionKernel, kAttentionKernelNames),
+        choiceSetting("loss_kernel", &ProgramOptions::lossKernel, kLossKernelNames),
+        switchSetting("fp8_attention", &ProgramOptions::fp8Attention),
+        switchSetting("moe_balanced", &ProgramOptions::balancedRouting),
+        switchSetting("overlap_weight_gather", &ProgramOptions::overlapWeightGather),
     };
     return settings;
 }

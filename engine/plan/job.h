@@ -2,8 +2,10 @@
 
 #include "engine/model/data_type.h"
 #include "engine/model/model.h"
+#include "engine/plan/kernels.h"
 #include "engine/plan/strategy.h"
 
+#include <algorithm>
 #include <span>
 #include <string>
 #include <vector>
@@ -97,6 +99,19 @@ struct ProgramOptions {
     double optimizerOffloadRatio = 1;
     /// The ZeRO stage where only the CP ranks shard: 1 in Megatron, and 3 under FSDP.
     int contextStage = 1;
+    /// The highest ZeRO stage in a pipeline. FSDP keeps a stage's weights and gradients whole until the step ends.
+    int pipelineStage = 3;
+    // The rest only change what the cost model predicts.
+    KernelStack kernelStack = KernelStack::Builtin;
+    AttentionKernel attentionKernel = AttentionKernel::Cudnn;
+    LossKernel lossKernel = LossKernel::InPlace;
+    bool fp8Attention = false;
+    /// Every expert gets the same number of tokens, as in a benchmark with forced routing or with padding.
+    bool balancedRouting = false;
+    /// Under ZeRO-1 and ZeRO-2, the updated weights are gathered beside the next step's first forward pass.
+    bool overlapWeightGather = false;
+    /// PyTorch's allocator runs with `expandable_segments:True`, and so wastes little.
+    bool expandableSegments = false;
 
     bool operator==(const ProgramOptions&) const = default;
 };
@@ -116,7 +131,8 @@ struct Job {
     /// The ZeRO stage in effect; 0 if nothing is sharded.
     int shardingStage() const
     {
-        return strategy.sharding > 1 ? strategy.stage : (strategy.cp > 1 ? std::min(options.contextStage, 3) : 0);
+        const int stage = strategy.sharding > 1 ? strategy.stage : (strategy.cp > 1 ? options.contextStage : 0);
+        return std::min({stage, strategy.pp > 1 ? options.pipelineStage : stage, 3});
     }
     Pipeline pipeline() const;
 

@@ -7,30 +7,40 @@
 namespace shardtune::fit {
 namespace {
 
-std::string sectionOf(const NamedValues& owners)
+std::string objectOf(const Factors& factors, const std::string& indent)
+{
+    const std::string separator = ",\n  " + indent;
+    return factors.empty() ? "{}" : concat("{\n  ", indent, factorsText(factors, separator.c_str()), '\n', indent, '}');
+}
+
+std::string sectionOf(const std::map<std::string, Factors>& owners)
 {
     std::vector<std::string> objects;
-    for (const auto& [owner, values] : owners) {
-        std::vector<std::string> lines;
-        for (const Constant& constant : allConstants()) {
-            if (values.contains(constant.name)) {
-                lines.push_back(fmt::format(R"(      "{}": {:.3g})", constant.name, values.at(constant.name)));
-            }
-        }
-        objects.push_back(fmt::format("    \"{}\": {{\n{}\n    }}", owner, join(lines, ",\n")));
+    for (const auto& [owner, factors] : owners) {
+        objects.push_back(concat("    \"", owner, "\": ", objectOf(factors, "    ")));
     }
-    return join(objects, ",\n");
+    return objects.empty() ? "{}" : concat("{\n", join(objects, ",\n"), "\n  }");
 }
 
 } // namespace
 
-std::string fittedFileOf(const Fit& fit, std::span<const std::string> sources)
+std::string factorsText(const Factors& factors, const char* separator)
 {
-    return fmt::format("// Fitted, not measured: `shardtune-fit --write` makes this file, and `shardtune-fit "
-                       "--constants` explains the names.\n"
-                       "// The runs are those of {}.\n"
-                       "{{\n  \"gpus\": {{\n{}\n  }},\n  \"frameworks\": {{\n{}\n  }}\n}}\n",
-                       join(sources, ", "), sectionOf(fit.gpus), sectionOf(fit.frameworks));
+    std::vector<std::string> entries;
+    for (const Constant& constant : allConstants()) {
+        if (const auto factor = factors.find(constant.name); factor != factors.end()) {
+            entries.push_back(fmt::format(R"("{}": {:.3g})", constant.name, factor->second));
+        }
+    }
+    return join(entries, separator);
+}
+
+std::string fittedFileOf(const Fit& fit, const std::string& fittedTo)
+{
+    return fmt::format("// Factors on the usual values that `shardtune-fit --constants` lists. `shardtune-fit --write` "
+                       "makes this file.\n// They are fitted to {}.\n"
+                       "{{\n  \"shared\": {},\n  \"gpus\": {},\n  \"frameworks\": {}\n}}\n",
+                       printable(fittedTo), objectOf(fit.shared, "  "), sectionOf(fit.gpus), sectionOf(fit.frameworks));
 }
 
 } // namespace shardtune::fit

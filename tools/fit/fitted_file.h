@@ -1,13 +1,15 @@
 #pragma once
 
-#include "tools/fit/fitting.h"
+#include "engine/cost/fitted.h"
 
-#include <span>
 #include <string>
 
 namespace shardtune::fit {
 
-/// In the form of resources/presets/fitted.json.
-std::string fittedFileOf(const Fit& fit, std::span<const std::string> sources);
+/// The text that parseFit() reads. `fittedTo` completes the sentence "They are fitted to".
+std::string fittedFileOf(const Fit& fit, const std::string& fittedTo);
+
+/// Such as `"launch_us": 1.2, "step_ms": 0.8`.
+std::string factorsText(const Factors& factors, const char* separator);
 
 } // namespace shardtune::fit

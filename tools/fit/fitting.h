@@ -1,25 +1,39 @@
 #pragma once
 
-#include "engine/import/measured_runs.h"
+#include "engine/cost/fitted.h"
 
-#include <map>
+#include <functional>
 #include <span>
 #include <string>
-#include <string_view>
+#include <vector>
 
 namespace shardtune::fit {
 
-/// Fitted values, by the name of the chip or framework and then of the constant.
-using NamedValues = std::map<std::string, std::map<std::string_view, double>>;
-
-struct Fit {
-    NamedValues gpus;
-    NamedValues frameworks;
-
-    Constants constantsFor(const CostInputs& inputs) const;
+/// Measurements that share one set of constants.
+struct Evidence {
+    std::string gpuFamily;
+    std::string framework;
+    /// The machines that it was measured on. What is peculiar to them is fitted, and then dropped.
+    std::string cluster;
+    /// The constants that the fit starts from.
+    std::vector<Origin> start;
+    /// Their squares add up to twice the negative log likelihood. Their number must not depend on the constants.
+    std::function<std::vector<double>(const Constants&)> residuals;
 };
 
-/// Fits the constants to the sweeps. It starts from statedConstants(), so no earlier fit leaks into the result.
-Fit fitConstants(std::span<const Sweep* const> sweeps);
+struct Outcome {
+    Fit fit;
+    /// The factors that were dropped, by cluster.
+    std::map<std::string, Factors> clusters;
+    /// Each constant that ended on a bound of its range, and for which jobs.
+    std::vector<std::string> atBounds;
+};
+
+/// Finds the most probable factors on the constants, under log-normal priors about 1 whose widths are their `freedom`.
+Outcome fitFactors(std::span<const Evidence> evidence, Freedom Constant::* freedom);
+
+/// A residual with the error's sign, for Student's t with two degrees of freedom. Errors far beyond the `usual` count
+/// less and less, so that a few outliers decide nothing.
+double robust(double error, double usual);
 
 } // namespace shardtune::fit

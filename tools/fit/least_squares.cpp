@@ -2,7 +2,6 @@
 
 #include <Eigen/Cholesky>
 
-#include <algorithm>
 #include <cmath>
 
 namespace shardtune::fit {
@@ -26,7 +25,7 @@ double costAt(const Problem& problem, const VectorXd& values)
         cost += residualsAt(problem, block, values).squaredNorm();
     }
     for (Index index = 0; index < values.size(); ++index) {
-        cost += std::pow((values[index] - problem.unknowns[index].start) / problem.unknowns[index].deviation, 2);
+        cost += std::pow(values[index] / problem.unknowns[index].deviation, 2);
     }
     return cost;
 }
@@ -62,16 +61,8 @@ NormalEquations linearise(const Problem& problem, const VectorXd& values)
     for (Index index = 0; index < count; ++index) {
         const Problem::Unknown& unknown = problem.unknowns[index];
         const double precision = 1 / (unknown.deviation * unknown.deviation);
-        double& slope = equations.gradient[index];
-        slope += (values[index] - unknown.start) * precision;
+        equations.gradient[index] += values[index] * precision;
         equations.curvature(index, index) += precision;
-        // An unknown that pushes against its bound is held fixed for this step.
-        if ((values[index] <= unknown.least && slope > 0) || (values[index] >= unknown.most && slope < 0)) {
-            slope = 0;
-            equations.curvature.row(index).setZero();
-            equations.curvature.col(index).setZero();
-            equations.curvature(index, index) = 1;
-        }
     }
     return equations;
 }
@@ -82,10 +73,9 @@ std::vector<double> minimise(const Problem& problem)
 {
     constexpr int kMostSteps = 40;
     constexpr double kMostDamping = 1e6;
-    VectorXd values(std::ssize(problem.unknowns));
-    std::ranges::transform(problem.unknowns, values.begin(), &Problem::Unknown::start);
+    VectorXd values = VectorXd::Zero(std::ssize(problem.unknowns));
     double cost = costAt(problem, values);
-    double damping = 10;
+    double damping = 1;
     bool isImproving = true;
     for (int step = 0; step < kMostSteps && isImproving; ++step) {
         const NormalEquations equations = linearise(problem, values);
@@ -95,12 +85,9 @@ std::vector<double> minimise(const Problem& problem)
             for (Index index = 0; index < values.size(); ++index) {
                 damped(index, index) += damping / std::pow(problem.unknowns[index].deviation, 2);
             }
-            VectorXd next = values - damped.llt().solve(equations.gradient);
-            for (Index index = 0; index < next.size(); ++index) {
-                next[index] = std::clamp(next[index], problem.unknowns[index].least, problem.unknowns[index].most);
-            }
+            const VectorXd next = values - damped.llt().solve(equations.gradient);
             if (const double nextCost = costAt(problem, next); nextCost < cost) {
-                isImproving = nextCost < cost * (1 - 2e-4);
+                isImproving = nextCost < cost * (1 - 1e-3);
                 values = next;
                 cost = nextCost;
                 damping /= 5;

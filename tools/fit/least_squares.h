@@ -9,10 +9,7 @@ namespace shardtune::fit {
 /// A sum of squares whose terms come in blocks, each of which depends on only some of the unknowns.
 struct Problem {
     struct Unknown {
-        double start = 0;
-        double least = 0;
-        double most = 0;
-        /// The standard deviation of a normal prior centred on `start`.
+        /// The standard deviation of a normal prior centred on 0.
         double deviation = 1;
         std::vector<std::size_t> blocks;
     };
@@ -23,7 +20,7 @@ struct Problem {
     std::function<std::vector<double>(std::size_t block, std::span<const double> values)> residuals;
 };
 
-/// Levenberg-Marquardt within the bounds. An unknown on which nothing depends stays at its start.
+/// Levenberg-Marquardt. An unknown on which nothing depends stays at 0.
 std::vector<double> minimise(const Problem& problem);
 
 } // namespace shardtune::fit

@@ -1,126 +1,93 @@
 #include "engine/base/output_file.h"
 #include "engine/base/text.h"
-#include "engine/import/accuracy.h"
-#include "engine/search/replay.h"
 #include "tools/fit/fitted_file.h"
+#include "tools/fit/kernel_evidence.h"
+#include "tools/fit/validation.h"
 
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
-#include <future>
 #include <iostream>
-#include <map>
 
 namespace shardtune::fit {
 namespace {
 
 struct Options {
     std::vector<std::string> tables;
+    std::string kernels;
     std::string output;
+    std::string foldsOutput;
     bool force = false;
-    std::string untimedSuffix;
-    bool crossValidates = false;
-    bool leavesSourcesOut = false;
+    std::vector<std::string> untimedSuffixes;
+    std::optional<LeftOut> leftOut;
     bool listsConstants = false;
 };
 
-struct Source {
-    std::string name;
-    std::vector<Sweep> sweeps;
-};
-
-/// A sweep with its cross-validation fold. It is judged by a fit that leaves that fold out.
-struct Placed {
-    const Source* source;
-    const Sweep* sweep;
-    std::size_t fold;
-};
-
-std::vector<Source> readSources(const Options& options)
+void listConstants()
 {
-    std::vector<Source> sources;
+    for (const Constant& constant : allConstants()) {
+        fmt::print("{:<24} {:>7g} in {:<14} {}\n", constant.name, constant.usual,
+                   fmt::format("{:g}..{:g}", constant.least, constant.most), constant.meaning);
+    }
+}
+
+void finish(const Outcome& outcome, const std::string& fittedTo, const Options& options)
+{
+    for (const auto& [cluster, factors] : outcome.clusters) {
+        fmt::print("peculiar to {}, and dropped: {}\n", cluster, factorsText(factors, ", "));
+    }
+    fmt::print("on a bound of its range: {}\n",
+               outcome.atBounds.empty() ? "no constant" : join(outcome.atBounds, "; "));
+    if (!options.output.empty()) {
+        writeOutputFile(options.output, fittedFileOf(outcome.fit, fittedTo), options.force);
+    }
+}
+
+Study readStudy(const Options& options)
+{
+    Study study{.untimedSuffixes = options.untimedSuffixes};
     Warnings warnings;
-    for (const std::filesystem::path file : options.tables) {
-        sources.push_back({file.stem().string(), readMeasuredTable(file, warnings).sweeps});
-        for (Sweep& sweep : sources.back().sweeps) {
-            for (MeasuredRun& run : sweep.runs) {
-                if (!options.untimedSuffix.empty() && sweep.name.ends_with(options.untimedSuffix)) {
-                    run.stepSeconds.reset();
-                }
-            }
-        }
+    for (const std::string& file : options.tables) {
+        study.sources.push_back(readSource(file, options.untimedSuffixes, Fit(), warnings));
     }
     for (const std::string& warning : warnings) {
         std::cerr << "warning: " << warning << '\n';
     }
-    return sources;
+    std::erase_if(study.sources, [](const Source& source) { return source.sweeps.empty(); });
+    if (study.sources.empty()) {
+        throw InputError("there are no runs; name tables of measured runs");
+    }
+    return study;
 }
 
-/// Fold n has the nth model of every source, with all its cluster sizes, batches and sequence lengths. A model that two
-/// sources share is in one fold.
-std::vector<Placed> placeByModel(std::span<const Source> sources)
+void fitTables(const Options& options)
 {
-    std::vector<Placed> placed;
-    std::map<std::array<int, 3>, std::size_t> foldOfModel;
-    for (const Source& source : sources) {
-        std::size_t next = 0;
-        for (const Sweep& sweep : source.sweeps) {
-            const Model& model = sweep.inputs.job.model;
-            const auto* mlp = std::get_if<Mlp>(&model.layer(0).ffn);
-            const auto [entry, isNew] =
-                foldOfModel.try_emplace({model.layers(), model.hidden, mlp != nullptr ? mlp->width : 0}, next);
-            next = std::max(next, entry->second + 1);
-            placed.push_back({&source, &sweep, entry->second});
+    const Study study = readStudy(options);
+    const Folds folds = foldsOf(study, options.leftOut.value_or(LeftOut::Source));
+    const Validation validation = crossValidate(study, folds);
+    if (options.leftOut) {
+        printAccuracy(study, folds, validation.fits);
+    }
+    std::vector<std::string> names;
+    for (std::size_t index = 0; index < study.sources.size(); ++index) {
+        const Source& source = study.sources[index];
+        names.push_back(source.name);
+        if (!options.foldsOutput.empty()) {
+            writeOutputFile(std::filesystem::path(options.foldsOutput) / (source.name + ".json"),
+                            fittedFileOf(validation.fits[folds[index][0]], "the runs without " + source.authors),
+                            options.force);
         }
     }
-    return placed;
-}
-
-Fit fitWithout(std::span<const Placed> placed, std::optional<std::size_t> fold)
-{
-    std::vector<const Sweep*> sweeps;
-    for (const Placed& each : placed) {
-        if (each.fold != fold) {
-            sweeps.push_back(each.sweep);
-        }
+    if (options.leftOut && options.output.empty()) {
+        return;
     }
-    return fitConstants(sweeps);
-}
-
-void report(std::span<const Placed> placed, const std::function<const Fit&(const Placed&)>& fitFor)
-{
-    std::map<std::string, std::pair<Accuracy, ReplayScore>> bySource;
-    ReplayScore overall;
-    for (const Placed& each : placed) {
-        CostModel model(each.sweep->inputs);
-        model.setConstants(fitFor(each).constantsFor(each.sweep->inputs));
-        auto& [accuracy, score] = bySource[each.source->name];
-        for (const MeasuredRun& run : each.sweep->runs) {
-            accuracy.add(*each.sweep, run, model.estimate(run.strategy));
-        }
-        const Replay replay = replaySweep(*each.sweep, model);
-        score.add(*each.sweep, replay);
-        overall.add(*each.sweep, replay);
+    Outcome outcome = fitRuns(study, folds, std::nullopt);
+    outcome.fit.shared.insert(validation.errors.begin(), validation.errors.end());
+    if (!options.leftOut) {
+        printAccuracy(study, folds, std::vector(validation.fits.size(), outcome.fit));
     }
-    for (const auto& [name, results] : bySource) {
-        fmt::print("{}\n  {}\n", name, results.first.summary());
-        if (!results.second.summary().empty()) {
-            fmt::print("  {}\n", results.second.summary());
-        }
-    }
-    fmt::print("all\n  {}\n", overall.summary());
-}
-
-void crossValidate(std::span<const Placed> placed)
-{
-    std::vector<std::shared_future<Fit>> fits;
-    for (std::size_t fold = 0; fold <= std::ranges::max(placed, {}, &Placed::fold).fold; ++fold) {
-        fits.push_back(std::async(std::launch::async, fitWithout, placed, fold).share());
-    }
-
-    report(placed, [&](const Placed& each) -> const Fit& { return fits[each.fold].get(); });
+    finish(outcome, "the runs of " + join(names, ", "), options);
 }
 
 void run(const Options& options)
@@ -129,36 +96,12 @@ void run(const Options& options)
         checkOutputFile(options.output, options.force);
     }
     if (options.listsConstants) {
-        for (const Constant& constant : allConstants()) {
-            fmt::print("{:<24} {:>7g} in {:<14} {}\n", constant.name, constant.usual,
-                       fmt::format("{:g}..{:g}", constant.least, constant.most), constant.meaning);
-        }
-        return;
-    }
-    const std::vector<Source> sources = readSources(options);
-    std::vector<Placed> placed = placeByModel(sources);
-    if (placed.empty()) {
-        throw InputError("there are no runs; name tables of measured runs");
-    }
-    if (options.leavesSourcesOut) {
-        std::vector<std::string> frameworks;
-        for (Placed& each : placed) {
-            if (std::ranges::count(frameworks, each.sweep->inputs.framework) == 0) {
-                frameworks.push_back(each.sweep->inputs.framework);
-            }
-            each.fold = std::ranges::find(frameworks, each.sweep->inputs.framework) - frameworks.begin();
-        }
-    }
-    if (options.crossValidates || options.leavesSourcesOut) {
-        crossValidate(placed);
-        return;
-    }
-    const Fit fit = fitWithout(placed, std::nullopt);
-    report(placed, [&](const Placed&) -> const Fit& { return fit; });
-    if (!options.output.empty()) {
-        std::vector<std::string> names;
-        std::ranges::transform(sources, std::back_inserter(names), &Source::name);
-        writeOutputFile(options.output, fittedFileOf(fit, names), options.force);
+        listConstants();
+    } else if (!options.kernels.empty()) {
+        finish(fitFactors(evidenceOfKernels(options.kernels), &Constant::byKernels),
+               "published timings of GEMMs, attention and collectives", options);
+    } else {
+        fitTables(options);
     }
 }
 
@@ -168,18 +111,30 @@ void run(const Options& options)
 
 int main(int argc, char** argv)
 try {
+    using shardtune::fit::LeftOut;
     shardtune::fit::Options options;
     CLI::App app("Fits the cost model's constants to tables of measured runs, and reports how well it then predicts "
                  "and searches.",
                  "shardtune-fit");
-    app.add_option("TABLE", options.tables, "As `shardtune-cli predict` reads them");
-    CLI::Option* write =
-        app.add_option("--write", options.output, "Save the constants, as resources/presets/fitted.json");
-    app.add_flag("--force", options.force, "Replace that file if it exists");
-    app.add_option("--untimed", options.untimedSuffix, "Ignore the times of sweeps whose names end so");
-    app.add_flag("--without-models", options.crossValidates, "Judge each model by a fit that has not seen it")
-        ->excludes(write);
-    app.add_flag("--without-frameworks", options.leavesSourcesOut, "The same for each framework")->excludes(write);
+    CLI::Option* tables = app.add_option("TABLE", options.tables, "As `shardtune-cli predict` reads them");
+    app.add_option("--kernels", options.kernels, "Fit to this folder's timings of single kernels instead")
+        ->excludes(tables);
+    CLI::Option* write = app.add_option("--write", options.output,
+                                        "Save the fit, as resources/presets/fitted.json or fitted_kernels.json");
+    CLI::Option* writeFolds = app.add_option("--write-folds", options.foldsOutput,
+                                             "Save in this folder, for each table, a fit that has not seen its source");
+    app.add_flag("--force", options.force, "Replace those files if they exist");
+    app.add_option("--untimed", options.untimedSuffixes, "Ignore the times of sweeps whose names end so")
+        ->allow_extra_args(false);
+    const auto addValidation = [&](const char* name, LeftOut leftOut, const char* help) {
+        return app.add_flag_callback(name, [&options, leftOut] { options.leftOut = leftOut; }, help);
+    };
+    CLI::Option* bySource =
+        addValidation("--without-sources", LeftOut::Source, "Judge each source by a fit that has not seen it");
+    CLI::Option* byModel = addValidation("--without-models", LeftOut::Model, "The same for each model")
+                               ->excludes(write, writeFolds, bySource);
+    addValidation("--without-frameworks", LeftOut::Framework, "The same for each framework")
+        ->excludes(write, writeFolds, bySource, byModel);
     app.add_flag("--constants", options.listsConstants, "List the constants with usual value, range and meaning");
     CLI11_PARSE(app, argc, argv);
     shardtune::fit::run(options);
