@@ -14,6 +14,8 @@ namespace {
 
 /// The share of the framework's variance that its jobs have in common. The rest is each job's own code.
 constexpr double kFrameworkShare = 0.75;
+/// The same for the hosts' variance, since jobs launch their kernels through different code.
+constexpr double kHostShare = 0.5;
 /// The shares of these variances that the strategies of one job have in common.
 constexpr double kFeatureShare = 0.5;
 constexpr double kStrategyShare = 0.3;
@@ -82,6 +84,7 @@ ErrorParts correlationsOf(const ErrorSum& one, const ErrorSum& other, bool isSam
     const double likeness = likenessOfSizes(one.size, other.size);
     ErrorParts correlations;
     correlations[ErrorSource::Cluster] = likeness;
+    correlations[ErrorSource::Host] = (one.job == other.job ? 1 : kHostShare) * likeness;
     correlations[ErrorSource::Chip] = 1;
     // NVLink says nothing about the network.
     if (one.size.crossesNetwork == other.size.crossesNetwork) {
@@ -151,7 +154,7 @@ Testimony testimonyOf(const Witness& witness, const std::string& framework)
 double scatterOf(const MeasuredStep& step)
 {
     return step.variance[ErrorSource::Strategy] + step.variance[ErrorSource::Features] +
-           step.variance[ErrorSource::Network] + kVarianceOfLaunches;
+           step.variance[ErrorSource::Network] + step.variance[ErrorSource::Host] + kVarianceOfLaunches;
 }
 
 /// The factor by which the strategies of the job at hand scatter more than was expected, and at least 1. The formulas

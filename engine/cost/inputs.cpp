@@ -100,21 +100,27 @@ void describeMachine(const Config& config, const Gpu& gpu, const Calibration& ca
 {
     const Constants& constants = inputs.constants;
     const Gpu standIn = standInFor(gpu);
+    const Gpu preset = findGpuPreset(gpu.name).value_or(Gpu());
     bool assumedAny = false;
     bool probedAny = false;
     // A probe gives what was reached, and the model wants the rate of which that is its usual share.
     const auto figure = [&](std::optional<double> Gpu::* member, const char* key, double Probe::* probed,
                             double share) {
+        double value = *(standIn.*member);
+        std::string source = "assumed";
         if (gpu.*member) {
-            return *(gpu.*member);
-        }
-        if (calibration.probe && (*calibration.probe).*probed > 0) {
+            value = *(gpu.*member);
+            source = preset.*member == value ? "the data sheet of " + preset.name : "the config";
+        } else if (calibration.probe && (*calibration.probe).*probed > 0) {
             probedAny = true;
-            return (*calibration.probe).*probed / share;
+            value = (*calibration.probe).*probed / share;
+            source = "the probe, as the peak that it implies";
+        } else {
+            assumedAny = true;
+            inputs.assumptions.push_back(concat("gpu.", key, ' ', value));
         }
-        assumedAny = true;
-        inputs.assumptions.push_back(concat("gpu.", key, ' ', *(standIn.*member)));
-        return *(standIn.*member);
+        inputs.givenFigures.push_back({concat("gpu.", key), formatFigure(value), source});
+        return value;
     };
 
     Machine& machine = inputs.machine;
@@ -157,9 +163,37 @@ void describeMachine(const Config& config, const Gpu& gpu, const Calibration& ca
     if (machine.gpus > machine.gpusPerDomain && !config.cluster.networkGbPerSecond && !isNetworkMeasured) {
         inputs.assumptions.push_back(concat("inter_node_gbit_s ", 8 * usualNetwork));
     }
+    if (machine.gpus > machine.gpusPerDomain) {
+        const char* ofRate = config.cluster.networkGbPerSecond ? "the config" : "assumed";
+        inputs.givenFigures.push_back({"inter_node_gbit_s", formatFigure(8 * machine.networkRate / kGiga),
+                                       concat(ofRate, isNetworkMeasured ? ", where no benchmark applies" : "")});
+        const char* ofTransport = machine.transport == Transport::InfiniBand ? "assumed" : "NCCL's variables";
+        inputs.givenFigures.push_back({"network_transport", std::string(kTransportNames[machine.transport]),
+                                       config.cluster.transport ? "the config" : ofTransport});
+    }
     if (gpu.memoryGib) {
         machine.memoryBytes = *gpu.memoryGib * kBytesPerGib;
     }
+}
+
+void noteKernels(const Config& config, CostInputs& inputs)
+{
+    const ProgramOptions& options = inputs.job.options;
+    // Returns whether the config or the command states it.
+    const auto note = [&](const char* key, auto ProgramOptions::* member, const auto& names) {
+        const bool isInConfig = config.statedOptions.contains(key);
+        const bool isInCommand = options.*member != config.options.*member;
+        const std::string ofFramework =
+            config.framework == "generic" ? "assumed" : "as is usual for " + config.framework;
+        inputs.givenFigures.push_back({concat("model_cfg.", key), std::string(names[options.*member]),
+                                       isInConfig ? "the config" : (isInCommand ? "the command" : ofFramework)});
+        return isInConfig || isInCommand;
+    };
+    note("kernel_stack", &ProgramOptions::kernelStack, kKernelStackNames);
+    if (options.flashAttention && note("attention_kernel", &ProgramOptions::attentionKernel, kAttentionKernelNames)) {
+        inputs.unknownOfAttention = kLeftOfStatedKernel;
+    }
+    note("loss_kernel", &ProgramOptions::lossKernel, kLossKernelNames);
 }
 
 void noteWhatWasMeasured(const Gpu& gpu, const Fit& fit, CostInputs& inputs)
@@ -233,10 +267,7 @@ CostInputs costInputsOf(const Config& config, const Calibration& calibration, co
     assumePrecision(config, gpu, inputs);
     describeMachine(config, gpu, calibration, inputs);
     noteWhatWasMeasured(gpu, fit, inputs);
-    if (config.statedOptions.contains("attention_kernel") ||
-        inputs.job.options.attentionKernel != config.options.attentionKernel) {
-        inputs.unknownOfAttention = kLeftOfStatedKernel;
-    }
+    noteKernels(config, inputs);
     inputs.correction = correctionBy(calibration.witnesses, namedFrameworkOf(inputs), jobSizeOf(inputs));
     return inputs;
 }

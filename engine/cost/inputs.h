@@ -2,8 +2,8 @@
 
 #include "engine/config/config.h"
 #include "engine/config/diagnostics.h"
-#include "engine/cost/fitted.h"
 #include "engine/cost/correction.h"
+#include "engine/cost/fitted.h"
 #include "engine/cost/measured_links.h"
 #include "engine/hardware/probe.h"
 
@@ -41,6 +41,16 @@ struct Machine {
     bool operator==(const Machine&) const = default;
 };
 
+/// A figure that the cost model takes as given, under its key in the config.
+struct GivenFigure {
+    std::string key;
+    std::string value;
+    /// Such as "the config" or "assumed".
+    std::string source;
+
+    bool operator==(const GivenFigure&) const = default;
+};
+
 /// Everything from which a strategy's cost follows.
 struct CostInputs {
     /// Its strategy holds only the job's own settings, for the dimensions that a candidate leaves as the job has them.
@@ -49,6 +59,7 @@ struct CostInputs {
     std::string gpuFamily;
     std::string framework;
     Constants constants{};
+    std::vector<GivenFigure> givenFigures;
     /// The figures that nobody gave, each as "vocab_size 32000".
     std::vector<std::string> assumptions;
     /// The ways in which it lies outside what the model was checked on, each as "framework not named".

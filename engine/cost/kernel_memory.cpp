@@ -45,8 +45,8 @@ double logitCopiesOf(LossKernel kernel, int tensorRanks)
     case LossKernel::VocabParallel:
         return 2;
     case LossKernel::Chunked:
-        // A sixteenth of the tokens at a time.
-        return kInFp32 / 16;
+        // An eighth of the tokens at a time.
+        return kInFp32 / 8;
     case LossKernel::InPlace:
         break;
     }

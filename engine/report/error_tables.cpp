@@ -18,11 +18,13 @@ std::string wayToNarrow(ErrorSource source, const CostInputs& inputs)
         return "running a trial of any job on this cluster";
     case ErrorSource::Network:
         return "benchmarking the network, with `comm bench` or `comm import`";
+    case ErrorSource::Host:
+        return "running a trial on this cluster, or using larger micro batches or CUDA graphs";
     case ErrorSource::Chip:
         return "probing the GPU with `calibrate`, or running a trial on it";
     case ErrorSource::Framework:
         return namedFrameworkOf(inputs).empty() ? "naming the `framework`, or running a trial of this job"
-                                                : "running a trial of this job, or of another under this framework";
+                                                : "running a trial under this framework, or stating `attention_kernel`";
     case ErrorSource::Model:
         return "checking and completing `model_cfg`, or running a trial of this job";
     case ErrorSource::Features:

@@ -7,6 +7,7 @@
 #include "engine/plan/dimension.h"
 #include "engine/report/candidate_tables.h"
 #include "engine/report/error_tables.h"
+#include "engine/report/origin_tables.h"
 
 #include <algorithm>
 #include <cmath>
@@ -256,7 +257,9 @@ std::vector<Section> costSections(CostModel& model, const Strategy& strategy, st
             {"stage_memory", "Predicted memory at the peak", stageMemoryTable(stages, wholeMemoryErrorOf(estimate))},
             {"exposed_communication", "Exposed communication of the busiest stage",
              exposedTable(model.inputs(), strategy, estimate, messages)},
-            {"message_prices", "What each message is priced by", messageTable(model.inputs(), messages)}};
+            {"message_prices", "What each message is priced by", messageTable(model.inputs(), messages)},
+            givenFigureSection(model.inputs()),
+            constantSection(model, strategy)};
 }
 
 } // namespace shardtune

@@ -106,7 +106,9 @@ void ErrorKernel::addSlopes(std::span<const Strategy> candidates, std::span<cons
             const double deviation = slope == m_slopes[index].begin() ? kOfCompute : kOfOtherPart;
             *slope++ = static_cast<float>(deviation * seconds / estimate.stepSeconds);
         }
-        *slope++ = static_cast<float>(std::sqrt(estimate.timeVariance[ErrorSource::Network]) / strategyError);
+        for (const ErrorSource source : {ErrorSource::Network, ErrorSource::Host}) {
+            *slope++ = static_cast<float>(std::sqrt(estimate.timeVariance[source]) / strategyError);
+        }
         for (const int degree : {strategy.mp, strategy.pp, strategy.microBatch}) {
             *slope++ = static_cast<float>(kOfDoubling * std::log2(degree));
         }

@@ -42,7 +42,7 @@ public:
     ErrorTerms covariance(std::size_t first, std::size_t second) const;
 
 private:
-    static constexpr std::size_t kSlopes = kTimePartNames.names.size() + 4;
+    static constexpr std::size_t kSlopes = kTimePartNames.names.size() + 5;
     /// The linear kernel's features: each part's share of the step time, the stated error of the network, and log2 of
     /// TP, PP and micro batch size. They are scaled so that their weights have unit prior variance.
     using Slopes = std::array<float, kSlopes>;

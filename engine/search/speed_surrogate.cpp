@@ -54,8 +54,9 @@ void SpeedSurrogate::formHypotheses()
     constexpr double kLeastStrategyError = 0.05;
     const ErrorParts& stated = std::ranges::min_element(m_estimates, {}, &Estimate::timeError)->timeVariance;
     const double strategyError = std::max(std::sqrt(stated[ErrorSource::Strategy]), kLeastStrategyError);
-    const double commonError =
-        m_scaleIsKnown ? std::sqrt(stated.total() - stated[ErrorSource::Strategy] - stated[ErrorSource::Network]) : 1;
+    const double commonError = m_scaleIsKnown ? std::sqrt(stated.total() - stated[ErrorSource::Strategy] -
+                                                          stated[ErrorSource::Network] - stated[ErrorSource::Host])
+                                              : 1;
     m_kernel.emplace(m_strategies, m_estimates, strategyError);
     m_searched = dimensionsVariedIn(m_strategies);
     m_hasResult.resize(m_strategies.size());

@@ -39,6 +39,10 @@ arguments:
   has_bf16_moments: {key: bf16.bf16_optimizer_states}
   gradient_type: {key: data_types.grad_accum_dtype}
   checkpointing_options: {flag: [--activation_checkpointing_kwargs, --gradient_checkpointing_kwargs]}
+  compiles: {switch: --torch_compile}
+  uses_liger: {switch: [--use_liger_kernel, --enable_liger_kernel]}
+  attention_implementation: {flag: --attn_implementation}
+  own_allocator: {env: PYTORCH_CUDA_ALLOC_CONF}
   # As TRL and LLaMA-Factory name them.
   uses_peft: {switch: --use_peft}
   finetuning_type: {flag: --finetuning_type}
@@ -73,6 +77,14 @@ variables:
   stated_optimizer: "'muon' if optimizer_type == 'Muon' or optimizer_type == 'muon' else None"
   stated_optimizer_state_dtype: "'bf16' if has_bf16_moments else None"
   stated_master_gradients: gradient_type == 'fp32'
+  stated_kernel_stack: "'compiled' if compiles else 'fused' if uses_liger else None"
+  stated_loss_kernel: "'chunked' if uses_liger else 'compiled' if compiles else None"
+  stated_flash_attention: False if attention_implementation == 'eager' else None
+  stated_attention_kernel: >-
+    'flash2' if attention_implementation == 'flash_attention_2' else
+    'flash3' if attention_implementation == 'flash_attention_3' else
+    'flash4' if attention_implementation == 'flash_attention_4' else None
+  stated_expandable_segments: "'expandable_segments:True' in own_allocator"
   uses_lora: uses_peft or finetuning_type otherwise '' == 'lora'
   stated_lora_rank: (own_lora_rank * 1) otherwise (16 if uses_peft else 8) if uses_lora else None
   # Unless it is told more, PEFT adapts only queries and values.

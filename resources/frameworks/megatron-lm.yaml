@@ -47,6 +47,12 @@ arguments:
   attention_dropout: {flag: --attention-dropout}
   hidden_dropout: {flag: --hidden-dropout}
   implementation: {flag: --transformer-impl}
+  attention_backend: {flag: --attention-backend}
+  fuses_loss: {switch: --cross-entropy-loss-fusion}
+  loss_implementation: {flag: --cross-entropy-fusion-impl}
+  has_fp8_attention: {switch: --fp8-dot-product-attention}
+  forces_balance: {switch: --moe-router-force-load-balancing}
+  overlaps_gather: {switch: --overlap-param-gather}
   bf16: {switch: --bf16}
   fp16: {switch: --fp16}
   fp8_format: {flag: --fp8-format}
@@ -144,6 +150,16 @@ variables:
   stated_master_gradients: False if reduces_in_bf16 else None
   stated_optimizer: "'muon' if 'muon' in own_optimizer else None"
   stated_optimizer_state_dtype: moment_type if moment_type == 'bf16' or moment_type == 'fp16' else None
+  stated_kernel_stack: "'fused' if implementation == 'local' else None"
+  stated_flash_attention: False if attention_backend == 'unfused' or attention_backend == 'local' else None
+  stated_attention_kernel: "'flash2' if attention_backend == 'flash' else None"
+  stated_loss_kernel: >-
+    None if not fuses_loss else 'in_place' if loss_implementation == 'te' else
+    'chunked' if loss_implementation == 'liger' else None
+  stated_fp8_attention: True if has_fp8_attention else None
+  stated_moe_balanced: True if forces_balance or pads_experts else None
+  stated_overlap_weight_gather: True if overlaps_gather else None
+  stated_expandable_segments: "'expandable_segments:True' in own_allocator"
   stated_tp_overlap: True if asks_for_tp_overlap else None
   stated_ep_overlap: True if asks_for_expert_overlap else None
   stated_moe_dispatcher: >-

@@ -1,6 +1,7 @@
 # torchtitan 0.2, where a run is a TOML file with flags on top.
 preset: torchtitan-0.3
 label: torchtitan 0.2
+parallelizer: {attention_kernel: cudnn, loss_kernel: fp32}
 
 arguments:
   job_file: {flag: --job.config_file, holds_flags: true}
@@ -9,6 +10,7 @@ arguments:
 
 variables:
   stated_etp_degree: own_expert_mp if own_expert_mp == 1 else None
+  stated_loss_kernel: "'compiled' if compiles else None"
   stated_moe_dispatcher: "'deepep' if own_backend == 'deepep' else None"
   backend: "'deepep' if moe_dispatcher == 'deepep' else 'standard'"
   linear_converter: "'quantize.linear.mx' if precision == 'mxfp8' else 'quantize.linear.float8'"

@@ -38,6 +38,7 @@ variables:
     'dualpipev' if own_schedule == 'DualPipeV' else None
   stated_offload: "'optimizer+parameters' if offloads else None"
   stated_precision: "'mxfp8' if '.mx' in converters else 'fp8-tensor' if 'float8' in converters else None"
+  stated_kernel_stack: "'compiled' if compiles else None"
   stated_tp_overlap: True if overlaps_tp else None
   schedule: >-
     own_schedule if (' ' + own_schedule + ' ' in ' ' + schedules + ' ') otherwise False else

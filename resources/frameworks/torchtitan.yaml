@@ -2,6 +2,8 @@
 label: torchtitan
 aliases: [titan, torchtitan-0.4]
 cost_profile: torchtitan
+# As in torchtitan's own recipes.
+parallelizer: {loss_kernel: chunked}
 steps: 20
 metric_cfg: {name: tps, unit: tokens/s/gpu}
 memory: {line: "step:", name: memory, unit: GiB}
