@@ -27,6 +27,7 @@ const std::vector<std::pair<std::string, std::string>> kJobs = {
 const std::vector<std::pair<std::string, SimulatedCluster>> kClusters = {
     {"settings", {.errorOfSetting = 0.02, .errorOfStrategy = 0.02}},
     {"parts", {.errorOfPart = 0.4, .errorOfStrategy = 0.01}},
+    {"bad nodes", {.errorOfSetting = 0.02, .errorOfStrategy = 0.02, .shareOfBadLaunches = 0.1}},
     {"rough", {.errorOfSetting = 0.05, .errorOfPart = 0.4, .errorOfStrategy = 0.04, .shareSlowedDown = 0.1}},
 };
 

@@ -11,6 +11,11 @@
 namespace shardtune::test {
 namespace {
 
+double drawSlowdown(double chance, std::mt19937& random)
+{
+    return std::bernoulli_distribution(chance)(random) ? std::uniform_real_distribution(1.1, 2.5)(random) : 1;
+}
+
 /// Infinite for a candidate that does not fit.
 std::vector<double> trueSecondsOf(const SimulatedJob& job, const SimulatedCluster& cluster, std::mt19937& random)
 {
@@ -32,9 +37,7 @@ std::vector<double> trueSecondsOf(const SimulatedJob& job, const SimulatedCluste
             }
             seconds *= settingFactors[setting];
         }
-        if (std::bernoulli_distribution(cluster.shareSlowedDown)(random)) {
-            seconds *= std::uniform_real_distribution(1.1, 2.5)(random);
-        }
+        seconds *= drawSlowdown(cluster.shareSlowedDown, random);
         seconds *= cluster.factorOf ? cluster.factorOf(strategy) : 1;
         truth.push_back(estimate.memory.total() <= job.settings.usableBytes.value_or(INFINITY) ? seconds : INFINITY);
     }
@@ -69,7 +72,8 @@ SimulatedOutcome simulateSearch(const SimulatedJob& job, const SimulatedCluster&
             continue;
         }
         const double luck = std::hypot(cluster.launchNoise, kStepError) * std::normal_distribution()(random);
-        const double seconds = results[candidate].emplace_back(truth[candidate] * std::exp(luck));
+        const double seconds = truth[candidate] * std::exp(luck) * drawSlowdown(cluster.shareOfBadLaunches, random);
+        results[candidate].push_back(seconds);
         acquisition.learn(candidate, {.seconds = seconds,
                                       .error = kStepError,
                                       .readingBytes = job.estimates[candidate].memory.total(),

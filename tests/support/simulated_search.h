@@ -29,6 +29,8 @@ struct SimulatedCluster {
     /// The share of strategies that something slows down by 10 to 150%.
     double shareSlowedDown = 0;
     double launchNoise = 0;
+    /// The share of launches that are slowed down by as much, as by a bad node.
+    double shareOfBadLaunches = 0;
     /// A further factor on a strategy's step time.
     std::function<double(const Strategy&)> factorOf;
 };
