@@ -12,8 +12,8 @@
 namespace shardtune {
 namespace {
 
-/// The cost of a launch where the training's length is unknown: that in a training as long as some 1,400 launches.
-constexpr double kUsualCost = 0.0007;
+/// The cost of a launch where the training's length is unknown: that in a training as long as some 1,700 launches.
+constexpr double kUsualCost = 0.0006;
 /// However long the training, a smaller gain would never show.
 constexpr double kLeastCost = 0.0001;
 /// While no trial has completed, the chance of success below which another does not pay.

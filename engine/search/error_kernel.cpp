@@ -12,7 +12,7 @@ namespace shardtune {
 namespace {
 
 // Standard deviations of the shared terms, as multiples of their scale.
-constexpr double kOfValue = 0.25;
+constexpr double kOfValue = 0.3;
 constexpr double kOfKind = 0.15;
 constexpr double kOfLayout = 0.3;
 constexpr double kOfLayerShape = 0.3;
@@ -117,7 +117,6 @@ void ErrorKernel::addSlopes(std::span<const Strategy> candidates, std::span<cons
 
 void ErrorKernel::addFeatures(std::span<const Strategy> candidates, std::span<const Estimate> estimates)
 {
-    constexpr double kShareOfFeatures = 0.25;
     const auto varianceOf = [](const Estimate& estimate) { return estimate.timeVariance[ErrorSource::Features]; };
     // What every candidate has is part of the error that they all share.
     const double ofTheJob = varianceOf(std::ranges::min(estimates, {}, varianceOf));
@@ -126,7 +125,7 @@ void ErrorKernel::addFeatures(std::span<const Strategy> candidates, std::span<co
     std::ranges::fill(grouping.variances, INFINITY);
     for (std::size_t index = 0; index < candidates.size(); ++index) {
         double& variance = grouping.variances[grouping.classOf[index]];
-        variance = std::min(variance, kShareOfFeatures * (varianceOf(estimates[index]) - ofTheJob));
+        variance = std::min(variance, varianceOf(estimates[index]) - ofTheJob);
     }
 }
 

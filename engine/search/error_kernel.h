@@ -43,8 +43,8 @@ public:
 
 private:
     static constexpr std::size_t kSlopes = kTimePartNames.names.size() + 5;
-    /// The linear kernel's features: each part's share of the step time, the stated error of the network, and log2 of
-    /// TP, PP and micro batch size. They are scaled so that their weights have unit prior variance.
+    /// The linear kernel's features: each part's share of the step time, the stated errors of the network and the host,
+    /// and log2 of TP, PP and micro batch size. They are scaled so that their weights have unit prior variance.
     using Slopes = std::array<float, kSlopes>;
 
     /// A term that partitions the candidates into classes. The members of a class share one error.

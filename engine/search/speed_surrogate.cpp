@@ -20,7 +20,7 @@ constexpr std::array kLaunchScales = {0.002, 0.008, 0.022, 0.05, 0.12};
 constexpr double kUsualShared = 0.8;
 constexpr double kWidthOfShared = 0.7;
 /// As a multiple of the shared scale.
-constexpr double kUsualOwn = 0.4;
+constexpr double kUsualOwn = 0.7;
 constexpr double kWidthOfOwn = 0.7;
 constexpr double kUsualLaunch = 0.02;
 constexpr double kWidthOfLaunch = 1;
