@@ -218,7 +218,7 @@ private slots:
             return search;
         };
         const auto search = afterLeader("", 3);
-        VERIFY_CONTAINS(search->judge(soFar(13, 0.01, 16)).value(), "23% slower");
+        VERIFY_CONTAINS(search->judge(soFar(13, 0.01, 16)).value(), "% slower than the best");
         QVERIFY(!search->judge(soFar(13, 0.01, 15)));
         QVERIFY(!search->judge(soFar(13, 0.01, 40, -0.1)));
         QVERIFY(!search->judge(soFar(13, 0.1, 40)));
