@@ -90,7 +90,7 @@ ErrorParts timeVarianceOf(const Composition& composition, const StageContents& s
     // how much larger a feature's error is without any measurement.
     constexpr double kLeftByBenchmark = 0.3;
     constexpr double kLeftByPartialBenchmark = 0.7;
-    constexpr double kUnmeasured = 3;
+    constexpr double kUnmeasured = 5;
     const Composition& c = composition;
     const Constants& constants = c.inputs.constants;
     const LinkUse& links = estimate.links;

@@ -96,8 +96,10 @@ Factors fitErrors(std::span<const Miss> misses)
     for (int round = 0; round < kRounds; ++round) {
         scales = improved(scales, misses);
     }
-    // A normal interval has to be wider than the scale of Student's t to hold as much.
-    for (int round = 0; round < kRounds && shareInside(scales, misses) < 0.9; ++round) {
+    // A normal interval has to be wider than the scale of Student's t to hold as much. The sources are few, so an
+    // interval that is to hold nine tenths of the next one's runs has to hold a little more of theirs.
+    constexpr double kShareHeld = 0.92;
+    for (int round = 0; round < kRounds && shareInside(scales, misses) < kShareHeld; ++round) {
         std::for_each(scales.begin(), scales.end() - 1, [](double& scale) { scale *= 1.02; });
     }
     Factors factors;

@@ -21,7 +21,7 @@ struct Miss {
 std::vector<Miss> missesOf(const Sweep& sweep, std::span<const double> weights);
 
 /// Factors on the errors' usual values. Their proportions are the most probable under Student's t, and their common
-/// scale puts nine tenths of the weight inside the 90% interval.
+/// scale makes the 90% interval hold that share of a new source.
 Factors fitErrors(std::span<const Miss> misses);
 
 } // namespace shardtune::fit

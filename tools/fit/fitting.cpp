@@ -30,6 +30,13 @@ std::vector<std::string> ownersOf(const Evidence& evidence, Scope scope)
     return {scope == &Freedom::cluster ? evidence.cluster : ""};
 }
 
+/// A framework that is like another is built on it, and so differs less from it than that one does from the rest.
+double shareOfFreedom(Scope scope, const std::string& owner)
+{
+    constexpr double kOfDerivedFramework = 0.4;
+    return scope == &Freedom::framework && lineageOfFramework(owner).size() > 1 ? kOfDerivedFramework : 1;
+}
+
 class Fitter {
 public:
     Fitter(std::span<const Evidence> evidence, Freedom Constant::* freedom)
@@ -44,7 +51,7 @@ public:
             }
             for (std::size_t constant = 0; constant < allConstants().size(); ++constant) {
                 for (const auto& [owner, blocks] : blocksByOwner) {
-                    addFactor({constant, scope, owner}, allConstants()[constant].*freedom.*scope, blocks);
+                    addFactor({constant, scope, owner}, allConstants()[constant].*freedom.*scope * shareOfFreedom(scope, owner), blocks);
                 }
             }
         }
