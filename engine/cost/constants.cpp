@@ -111,6 +111,8 @@ constexpr std::array kConstants = std::to_array<Constant>({
      "time of TP's bytes in a job, over that in nccl-tests", {0.15, 0, 0.5}},
     {"data_traffic", &C::dataTraffic, 1, 0.4, 4, "the same for gradients and weights", {0.15, 0, 0.35}},
     {"expert_traffic", &C::expertTraffic, 1.2, 0.4, 5, "the same for the experts' all-to-all", {0.2}},
+    {"deepep_network", &C::deepepNetwork, 0.7, 0.3, 2,
+     "time of DeepEP and HybridEP across InfiniBand or RoCE, over NCCL's for the same bytes", {0.2}},
     {"tensor_overlap", &C::tensorOverlap, 0.5, 0.05, 1,
      "share of a TP message that a weight's gradient hides in the backward pass", {0.3}},
     {"tp_overlap", &C::tpOverlap, 0.6, 0.05, 1, "share of TP's messages that TP overlap hides", {0.2}},

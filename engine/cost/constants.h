@@ -74,6 +74,7 @@ struct Constants {
     double tensorTraffic;
     double dataTraffic;
     double expertTraffic;
+    double deepepNetwork;
     double tensorOverlap;
     double tpOverlap;
     double epOverlap;

@@ -146,6 +146,13 @@ double Prices::expertLoad(const Execution& execution) const
     return m_options.balancedRouting ? 1 : 1 + m_constants.expertImbalance * (1 - 1.0 / execution.expertRanks);
 }
 
+double Prices::dispatchFactor(const Execution& execution, const Link& link) const
+{
+    // Their kernels drive the adapters themselves, which only these two transports allow.
+    const bool isDirect = m_machine.transport == Transport::InfiniBand || m_machine.transport == Transport::Roce;
+    return execution.dispatcher >= Dispatcher::DeepEp && link.crossesNetwork() && isDirect ? m_constants.deepepNetwork : 1;
+}
+
 double Prices::hiddenShare(const Work& work) const
 {
     if (!work.overlaps) {

@@ -35,6 +35,8 @@ public:
     }
     /// The tokens of the fullest EP rank, over the mean.
     double expertLoad(const Execution& execution) const;
+    /// The time of the dispatcher's messages on that link, over NCCL's.
+    double dispatchFactor(const Execution& execution, const Link& link) const;
     /// The share of a message's time that can overlap the kernels after it.
     double hiddenShare(const Work& work) const;
 
