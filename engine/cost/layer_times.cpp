@@ -115,7 +115,9 @@ LayerTimes timeLayers(const ModelProfile& profile, const Prices& prices, const G
                       const Execution& execution)
 {
     const Constants& c = prices.constants();
-    LayerTimes times{.execution = execution, .expertShare = prices.expertLoad(execution) * prices.dispatchFactor(execution, linkOf(links, Group::Expert))};
+    LayerTimes times{.execution = execution,
+                     .expertShare =
+                         prices.expertLoad(execution) * prices.dispatchFactor(execution, linkOf(links, Group::Expert))};
     timePasses(times, profile, prices, links);
     if (execution.overlapsTensor || execution.overlapsExperts || linkOf(links, Group::Context).spread().ranks > 1) {
         times.tensorShare *= exposedShareOf(times, TimePart::Tensor, execution.overlapsTensor ? c.tpOverlap : 0);

@@ -150,7 +150,8 @@ double Prices::dispatchFactor(const Execution& execution, const Link& link) cons
 {
     // Their kernels drive the adapters themselves, which only these two transports allow.
     const bool isDirect = m_machine.transport == Transport::InfiniBand || m_machine.transport == Transport::Roce;
-    return execution.dispatcher >= Dispatcher::DeepEp && link.crossesNetwork() && isDirect ? m_constants.deepepNetwork : 1;
+    return execution.dispatcher >= Dispatcher::DeepEp && link.crossesNetwork() && isDirect ? m_constants.deepepNetwork
+                                                                                           : 1;
 }
 
 double Prices::hiddenShare(const Work& work) const

@@ -67,14 +67,25 @@ std::vector<ChunkSeconds> secondsOfChunks(const Composition& c, std::span<const 
 /// When the last stage has reduced its gradients, by the schedule's actions.
 double exactMeeting(const Composition& c, std::span<const StageTime> distinct, std::span<const StagePasses> stages)
 {
-    const Pipeline shortened = shortenedSizeOf(c.pipeline).pipeline();
-    const ActionTimes times(shortened, secondsOfChunks(c, distinct, stages));
-    double meeting = 0;
-    for (int stage = 0; stage < shortened.stages; ++stage) {
-        meeting =
-            std::max(meeting, times.stageEnds()[stage] + distinct[c.contents.stages[stage].contents].beforeUpdate);
+    const std::vector<ChunkSeconds> chunks = secondsOfChunks(c, distinct, stages);
+    const auto meetingOf = [&](const Pipeline& pipeline) {
+        const ActionTimes times(pipeline, chunks);
+        double meeting = 0;
+        for (int stage = 0; stage < pipeline.stages; ++stage) {
+            meeting =
+                std::max(meeting, times.stageEnds()[stage] + distinct[c.contents.stages[stage].contents].beforeUpdate);
+        }
+        return meeting;
+    };
+    Pipeline shortened = shortenedSizeOf(c.pipeline).pipeline();
+    const double meeting = meetingOf(shortened);
+    const int further = c.pipeline.microBatches - shortened.microBatches;
+    if (further == 0 || shortened.chunksPerStage == 1) {
+        return meeting + further * busiestOf(stages);
     }
-    return meeting + (c.pipeline.microBatches - shortened.microBatches) * busiestOf(stages);
+    // Uneven chunks can make even the busiest stage wait in every round of micro batches, so one more round is timed.
+    shortened.microBatches += shortened.stages;
+    return meeting + further * std::max(busiestOf(stages), (meetingOf(shortened) - meeting) / shortened.stages);
 }
 
 double roughMeeting(const Composition& c, std::span<const StageTime> distinct, std::span<const StagePasses> stages)

@@ -41,7 +41,8 @@ std::vector<Strategy> candidatesFor(const TableRow& row, const std::filesystem::
             document["model_cfg"][key] = *type;
         }
     }
-    std::vector<Strategy> candidates = buildSpace(readConfig(document, "tune.json", ignored, [] { return 0; })).candidates;
+    std::vector<Strategy> candidates =
+        buildSpace(readConfig(document, "tune.json", ignored, [] { return 0; })).candidates;
     for (Strategy& each : candidates) {
         const bool canOverlapExperts = each.recompute() != Recompute::Full && (each.pp == 1 || each.vpp > 1);
         each.precision = tuned.precision;
@@ -90,8 +91,9 @@ try {
     for (const Sweep& sweep : table.sweeps) {
         for (const MeasuredRun& run : sweep.runs) {
             const TableRow row(table.cells, table.cells.records()[run.row]);
-            const std::string key = concat(row.text("model").value_or(""), sweep.inputs.machine.gpuName,
-                                           sweep.inputs.job.globalBatch, sweep.inputs.job.options.loraRank, describe(run.strategy));
+            const std::string key =
+                concat(row.text("model").value_or(""), sweep.inputs.machine.gpuName, sweep.inputs.job.globalBatch,
+                       sweep.inputs.job.options.loraRank, describe(run.strategy));
             // Releases repeat runs, and some state only their degrees.
             if (row.text("recompute") && seen.insert(key).second) {
                 gains.push_back(compare(sweep, run.strategy, candidatesFor(row, file.parent_path(), run.strategy)));

@@ -51,7 +51,8 @@ public:
             }
             for (std::size_t constant = 0; constant < allConstants().size(); ++constant) {
                 for (const auto& [owner, blocks] : blocksByOwner) {
-                    addFactor({constant, scope, owner}, allConstants()[constant].*freedom.*scope * shareOfFreedom(scope, owner), blocks);
+                    addFactor({constant, scope, owner},
+                              allConstants()[constant].*freedom.*scope * shareOfFreedom(scope, owner), blocks);
                 }
             }
         }
