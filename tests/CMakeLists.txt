@@ -54,6 +54,7 @@ target_sources(engine_tests PRIVATE fuzz/properties.cpp fuzz/libfuzzer_entry.cpp
 # It takes as long as all the others together, so it starts first.
 set_tests_properties(engine.equivalence PROPERTIES COST 300)
 shardtune_tests(cli)
+add_dependencies(cli_tests shardtune-fit)
 foreach(subject winner files job network layouts)
     add_test(NAME acceptance.${subject}
         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/acceptance_cases.sh $<TARGET_FILE:shardtune-cli> ${subject}.py)

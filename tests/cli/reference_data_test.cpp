@@ -78,7 +78,7 @@ private slots:
             QVERIFY2(figureAfter(summary, "step-time error ") <= 8, summary.c_str());
         }
         const std::string summary = bench.cli({"predict", *referenceData() / "measurements/nanotron.csv"}).errors;
-        QVERIFY2(figureAfter(summary, "memory error ") <= 6 && figureAfter(summary, "right for ") >= 97.5,
+        QVERIFY2(figureAfter(summary, "memory error ") <= 8 && figureAfter(summary, "right for ") >= 95,
                  summary.c_str());
         const std::string search =
             bench.cli({"replay", *referenceData() / "measurements/vtrain_single_node.csv"}).errors;

@@ -176,7 +176,7 @@ private slots:
             const Gpu preset = *findGpuPreset(gpu);
             QCOMPARE(needsProbe(preset), preset.isCpu);
             for (const std::string& framework : frameworkPresets().names()) {
-                const Constants constants = fittedConstants(preset.family, framework);
+                const Constants constants = constantsOf(originsOf(preset.family, framework));
                 for (const Constant& constant : allConstants()) {
                     const double value = constants.*constant.member;
                     const bool isExempt = framework == "builtin" || preset.isCpu;

@@ -41,10 +41,10 @@ class FabricTest : public QObject {
 private slots:
     void aChipWithoutMeasurementsBorrowsConstantsAndSaysSo()
     {
-        for (const auto& [name, relative] : std::map<std::string, std::string>{
-                 {"GH200", "H100"}, {"H20", "H100"}, {"GB200", "B200"}, {"GB300", "B200"}, {"B300", "B200"}}) {
-            QVERIFY(fittedConstants(findGpuPreset(name)->family, "megatron-lm") ==
-                    fittedConstants(relative, "megatron-lm"));
+        for (const auto& [name, relative] :
+             std::map<std::string, std::string>{{"H20", "H100"}, {"RTX-4090", "A100"}, {"MI355X", "MI300X"}}) {
+            QCOMPARE(constantsOf(originsOf(findGpuPreset(name)->family, "megatron-lm")).gemmExtraK,
+                     constantsOf(originsOf(relative, "megatron-lm")).gemmExtraK);
             VERIFY_CONTAINS(guessworkOf(costInputsOf(llamaConfig(concat("'gpu': '", name, "'")))),
                             "no measurements of this GPU");
         }

@@ -12,8 +12,8 @@ class ProfileTest : public QObject {
     {
         std::vector<double> figures = {profile.boundaryBytes, profile.logitBytes};
         for (const LayerProfile& layer : profile.layers) {
-            figures.insert(figures.end(), {layer.weights.total(), layer.readInBackward.total(), layer.scoreBytes,
-                                           layer.weightOperandBytes});
+            figures.insert(figures.end(), {layer.weights.total(), layer.readInBackward.total(), layer.further.saved,
+                                           layer.further.passing, layer.weightOperandBytes});
             for (const PassProfile* pass : {&layer.forward, &layer.backward}) {
                 figures.insert(figures.end(), {pass->peakBytes, pass->leftBytes});
                 for (const Work& work : pass->work) {

@@ -64,9 +64,7 @@ private slots:
     void stateIsCountedInBytes()
     {
         const auto bytesPerWeight = [](MemoryPart part, const std::string& keys) {
-            CostInputs inputs = costInputsOf(llamaConfig("'model_cfg': {" + keys + '}'));
-            inputs.constants.stateBytes = inputs.constants.optimizerBytes = 0;
-            return std::round(CostModel(inputs).estimate(parseStrategy("DP16")).memory[part] / 8.03e9 * 10) / 10;
+            return std::round(estimate("DP16", "'model_cfg': {" + keys + '}').memory[part] / 8.03e9 * 10) / 10;
         };
         QCOMPARE(bytesPerWeight(MemoryPart::Optimizer, ""), 12);
         QCOMPARE(bytesPerWeight(MemoryPart::Optimizer, "'optimizer_state_dtype': 'bf16'"), 8);

@@ -35,6 +35,35 @@ class PresetTechniquesTest : public QObject {
     static Job statedJob(const Config& config) { return withStatedSettings({}, config); }
 
 private slots:
+    void theCommandStatesItsKernels()
+    {
+        const auto optionsOf = [](const std::string& framework, const std::string& flags,
+                                  const std::string& patch = "") {
+            const Config config = jobOn(framework, flags, patch);
+            return withStatedSettings({.options = config.options}, config).options;
+        };
+        const ProgramOptions plain = optionsOf("megatron-lm", "");
+        QVERIFY(plain.kernelStack == KernelStack::TransformerEngine && plain.lossKernel == LossKernel::VocabParallel);
+        QVERIFY(plain.flashAttention && !plain.balancedRouting && !plain.overlapWeightGather &&
+                !plain.expandableSegments);
+        const ProgramOptions tuned =
+            optionsOf("megatron-lm",
+                      "--cross-entropy-loss-fusion --cross-entropy-fusion-impl te --attention-backend flash "
+                      "--fp8-dot-product-attention --moe-router-force-load-balancing --overlap-param-gather",
+                      "'env': {'PYTORCH_CUDA_ALLOC_CONF': 'expandable_segments:True'}");
+        QVERIFY(tuned.lossKernel == LossKernel::InPlace && tuned.attentionKernel == AttentionKernel::Flash2);
+        QVERIFY(tuned.fp8Attention && tuned.balancedRouting && tuned.overlapWeightGather && tuned.expandableSegments);
+        QVERIFY(!optionsOf("megatron-lm", "--attention-backend unfused").flashAttention);
+        QVERIFY(optionsOf("megatron-lm", "--attention-backend flash", "'model_cfg': {'attention_kernel': 'flash3'}")
+                    .attentionKernel == AttentionKernel::Flash3);
+        const ProgramOptions liger =
+            optionsOf("deepspeed", "--use_liger_kernel --attn_implementation flash_attention_3");
+        QVERIFY(liger.lossKernel == LossKernel::Chunked && liger.attentionKernel == AttentionKernel::Flash3);
+        QVERIFY(optionsOf("deepspeed", "").kernelStack == KernelStack::Eager);
+        QVERIFY(optionsOf("torchtitan-0.2", "--compile.enable").lossKernel == LossKernel::Compiled);
+        QVERIFY(optionsOf("torchtitan-0.3", "--compile.enable").kernelStack == KernelStack::Compiled);
+    }
+
     void theCommandsLayoutIsKeptOrItIsSaidWhyNot()
     {
         const auto statedIn = [](const std::string& layout, int mtpLayers = 1) {
