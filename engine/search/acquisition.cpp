@@ -30,6 +30,13 @@ double chanceOfResult(const Prospect& prospect)
     return prospect.fitChance * prospect.runChance;
 }
 
+/// What launches are ordered by. The fit chance counts a second time, so that risky ones wait: the peaks of the others
+/// may settle whether they fit.
+double urgencyOf(const Prospect& prospect)
+{
+    return prospect.expectedGain.value_or(0) * prospect.fitChance;
+}
+
 /// What candidates are ranked by while there is no leader.
 double expectedSpeedOf(const Prospect& prospect)
 {
@@ -282,7 +289,7 @@ std::vector<Prospect> Acquisition::shortlist(std::size_t count) const
         std::ranges::stable_sort(prospects, std::greater(), expectedSpeedOf);
     } else {
         markOwedLaunches(prospects);
-        std::ranges::stable_sort(prospects, std::greater(), &Prospect::expectedGain);
+        std::ranges::stable_sort(prospects, std::greater(), urgencyOf);
     }
     const auto worthless =
         std::ranges::stable_partition(prospects, [&](const Prospect& each) { return isWorthATrial(each); });
