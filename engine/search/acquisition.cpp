@@ -20,8 +20,10 @@ constexpr double kLeastCost = 0.0001;
 constexpr double kLeastChance = 0.03;
 /// The most launches of one strategy, unless the config says otherwise.
 constexpr int kMostLaunches = 5;
-/// Only this many new candidates are priced exactly, at a cost that is quadratic in the number of results.
-constexpr int kShortlist = 48;
+/// New candidates are narrowed down in two steps, each with a closer and dearer variance: to this many, and then to
+/// the shortlist that is priced exactly.
+constexpr int kLongList = 400;
+constexpr int kShortlist = 40;
 /// A launch is priced against this many contenders. The others are too far behind to take the lead by it.
 constexpr int kRivals = 6;
 
@@ -196,17 +198,13 @@ Prospect Acquisition::prospectOf(std::size_t candidate) const
     return prospectsOf(std::array{candidate}, true).front();
 }
 
-/// A cheap score, weighted by the chances to fit and to run. It is the predicted speed until there is a leader, and
-/// then the expected improvement over it at a rough variance.
-double Acquisition::roughScoreOf(std::size_t candidate, std::optional<double> bestSeconds) const
+/// The expected improvement over the leader, weighted by the chances to fit and to run. `deviation` is that of the
+/// difference between the two.
+double Acquisition::roughScoreOf(std::size_t candidate, double bestSeconds, double deviation) const
 {
     const Prospect prospect = roughProspectOf(candidate);
-    if (!bestSeconds) {
-        return expectedSpeedOf(prospect);
-    }
-    const double improvement = expectedLead(std::log(*bestSeconds / prospect.seconds),
-                                            m_speed.roughDeviationBetween(candidate, m_contenders.front()));
-    return (improvement + m_speed.gainOfEscaping(candidate, *bestSeconds)) * chanceOfResult(prospect);
+    const double improvement = expectedLead(std::log(bestSeconds / prospect.seconds), deviation);
+    return (improvement + m_speed.gainOfEscaping(candidate, bestSeconds)) * chanceOfResult(prospect);
 }
 
 std::vector<std::pair<double, std::size_t>> Acquisition::roughScores() const
@@ -222,7 +220,9 @@ std::vector<std::pair<double, std::size_t>> Acquisition::roughScores() const
     inParallel(scores.size(), [&](std::size_t begin, std::size_t end) {
         for (auto& [score, candidate] : std::span(scores).subspan(begin, end - begin)) {
             // Negated, so that the best sorts first and the earlier candidate wins a tie.
-            score = -roughScoreOf(candidate, best);
+            score =
+                best ? -roughScoreOf(candidate, *best, m_speed.roughDeviationBetween(candidate, m_contenders.front()))
+                     : -expectedSpeedOf(roughProspectOf(candidate));
         }
     });
     return scores;
@@ -270,13 +270,28 @@ void Acquisition::markOwedLaunches(std::span<Prospect> prospects) const
     }
 }
 
-std::vector<Prospect> Acquisition::shortlist(std::size_t count) const
+std::vector<std::size_t> Acquisition::screen(std::size_t count) const
 {
     auto scores = roughScores();
-    const auto shortlisted = std::min(scores.size(), std::max<std::size_t>(count, kShortlist));
-    std::ranges::partial_sort(scores, scores.begin() + static_cast<std::ptrdiff_t>(shortlisted));
-    std::vector<std::size_t> candidates;
-    std::ranges::copy(std::span(scores).first(shortlisted) | std::views::values, std::back_inserter(candidates));
+    const auto keepBest = [&](std::size_t wanted) {
+        const std::size_t kept = std::min(scores.size(), std::max(count, wanted));
+        std::ranges::partial_sort(scores, scores.begin() + static_cast<std::ptrdiff_t>(kept));
+        scores.resize(kept);
+        const auto candidates = scores | std::views::values;
+        return std::vector(candidates.begin(), candidates.end());
+    };
+    if (const auto best = bestSeconds()) {
+        const std::vector<double> deviations = m_speed.deviationsFrom(m_contenders.front(), keepBest(kLongList));
+        for (std::size_t place = 0; place < scores.size(); ++place) {
+            scores[place].first = -roughScoreOf(scores[place].second, *best, deviations[place]);
+        }
+    }
+    return keepBest(kShortlist);
+}
+
+std::vector<Prospect> Acquisition::shortlist(std::size_t count) const
+{
+    std::vector<std::size_t> candidates = screen(count);
     const auto rivals = std::span(m_contenders).first(std::min<std::size_t>(m_contenders.size(), kRivals));
     for (const auto& [candidate, tried] : m_tried) {
         if (isRepeatable(candidate) && (!tried.ranInFull || std::ranges::count(rivals, candidate) > 0)) {

@@ -98,7 +98,7 @@ public:
     /// The leader's estimated step time.
     std::optional<double> bestSeconds() const;
 
-    /// The open candidates, the most promising first by roughScoreOf().
+    /// The open candidates, the most promising first by a cheap score.
     std::vector<std::size_t> rank() const;
     /// The best launch to make next.
     std::optional<Prospect> propose() const;
@@ -131,8 +131,10 @@ private:
     int launchesLeftFor(std::size_t candidate) const;
     bool isRepeatable(std::size_t candidate) const;
     void markOwedLaunches(std::span<Prospect> prospects) const;
-    double roughScoreOf(std::size_t candidate, std::optional<double> bestSeconds) const;
+    double roughScoreOf(std::size_t candidate, double bestSeconds, double deviation) const;
     std::vector<std::pair<double, std::size_t>> roughScores() const;
+    /// The open candidates that are worth pricing exactly: at least `count`, if there are as many.
+    std::vector<std::size_t> screen(std::size_t count) const;
 
     std::vector<Strategy> m_candidates;
     std::vector<Estimate> m_estimates;

@@ -168,6 +168,7 @@ ErrorKernel::Blend::Blend(const ErrorKernel& kernel, const ErrorTerms& scales) :
 
 void ErrorKernel::Blend::add(std::size_t candidate, const ErrorTerms& weights)
 {
+    ++m_results;
     for (std::size_t slope = 0; slope < kSlopes; ++slope) {
         m_slopes[slope] += weights.shared * m_kernel.m_slopes[candidate][slope];
     }
@@ -195,6 +196,9 @@ double ErrorKernel::Blend::varianceBetween(std::size_t candidate, std::size_t re
         const double distance = m_kernel.m_slopes[candidate][slope] - m_kernel.m_slopes[reference][slope];
         sum.shared += distance * distance;
     }
+    // Every result tells of the slopes, and about this many halve their variance.
+    constexpr double kResultsToHalve = 2;
+    sum.shared /= 1 + m_results / kResultsToHalve;
     for (std::size_t index = 0; index < m_classes.size(); ++index) {
         const Grouping& grouping = m_kernel.m_groupings[index];
         if (const int own = grouping.classOf[candidate]; own != grouping.classOf[reference]) {

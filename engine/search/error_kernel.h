@@ -86,6 +86,7 @@ private:
     const ErrorKernel& m_kernel;
     ErrorTerms m_scales;
     std::array<double, kSlopes> m_slopes{};
+    int m_results = 0;
     /// By grouping and class.
     std::vector<std::vector<Class>> m_classes;
 };

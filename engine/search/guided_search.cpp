@@ -298,8 +298,11 @@ private:
 
     std::string reasonToEnd() const
     {
-        const std::vector<std::size_t> untried = judging().rank();
-        const auto next = untried.empty() ? std::nullopt : std::optional(judging().prospectOf(untried.front()));
+        // More than there can be repeats.
+        const std::size_t enough = m_trials.size() + 1;
+        const std::vector<Prospect> left = judging().shortlist(enough);
+        const auto untried = std::ranges::find(left, 0, &Prospect::launches);
+        const auto next = untried != left.end() ? std::optional(*untried) : std::nullopt;
         std::string reason = "every candidate was tried";
         if (next && next->expectedGain) {
             const std::string cost = m_config.tokenBudget ? fmt::format(", at {:.2g}% of the training's GPU-hours each",

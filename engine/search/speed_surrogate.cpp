@@ -32,6 +32,8 @@ constexpr double kGrowthOfOdds = 2;
 
 /// The least likely hypotheses are left out of the answers, up to this much probability.
 constexpr double kNegligible = 0.02;
+/// Keeps a variance positive where rounding would not.
+constexpr double kLeastVariance = 1e-12;
 
 /// The log density of Student's t distribution, up to a constant. Its heavy tails let results overrule the prior.
 double logPriorOf(double scale, double usual, double width)
@@ -261,6 +263,29 @@ double SpeedSurrogate::roughDeviationBetween(std::size_t candidate, std::size_t 
     return std::sqrt(m_blend->varianceBetween(candidate, reference));
 }
 
+std::vector<double> SpeedSurrogate::deviationsFrom(std::size_t reference, std::span<const std::size_t> candidates) const
+{
+    // The hypothesis that adds most to the expected gains, which grow with its scales.
+    const ErrorHypothesis& hypothesis =
+        *std::ranges::max(m_likely, {}, [](const Weighted& each) {
+             return each.weight * (each.hypothesis->scales().shared + each.hypothesis->scales().own);
+         }).hypothesis;
+    const KernelColumn other = columnOf(reference);
+    const std::vector<double> ofOther = hypothesis.covariances(other, m_results);
+    std::vector<double> deviations;
+    for (const std::size_t candidate : candidates) {
+        const KernelColumn own = columnOf(candidate);
+        std::vector<double> difference = hypothesis.covariances(own, m_results);
+        std::ranges::transform(difference, ofOther, difference.begin(), std::minus());
+        const double prior = hypothesis.covariance(own.variance, own, own) +
+                             hypothesis.covariance(other.variance, other, other) -
+                             2 * hypothesis.covariance(m_kernel->covariance(candidate, reference), own, other);
+        const double explained = dotProduct(difference, hypothesis.process().solve(difference));
+        deviations.push_back(std::sqrt(std::max(prior - explained, kLeastVariance)));
+    }
+    return deviations;
+}
+
 double SpeedSurrogate::launchNoise() const
 {
     double noise = 0;
@@ -326,7 +351,8 @@ SpeedSurrogate::Contest::Outlook SpeedSurrogate::Contest::outlookOf(std::size_t 
                                                dotProduct(covariances, other.solved)});
         }
         const Posterior& leader = m_posteriors[index].front();
-        const double gap = std::sqrt(std::max(own.variance + leader.variance - 2 * speeds.front().slope, 1e-12));
+        const double gap =
+            std::sqrt(std::max(own.variance + leader.variance - 2 * speeds.front().slope, kLeastVariance));
         outlook.winChance += weight * normalChanceBelow((leader.mean - own.mean) / gap);
 
         // Only a strategy that was launched can win, so a launch may gain something before it tells anything.

@@ -39,6 +39,8 @@ public:
     // These need a result.
     /// A cheap stand-in for the posterior standard deviation of the difference between two candidates.
     double roughDeviationBetween(std::size_t candidate, std::size_t reference) const;
+    /// A closer one, by a single hypothesis. Its cost is quadratic in the number of results.
+    std::vector<double> deviationsFrom(std::size_t reference, std::span<const std::size_t> candidates) const;
     /// If all results are far slower than predicted, a setting that they all share may be the cause. This is the
     /// expected gain in log time over `bestSeconds` from the chance that the candidate is free of that setting.
     double gainOfEscaping(std::size_t candidate, double bestSeconds) const;

@@ -117,6 +117,19 @@ private slots:
         }
     }
 
+    void theScreeningKeepsTheBestLaunchOfALargeSpace()
+    {
+        const SimulatedJob large(llamaConfig(
+            "'nodes': 16, 'vpp_degree': [1, 2], 'model_cfg': {'preset': 'llama-3-70b', 'global_batch_size': 512}"));
+        Acquisition made(large.candidates, large.estimates, large.settings);
+        for (const double factor : {1.0, 1.3, 0.85, 1.6, 1.1, 0.9, 1.25, 1.0}) {
+            const std::size_t next = made.propose().value().candidate;
+            made.learn(next, {.seconds = factor * large.estimates[next].stepSeconds});
+        }
+        const Prospect best = made.shortlist(large.candidates.size()).front();
+        QVERIFY(made.propose().value().expectedGain >= 0.9 * best.expectedGain.value());
+    }
+
     void siblingsAreOneQuestion()
     {
         const Strings strategies = {"sharding8 stage1", "sharding8 stage2", "sharding8 stage1 mbs2"};
