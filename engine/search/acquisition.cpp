@@ -16,7 +16,7 @@ namespace {
 constexpr double kUsualCost = 0.0006;
 /// However long the training, a smaller gain would never show.
 constexpr double kLeastCost = 0.0001;
-/// While no trial has completed, the chance of success below which another does not pay.
+/// The chance of a result below which no launch pays. Smaller chances are mere guesses at how wrong a surrogate may be.
 constexpr double kLeastChance = 0.03;
 /// The most launches of one strategy, unless the config says otherwise.
 constexpr int kMostLaunches = 5;
@@ -342,10 +342,7 @@ bool Acquisition::isWorthATrial(const Prospect& prospect) const
     if (prospect.isOwed || (m_trials < kLeastTrials && prospect.launches == 0)) {
         return true;
     }
-    if (!prospect.expectedGain) {
-        return chanceOfResult(prospect) >= kLeastChance;
-    }
-    return *prospect.expectedGain >= costOfALaunch();
+    return chanceOfResult(prospect) >= kLeastChance && prospect.expectedGain.value_or(INFINITY) >= costOfALaunch();
 }
 
 } // namespace shardtune

@@ -90,6 +90,16 @@ void MemorySurrogate::correct(const Quantity& quantity, double shift, double nar
     }
 }
 
+void MemorySurrogate::widenFor(const Estimate& estimate, const Quantity& quantity, double miss)
+{
+    // A miss of more than this many standard deviations is made one of a single standard deviation.
+    constexpr double kSurprise = 2;
+    if (miss > kSurprise * std::sqrt(quantity.variance)) {
+        const double total = estimate.memory.total();
+        m_covariances[All][All] += (miss * miss - quantity.variance) / (total * total);
+    }
+}
+
 void MemorySurrogate::learnReading(const Estimate& estimate, double bytes)
 {
     const Quantity reading = readingOf(estimate);
@@ -101,16 +111,15 @@ void MemorySurrogate::learnOutcome(const Estimate& estimate, bool fitted)
     if (!m_usableBytes) {
         return;
     }
+    const double sign = fitted ? -1 : 1;
+    const Quantity before = excessOf(estimate);
+    widenFor(estimate, before, -sign * before.mean);
     const Quantity excess = excessOf(estimate);
     const double deviation = std::sqrt(excess.variance);
-    const double sign = fitted ? -1 : 1;
     const double z = sign * excess.mean / deviation;
-    // Far in the tail, use the asymptote of the inverse Mills ratio. A surprising outcome shows that the distribution
-    // was too narrow, so it moves the mean in full and leaves the variance as it is.
-    constexpr double kFarTail = -6;
-    const double pull = z < kFarTail ? -z : normalDensity(z) / normalChanceBelow(z);
-    const double narrowing = z < -2 ? 0 : pull * (pull + z);
-    correct(excess, sign * pull / deviation, narrowing / excess.variance);
+    // The inverse Mills ratio.
+    const double pull = normalDensity(z) / normalChanceBelow(z);
+    correct(excess, sign * pull / deviation, pull * (pull + z) / excess.variance);
 }
 
 double MemorySurrogate::fitChance(const Estimate& estimate) const

@@ -44,6 +44,8 @@ private:
     Quantity quantityOf(const Estimate& estimate, Unknown extra, double extraWeight, double leastError) const;
     Quantity excessOf(const Estimate& estimate) const;
     Quantity readingOf(const Estimate& estimate) const;
+    /// An outcome that misses the quantity's mean by far shows that the distribution was too narrow. This widens it.
+    void widenFor(const Estimate& estimate, const Quantity& quantity, double miss);
     void correct(const Quantity& quantity, double shift, double narrowing);
 
     double m_error;

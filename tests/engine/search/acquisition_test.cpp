@@ -1,9 +1,9 @@
+#include "engine/base/statistics.h"
+#include "engine/base/units.h"
 #include "engine/search/knowledge_gradient.h"
 #include "tests/support/cost_inputs.h"
 #include "tests/support/helpers.h"
 #include "tests/support/simulated_search.h"
-
-#include "engine/base/statistics.h"
 
 #include <array>
 
@@ -115,6 +115,19 @@ private slots:
             QVERIFY2(outcome.loss < 0.03 && outcome.launches.size() <= 25,
                      concat(name, ": ", outcome.loss, " after ", outcome.launches.size()).c_str());
         }
+    }
+
+    void runningOutBySurpriseCastsDoubtOnSmallerStrategiesToo()
+    {
+        const auto needing = [](double gib) {
+            Estimate estimate;
+            estimate.memory[MemoryPart::Activations] = gib * kBytesPerGib;
+            return estimate;
+        };
+        MemorySurrogate memory(0.08, 80 * kBytesPerGib);
+        QVERIFY(memory.fitChance(needing(50)) > 0.98);
+        memory.learnOutcome(needing(50), false);
+        QVERIFY(memory.fitChance(needing(45)) < 0.5 && memory.fitChance(needing(20)) > 0.9);
     }
 
     void theScreeningKeepsTheBestLaunchOfALargeSpace()
