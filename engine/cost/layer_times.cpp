@@ -108,7 +108,7 @@ double LayerTimes::messageSeconds(const Work& work, const Link& link) const
         const double destinations = link.crossesNetwork() ? link.spread().domains() : link.spread().ranks;
         copies = destinations * (1 - std::pow(1 - 1 / destinations, work.topK));
     }
-    return link.seconds(work.collective, work.bytes * copies / work.topK) * expertShare;
+    return link.seconds(work.collective, work.bytes * copies / work.topK) * expertShare * dispatchShare;
 }
 
 LayerTimes timeLayers(const ModelProfile& profile, const Prices& prices, const GroupLinks& links,
@@ -116,8 +116,8 @@ LayerTimes timeLayers(const ModelProfile& profile, const Prices& prices, const G
 {
     const Constants& c = prices.constants();
     LayerTimes times{.execution = execution,
-                     .expertShare =
-                         prices.expertLoad(execution) * prices.dispatchFactor(execution, linkOf(links, Group::Expert))};
+                     .expertShare = prices.expertLoad(execution),
+                     .dispatchShare = prices.dispatchFactor(execution, linkOf(links, Group::Expert))};
     timePasses(times, profile, prices, links);
     if (execution.overlapsTensor || execution.overlapsExperts || linkOf(links, Group::Context).spread().ranks > 1) {
         times.tensorShare *= exposedShareOf(times, TimePart::Tensor, execution.overlapsTensor ? c.tpOverlap : 0);

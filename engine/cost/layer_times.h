@@ -61,6 +61,8 @@ struct LayerTimes {
     double tensorShare = 1;
     double contextShare = 1;
     double expertShare = 1;
+    /// A further factor on the all-to-all, for its dispatcher.
+    double dispatchShare = 1;
 
     /// The time of a message, less what those overlaps hide.
     double messageSeconds(const Work& work, const Link& link) const;

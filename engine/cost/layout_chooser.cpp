@@ -14,7 +14,12 @@ namespace {
 /// differences within the error.
 void appendRoundedTimes(std::vector<int>& times, const Composition& c)
 {
-    const auto secondsOf = [&](int kind) { return c.times.forward[kind].seconds + c.times.backward[kind].seconds; };
+    // The slower of the GPU and its host sets a layer's pace.
+    const auto secondsOf = [&](int kind) {
+        const PassTime& forward = c.times.forward[kind];
+        const PassTime& backward = c.times.backward[kind];
+        return std::max(forward.seconds + backward.seconds, forward.launchSeconds + backward.launchSeconds);
+    };
     const auto kinds = static_cast<int>(c.job.model.kinds.size());
     double slowest = 0;
     for (int kind = 1; kind <= kinds; ++kind) {

@@ -10,8 +10,8 @@ namespace shardtune::test {
 class FitTest : public QObject {
     Q_OBJECT
 
-    /// Writes NAME.csv, with the step times of GPUs that sustain this share of the usual rate.
-    static std::string tableAt(const Workbench& bench, const std::string& name, double share)
+    /// Writes NAME.csv, with the step times of GPUs that sustain this share of the usual rate, times `factor`.
+    static std::string tableAt(const Workbench& bench, const std::string& name, double share, double factor = 1)
     {
         const std::string header =
             "sweep,gpu,num_gpus,num_layers,hidden_size,num_attention_heads,vocab_size,seq_length,"
@@ -27,7 +27,7 @@ class FitTest : public QObject {
                         bench.write("truth.json", concat(R"({"shared": {"sustained_rate": )", share,
                                                          R"(}, "gpus": {}, "frameworks": {}})"))});
         for (std::size_t row = 0; row < rows.size(); ++row) {
-            rows[row] += concat(',', predicted[row]["predicted_step_time_s"].get<double>());
+            rows[row] += concat(',', factor * predicted[row]["predicted_step_time_s"].get<double>());
         }
         return bench.write(name + ".csv", header + ",step_time_s\n" + join(rows, "\n"));
     }
@@ -75,7 +75,7 @@ private slots:
         const Workbench bench;
         Strings tables;
         for (const char* name : {"a", "b", "c", "d"}) {
-            tables.push_back(tableAt(bench, name, 1.6));
+            tables.push_back(tableAt(bench, name, 1.4, 0.8));
         }
         VERIFY_CONTAINS(fit(tables), "sustained_rate for a on A100");
     }

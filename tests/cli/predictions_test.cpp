@@ -82,8 +82,7 @@ private slots:
             "gpu,num_gpus,num_layers,hidden_size,seq_length,global_batch_size,dp_degree,micro_batch_size,lora\n"
             "H100,1,16,2048,2048,4,1,2,false\nH100,1,16,2048,2048,4,1,2,true\n";
         const Json rows = bench.rows({"predict", bench.write("a.csv", table)});
-        VERIFY_CONTAINS(rows.at(1)["caveats"].get<std::string>(), "LoRA");
-        QVERIFY(!contains(rows.at(0)["caveats"].get<std::string>(), "LoRA"));
+        QVERIFY(rows.at(1)["predicted_step_time_s"] < rows.at(0)["predicted_step_time_s"]);
         QVERIFY(rows.at(1)["predicted_allocated_gib"] < rows.at(0)["predicted_allocated_gib"]);
     }
 
@@ -128,7 +127,7 @@ private slots:
                              3600 / 128 / 1e12 -
                          1) < 1e-3);
         const Json mixture = bench.rows({"plan", example("mixtral")}).at(0);
-        VERIFY_CONTAINS(mixture["caveats"].get<std::string>(), "mixture of experts");
+        QVERIFY(mixture["fits"] == 1 && mixture["ep_degree"] > 1);
         VERIFY_CONTAINS(bench.cli({"plan", example("llama-70b"), "--nodes", "1"}).errors,
                         "no candidate is predicted to fit");
     }

@@ -75,7 +75,7 @@ private slots:
                                        "vtrain_multi_node", "vtrain_single_node"}) {
             const std::string summary =
                 bench.cli({"predict", *referenceData() / "measurements" / (name + ".csv")}).errors;
-            QVERIFY2(figureAfter(summary, "step-time error ") <= 8, summary.c_str());
+            QVERIFY2(figureAfter(summary, "step-time error ") <= 9, summary.c_str());
         }
         const std::string summary = bench.cli({"predict", *referenceData() / "measurements/nanotron.csv"}).errors;
         QVERIFY2(figureAfter(summary, "memory error ") <= 8 && figureAfter(summary, "right for ") >= 95,

@@ -63,7 +63,7 @@ public:
         m_problem.residuals = [this](std::size_t block, std::span<const double> values) {
             return m_evidence[block].residuals(constantsAt(block, values));
         };
-        const std::vector<double> values = minimise(m_problem);
+        const auto [values, evidenceOfFactors] = minimise(m_problem);
         Outcome outcome{.atBounds = atBounds(values)};
         for (const Evidence& evidence : m_evidence) {
             if (!evidence.gpuFamily.empty()) {
@@ -74,9 +74,11 @@ public:
             }
         }
         for (std::size_t index = 0; index < m_factors.size(); ++index) {
-            // A factor that the measurements hardly moved is left out, so that its constant counts as assumed.
+            // A factor that the measurements neither moved nor pinned down is left out, so that it counts as assumed.
             constexpr double kLeastMove = 0.01;
-            if (const Factor& factor = m_factors[index]; std::abs(values[index]) > kLeastMove) {
+            const Factor& factor = m_factors[index];
+            const bool isPinnedDown = factor.scope == &Freedom::shared && evidenceOfFactors[index] > 1;
+            if (isPinnedDown || std::abs(values[index]) > kLeastMove) {
                 factorsOf(outcome, factor)[std::string(allConstants()[factor.constant].name)] = std::exp(values[index]);
             }
         }

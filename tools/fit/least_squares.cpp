@@ -69,7 +69,7 @@ NormalEquations linearise(const Problem& problem, const VectorXd& values)
 
 } // namespace
 
-std::vector<double> minimise(const Problem& problem)
+Solution minimise(const Problem& problem)
 {
     constexpr int kMostSteps = 40;
     constexpr double kMostDamping = 1e6;
@@ -77,8 +77,12 @@ std::vector<double> minimise(const Problem& problem)
     double cost = costAt(problem, values);
     double damping = 1;
     bool isImproving = true;
+    std::vector<double> evidence(problem.unknowns.size());
     for (int step = 0; step < kMostSteps && isImproving; ++step) {
         const NormalEquations equations = linearise(problem, values);
+        for (Index index = 0; index < values.size(); ++index) {
+            evidence[index] = equations.curvature(index, index) * std::pow(problem.unknowns[index].deviation, 2) - 1;
+        }
         isImproving = false;
         for (; damping < kMostDamping; damping *= 5) {
             MatrixXd damped = equations.curvature;
@@ -95,7 +99,7 @@ std::vector<double> minimise(const Problem& problem)
             }
         }
     }
-    return {values.begin(), values.end()};
+    return {{values.begin(), values.end()}, std::move(evidence)};
 }
 
 } // namespace shardtune::fit

@@ -20,7 +20,13 @@ struct Problem {
     std::function<std::vector<double>(std::size_t block, std::span<const double> values)> residuals;
 };
 
+struct Solution {
+    std::vector<double> values;
+    /// For each unknown, the precision that the residuals give it, over that of its prior.
+    std::vector<double> evidence;
+};
+
 /// Levenberg-Marquardt. An unknown on which nothing depends stays at 0.
-std::vector<double> minimise(const Problem& problem);
+Solution minimise(const Problem& problem);
 
 } // namespace shardtune::fit

@@ -12,10 +12,10 @@ class CorrectionTest : public QObject {
 
     static constexpr JobSize kSixteen{16, true, 128};
 
-    /// Cluster, network, chip, framework, model, features and strategy: 19% in all.
+    /// Cluster, network, host, chip, framework, model, features and strategy: 19% in all.
     static ErrorParts priorWith(double network = 0.04)
     {
-        return {{0.01, network * network, 0.0025, 0.0144, 0, 0, 0.0064}};
+        return {{0.01, network * network, 0, 0.0025, 0.0144, 0, 0, 0.0064}};
     }
 
     static Strategy numbered(int microBatch) { return {.dp = 16, .microBatch = microBatch}; }

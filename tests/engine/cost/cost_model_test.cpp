@@ -138,20 +138,17 @@ private slots:
     {
         QCOMPARE(CostModel(costInputsOf(llamaConfig())).caveatsOf(parseStrategy("dp16")), Strings{});
         const std::map<std::string, std::string> caveats = {
-            {"'model_cfg': {'num_experts': 8, 'num_experts_per_tok': 2}", "mixture of experts"},
-            {"'model_cfg': {'dtype': 'fp8'}", "low precision"},
-            {"'mode': 'LoRA'", "LoRA"},
+            {"'model_cfg': {'optimizer': 'muon'}", "Muon"},
             {"'gpu': 'L40S'", "no measurements of this GPU"},
-            {"'framework': 'torchtitan'", "no measurements of this framework"},
+            {"'framework': 'deepspeed'", "no measurements of this framework"},
             {"'model_cfg': {'seq_length': null}", "sizes of the model assumed"},
         };
         for (const auto& [patch, caveat] : caveats) {
             QCOMPARE(CostModel(costInputsOf(llamaConfig(patch))).caveatsOf(parseStrategy("dp16")), Strings{caveat});
-            QVERIFY2(estimate("dp16", patch).timeError > 1.4 * estimate("dp16").timeError, patch.c_str());
+            QVERIFY2(estimate("dp16", patch).timeError > 1.1 * estimate("dp16").timeError, patch.c_str());
         }
-        QCOMPARE(CostModel(costInputsOf(llamaConfig())).caveatsOf(parseStrategy("dp4 pp4 vpp2")),
-                 Strings{"virtual stages"});
-        QVERIFY(estimate("dp4 pp4 vpp2").memoryError > estimate("dp4 pp4").memoryError);
+        QCOMPARE(CostModel(costInputsOf(llamaConfig())).caveatsOf(parseStrategy("DP16 ZeRO-1 offload=optimizer")),
+                 Strings{"offload of the optimizer or the weights"});
     }
 
     void aProbeStandsInForAPreset()

@@ -111,7 +111,9 @@ private slots:
         for (const auto& [setting, part] : parts) {
             const TimeParts time = estimate(base + setting, kMixtral).time;
             QVERIFY2(time[part] < plain[part], setting.c_str());
-            QCOMPARE(time[TimePart::Compute], plain[TimePart::Compute]);
+            // DeepEP also sorts the tokens faster, and graphs close the gaps between kernels.
+            const double computing = time[TimePart::Compute] / plain[TimePart::Compute];
+            QVERIFY2(computing < 1.001 && computing > (setting.ends_with("overlap") ? 0.999 : 0.8), setting.c_str());
         }
         QVERIFY(estimate(base + "dispatcher=allgather", kMixtral).time[TimePart::Expert] > plain[TimePart::Expert]);
     }

@@ -43,9 +43,20 @@ private slots:
             Strings{"0+1*5+0m+0"});
     }
 
+    void aLayoutIsBalancedInHostTimeWhereTheHostIsTheLimit()
+    {
+        const Config config = pipelineConfig(
+            "'pipeline_layout': 'auto', 'model_cfg': {'num_layers': 16, 'vocab_size': 262144, 'seq_length': 1024}");
+        Strategy candidate = buildSpace(config).candidates.at(0);
+        CostModel cost(costInputsOf(config));
+        const double derived = cost.estimate(candidate).stepSeconds;
+        candidate.layout.reset();
+        QVERIFY(derived < 1.01 * cost.estimate(candidate).stepSeconds);
+    }
+
     void aLargeHeadTakesLayersOffTheLastStage()
     {
-        const std::string model = "'model_cfg': {'num_layers': 16, 'vocab_size': 262144}";
+        const std::string model = "'model_cfg': {'num_layers': 16, 'vocab_size': 262144, 'seq_length': 16384}";
         QCOMPARE(layoutsOf(model), Strings{"even"});
         const Config config = pipelineConfig("'pipeline_layout': 'auto', " + model);
         Strategy candidate = buildSpace(config).candidates.at(0);
