@@ -32,7 +32,8 @@ private slots:
     void mtpLayersLeaveTheHeadWhereThatHelps()
     {
         const auto derived = [](const std::string& model) {
-            return layoutsOf("'pipeline_layout': 'auto', 'model_cfg': {'mtp_layers': 1, " + model + '}');
+            return layoutsOf("'pipeline_layout': 'auto', 'model_cfg': {'seq_length': 16384, 'mtp_layers': 1, " + model +
+                             '}');
         };
         QVERIFY(derived("'num_layers': 8").at(0).ends_with("m+0"));
         QCOMPARE(derived("'num_layers': 31, 'vocab_size': 1024"), Strings{"8*3+7m"});
