@@ -30,6 +30,11 @@ constexpr double kWidthOfLaunch = 1;
 constexpr double kOddsOfWrongFactor = 0.01;
 constexpr double kGrowthOfOdds = 2;
 
+/// The multiple of its knowledge gradient that is added for a result that is all noise. One with the noise below gets
+/// half of that. In simulations, the launches that this adds gain more than they cost.
+constexpr double kBonusForNoise = 3;
+constexpr double kDecisiveNoise = 0.05;
+
 /// The least likely hypotheses are left out of the answers, up to this much probability.
 constexpr double kNegligible = 0.02;
 /// Keeps a variance positive where rounding would not.
@@ -361,13 +366,16 @@ SpeedSurrogate::Contest::Outlook SpeedSurrogate::Contest::outlookOf(std::size_t 
             speeds.push_back({-own.mean, own.variance});
         }
         const double noise = hypothesis->scales().launch * hypothesis->scales().launch + m_stepVariance;
+        // A knowledge gradient looks one step ahead, and so undervalues noisy results, which add up over later
+        // launches.
+        const double bonus = 1 + kBonusForNoise * noise / (noise + kDecisiveNoise * kDecisiveNoise);
         for (int launches = 1; launches <= launchesLeft; ++launches) {
             const double deviation = std::sqrt(own.variance + noise / launches);
             scaled = speeds;
             for (MovingEstimate& speed : scaled) {
                 speed.slope /= deviation;
             }
-            gains[launches - 1] += weight * (std::max(lead, 0.0) + expectedRise(scaled)) / launches;
+            gains[launches - 1] += weight * (std::max(lead, 0.0) + bonus * expectedRise(scaled)) / launches;
         }
     }
     outlook.guess = {centre, std::sqrt(variance)};
