@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <future>
 #include <set>
@@ -16,16 +17,19 @@
 namespace shardtune::fit {
 namespace {
 
-/// Models are many, so they are dealt into this many folds.
-constexpr std::size_t kFoldsOfModels = 5;
+/// A source's models are dealt into at most this many folds.
+constexpr std::size_t kFoldsOfModels = 10;
 
-/// A model is the same at any depth and sequence length, since sources cut models down to fit.
+/// A model is the same at any batch and sequence length. One with experts is also the same at any depth, since sources
+/// cut those down to fit.
 std::string modelKeyOf(const Model& model)
 {
     const auto& ffn = model.layer(model.layers() - 1).ffn;
+    if (const auto* moe = std::get_if<Moe>(&ffn)) {
+        return fmt::format("{} {}", model.hidden, moe->width);
+    }
     const auto* mlp = std::get_if<Mlp>(&ffn);
-    const auto* moe = std::get_if<Moe>(&ffn);
-    return fmt::format("{} {}", model.hidden, mlp != nullptr ? mlp->width : (moe != nullptr ? moe->width : 0));
+    return fmt::format("{} {} {}", model.hidden, mlp != nullptr ? mlp->width : 0, model.layers());
 }
 
 /// Calls `visit` with each sweep as read under its fold's fit, which also decides what counts as measured.
@@ -72,13 +76,20 @@ Folds foldsOf(const Study& study, LeftOut leftOut)
     Folds folds;
     std::map<std::string, std::size_t> numbers;
     for (const Source& source : study.sources) {
-        folds.emplace_back();
+        std::vector<std::size_t>& ofSource = folds.emplace_back();
+        std::vector<int> modelsInFold(kFoldsOfModels);
         for (const Sweep& sweep : source.sweeps) {
-            std::string key =
-                leftOut == LeftOut::Source ? source.authors : lineageOfFramework(sweep.inputs.framework)[0];
-            key = leftOut == LeftOut::Model ? modelKeyOf(sweep.inputs.job.model) : key;
-            const std::size_t number = numbers.try_emplace(key, numbers.size()).first->second;
-            folds.back().push_back(leftOut == LeftOut::Model ? number % kFoldsOfModels : number);
+            if (leftOut != LeftOut::Model) {
+                const std::string key =
+                    leftOut == LeftOut::Source ? source.authors : lineageOfFramework(sweep.inputs.framework)[0];
+                ofSource.push_back(numbers.try_emplace(key, numbers.size()).first->second);
+                continue;
+            }
+            // A new model joins the fold that has the fewest of this source's, so that a fold takes little else of it.
+            const auto emptiest = std::ranges::min_element(modelsInFold) - modelsInFold.begin();
+            const auto [entry, isNew] = numbers.try_emplace(modelKeyOf(sweep.inputs.job.model), emptiest);
+            ofSource.push_back(entry->second);
+            modelsInFold[entry->second] += isNew || modelsInFold[entry->second] == 0 ? 1 : 0;
         }
     }
     return folds;
@@ -125,25 +136,32 @@ Validation crossValidate(const Study& study, const Folds& folds)
 
 void printAccuracy(const Study& study, const Folds& folds, std::span<const Fit> fits)
 {
-    std::vector<std::pair<Accuracy, ReplayScore>> results(study.sources.size() + 1);
+    using Result = std::pair<Accuracy, ReplayScore>;
+    std::vector<Result> ofSources(study.sources.size());
+    std::map<std::filesystem::path, Result> ofFolders;
     visitHeldOut(study, folds, fits, [&](std::size_t source, std::size_t, const Sweep& sweep) {
+        const std::array results = {&ofSources[source], &ofFolders[study.sources[source].file.parent_path()]};
         CostModel model(sweep.inputs);
         for (const MeasuredRun& run : sweep.runs) {
             const Estimate estimate = model.estimate(run.strategy);
-            results[source].first.add(sweep, run, estimate);
-            results.back().first.add(sweep, run, estimate);
+            std::ranges::for_each(results, [&](Result* result) { result->first.add(sweep, run, estimate); });
         }
         if (std::ranges::count_if(sweep.runs, isTimed) >= ReplayScore::kLeastCompleted) {
             const Replay replay = replaySweep(sweep, model);
-            results[source].second.add(sweep, replay);
-            results.back().second.add(sweep, replay);
+            std::ranges::for_each(results, [&](Result* result) { result->second.add(sweep, replay); });
         }
     });
-    for (std::size_t index = 0; index < results.size(); ++index) {
-        fmt::print("{}\n", index < study.sources.size() ? study.sources[index].name : "all");
-        for (const std::string& summary : {results[index].first.summary(), results[index].second.summary()}) {
+    const auto print = [](const std::string& title, const Result& result) {
+        fmt::print("{}\n", title);
+        for (const std::string& summary : {result.first.summary(), result.second.summary()}) {
             fmt::print("{}", summary.empty() ? "" : "  " + summary + "\n");
         }
+    };
+    for (std::size_t index = 0; index < ofSources.size(); ++index) {
+        print(study.sources[index].name, ofSources[index]);
+    }
+    for (const auto& [folder, result] : ofFolders) {
+        print("all in " + (folder.empty() ? "." : folder.string()), result);
     }
 }
 

@@ -32,7 +32,8 @@ struct Validation {
 
 Validation crossValidate(const Study& study, const Folds& folds);
 
-/// Prints each source's accuracy and search, with every sweep priced by its fold's fit.
+/// Prints the accuracy and the search of each source and each folder of them, with every sweep priced by its fold's
+/// fit.
 void printAccuracy(const Study& study, const Folds& folds, std::span<const Fit> fits);
 
 } // namespace shardtune::fit
