@@ -4,6 +4,7 @@
 #include "engine/base/output_file.h"
 #include "engine/base/text.h"
 #include "engine/base/units.h"
+#include "engine/config/command_check.h"
 #include "engine/config/document.h"
 #include "engine/config/job_of.h"
 #include "engine/graph/decoder.h"
@@ -198,6 +199,7 @@ void explain(const ConfigOptions& options, const ExplainOptions& wanted, CommonO
         removeValue(document, "builtin_trainer." + sides[0]);
     }
     const Config config = readConfig(document, options.file, common.warnings, countLocalGpus);
+    refuseAnotherModel(config);
     const auto calibration = calibrationForPlan(config, databaseFileOf(common));
     const Strategy strategy = chosenStrategy(config, calibration, wanted.strategy);
     Job job = jobOf(config, strategy);
@@ -205,7 +207,7 @@ void explain(const ConfigOptions& options, const ExplainOptions& wanted, CommonO
     if (calibration) {
         const Job& own = model.emplace(costInputsOf(config, *calibration)).inputs().job;
         job.options = own.options;
-        job.strategy = withOwnSettings(strategy, own.strategy);
+        job.strategy = strategyAsRun(strategy, own);
         warnOfGuesswork(model->inputs(), config.file.string(), common.warnings);
     } else {
         warnOfAssumptions(config, common.warnings);

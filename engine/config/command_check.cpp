@@ -4,6 +4,7 @@
 #include "engine/config/framework/stated_job.h"
 #include "engine/config/framework/stated_settings.h"
 #include "engine/config/mistyped_variable.h"
+#include "engine/config/rules.h"
 #include "engine/config/variables.h"
 
 #include <fmt/format.h>
@@ -38,6 +39,15 @@ void refuseAnotherModel(const Config& config)
     if (const auto conflict = config.launch.checksLog ? modelConflictOf(config) : std::nullopt) {
         throw ConfigError(config.file.string(), "model_cfg",
                           *conflict + "; make them agree (check_log: false accepts the difference)");
+    }
+    if (const auto precision = ownSettingsOf(config).precision;
+        precision && (flagsOf(*precision) & factsOf(config).lackedPrecisions) != 0) {
+        throw ConfigError(
+            config.file.string(), "gpu",
+            concat(
+                "is ", config.cluster.gpu->name, ", which has no tensor cores for the job's ",
+                kPrecisionNames[*precision],
+                "; change the precision in the command and in model_cfg, or state gpu.fp8_tflops and gpu.fp4_tflops"));
     }
     // LoRA may be in the command alone.
     if (config.options.frozenType != FrozenType::AsComputed &&

@@ -14,7 +14,7 @@ LayerPlan planOfWeights(LayerPlan plan)
 
 Composer::Composer(CostInputs inputs, const Composer* related)
     : m_inputs(std::move(inputs)),
-      m_hasOwnSettings(m_inputs.job.strategy != Strategy()),
+      m_hasOwnSettings(m_inputs.job.strategy != Strategy() || m_inputs.job.options.recomputesPerOp),
       m_job(m_inputs.job),
       m_prices(m_inputs),
       m_cache(related != nullptr && related->m_cache->serves(m_job) ? related->m_cache
@@ -33,7 +33,7 @@ void Composer::setConstants(const Constants& constants)
 const Job& Composer::jobUnder(const Strategy& strategy)
 {
     if (m_hasOwnSettings) {
-        m_job.strategy = withOwnSettings(strategy, m_inputs.job.strategy);
+        m_job.strategy = strategyAsRun(strategy, m_inputs.job);
     } else {
         m_job.strategy = strategy;
     }

@@ -132,7 +132,7 @@ constexpr std::array kConstants = std::to_array<Constant>({
     {"efa_bandwidth", &C::efaBandwidth, 0.85, 0.3, 1.2, "bus bandwidth of EFA, over InfiniBand's", {0.3}},
     {"efa_latency", &C::efaLatency, 2, 1, 10, "latency of EFA, over InfiniBand's", {0.5}},
     {"host_rdma_bandwidth", &C::hostRdmaBandwidth, 0.5, 0.1, 1, "bus bandwidth without GPUDirect, over that with it"},
-    {"tcp_bandwidth", &C::tcpBandwidth, 0.3, 0.02, 1, "bus bandwidth of TCP sockets, over InfiniBand's"},
+    {"tcp_gb_s", &C::tcpGbPerSecond, 6, 0.1, 50, "the most that a node's CPUs move through TCP sockets"},
     {"tcp_latency", &C::tcpLatency, 5, 1, 50, "latency of TCP sockets, over InfiniBand's"},
 
     {"bucket_bytes", &C::bucketBytes, 0, 0, 4, "bytes for each weight in DDP buckets that copy the gradients"},

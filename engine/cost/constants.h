@@ -88,7 +88,7 @@ struct Constants {
     double efaBandwidth;
     double efaLatency;
     double hostRdmaBandwidth;
-    double tcpBandwidth;
+    double tcpGbPerSecond;
     double tcpLatency;
 
     // Memory, beyond the tensors that are counted.

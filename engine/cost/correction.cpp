@@ -32,6 +32,8 @@ constexpr double kMisfitVariance = 0.7 * 0.7;
 constexpr double kOutlierDeviations = 3;
 /// An outlying run that is off by more than this factor is left out.
 constexpr double kMostCredibleRatio = 4;
+/// The same for how slow the job at hand may be. Much can slow a job down, but minutes read as seconds give 60.
+constexpr double kMostCredibleSlowdown = 40;
 
 constexpr std::size_t kMisfitTerm = Correction::kTerms - 1;
 /// The run number of the job at hand, which has yet to run.
@@ -137,8 +139,9 @@ const MeasuredStep& typicalStepOf(const Witness& witness)
 Testimony testimonyOf(const Witness& witness, const std::string& framework)
 {
     const MeasuredStep& typical = typicalStepOf(witness);
-    const double farthest =
-        std::max(std::log(kMostCredibleRatio), kOutlierDeviations * std::sqrt(typical.variance.total()));
+    const bool isOwnAndSlow = witness.job == kJobAtHand && typical.logRatio > 0;
+    const double farthest = std::max(std::log(isOwnAndSlow ? kMostCredibleSlowdown : kMostCredibleRatio),
+                                     kOutlierDeviations * std::sqrt(typical.variance.total()));
     const Kinship ofOtherJob =
         !framework.empty() && witness.framework == framework ? Kinship::Framework : Kinship::Cluster;
     return {.run = witness.run,
@@ -180,7 +183,35 @@ double excessScatterOf(std::span<const Witness> witnesses)
     return std::sqrt(std::max(squares / count, 1.0));
 }
 
-void addMeasuredSums(std::vector<ErrorSum>& sums, const Witness& witness)
+/// The variance from run to run. It is the usual one, unless runs of the job at hand at one size disagree by more than
+/// their strategies explain, as when one of them had a bad node.
+double varianceOfRunsIn(std::span<const Witness> witnesses)
+{
+    double variance = kVarianceOfRuns;
+    for (const Witness& one : witnesses) {
+        for (const Witness& other : witnesses) {
+            if (one.job != kJobAtHand || other.job != kJobAtHand || one.size != other.size ||
+                testimonyOf(one, "").isLeftOut || testimonyOf(other, "").isLeftOut) {
+                continue;
+            }
+            const MeasuredStep& first = typicalStepOf(one);
+            const MeasuredStep& second = typicalStepOf(other);
+            // A strategy that both have run shows the gap best.
+            const auto same = std::ranges::find_if(
+                other.steps, [&](const MeasuredStep& step) { return runsAlike(step.strategy, first.strategy); });
+            const bool isShared = same != other.steps.end();
+            const double gap = first.logRatio - (isShared ? *same : second).logRatio;
+            const double expected =
+                2 * kVarianceOfRuns + (isShared ? 2 * kVarianceOfLaunches : scatterOf(first) + scatterOf(second));
+            if (gap * gap > kOutlierDeviations * kOutlierDeviations * expected) {
+                variance = std::max(variance, gap * gap / 2);
+            }
+        }
+    }
+    return variance;
+}
+
+void addMeasuredSums(std::vector<ErrorSum>& sums, const Witness& witness, double varianceOfOwnRuns)
 {
     const double typical = typicalStepOf(witness).logRatio;
     for (const MeasuredStep& step : witness.steps) {
@@ -193,7 +224,7 @@ void addMeasuredSums(std::vector<ErrorSum>& sums, const Witness& witness)
                         .strategy = &step.strategy,
                         .loadings = loadingsOf(step.variance),
                         .oddness = std::sqrt(std::max(excess, 0.0)),
-                        .runDeviation = std::sqrt(kVarianceOfRuns),
+                        .runDeviation = std::sqrt(witness.job == kJobAtHand ? varianceOfOwnRuns : kVarianceOfRuns),
                         .noise = kVarianceOfLaunches + step.error * step.error,
                         .measured = step.logRatio,
                         .isKnownToFit = witness.hasSameMemory});
@@ -395,10 +426,12 @@ Correction correctionBy(std::span<const Witness> witnesses, const std::string& f
     if (witnesses.empty()) {
         return correction;
     }
+    const double varianceOfRuns = varianceOfRunsIn(witnesses);
+    correction.disagreement = varianceOfRuns - kVarianceOfRuns;
     std::vector<ErrorSum> sums;
     for (const Witness& witness : witnesses) {
         if (!correction.testimonies.emplace_back(testimonyOf(witness, framework)).isLeftOut) {
-            addMeasuredSums(sums, witness);
+            addMeasuredSums(sums, witness, varianceOfRuns);
         }
     }
     // The job at hand has the most steps, which cost least while there are few hypotheses.
@@ -443,13 +476,14 @@ Estimate corrected(Estimate estimate, const Strategy& strategy, const Correction
         estimate.fitChance = std::max(estimate.fitChance, tried->isKnownToFit ? kChanceToFitAgain : 0);
         // What is left is how the cluster changes from run to run, and the noise of launches.
         estimate.timeVariance = {};
-        estimate.timeVariance[ErrorSource::Cluster] = kVarianceOfRuns;
-        estimate.timeVariance[ErrorSource::Strategy] = tried->variance - kVarianceOfRuns;
+        estimate.timeVariance[ErrorSource::Cluster] = kVarianceOfRuns + correction.disagreement;
+        estimate.timeVariance[ErrorSource::Strategy] = tried->variance - estimate.timeVariance[ErrorSource::Cluster];
     } else {
         const Correction::Terms loadings = loadingsOf(estimate.timeVariance);
         estimate.correction =
             std::exp(std::inner_product(loadings.begin(), loadings.end(), correction.means.begin(), 0.0));
         estimate.timeVariance = variancesUnder(correction, loadings);
+        estimate.timeVariance[ErrorSource::Cluster] += correction.disagreement;
     }
     estimate.timeError = std::sqrt(estimate.timeVariance.total());
     estimate.stepSeconds *= estimate.correction;

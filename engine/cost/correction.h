@@ -90,6 +90,8 @@ struct Correction {
     Terms means{};
     std::array<Terms, kTerms> covariances{};
     std::vector<Tried> tried;
+    /// The further variance from run to run, where the job's own runs contradict each other.
+    double disagreement = 0;
     /// One for each witness, by run number.
     std::vector<Testimony> testimonies;
 

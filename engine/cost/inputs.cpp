@@ -167,6 +167,9 @@ void describeMachine(const Config& config, const Gpu& gpu, const Calibration& ca
         const char* ofRate = config.cluster.networkGbPerSecond ? "the config" : "assumed";
         inputs.givenFigures.push_back({"inter_node_gbit_s", formatFigure(8 * machine.networkRate / kGiga),
                                        concat(ofRate, isNetworkMeasured ? ", where no benchmark applies" : "")});
+        if (!isNetworkMeasured && (machine.transport == Transport::Tcp || machine.transport == Transport::HostRdma)) {
+            inputs.caveats.emplace_back("no measurements of this transport");
+        }
         const char* ofTransport = machine.transport == Transport::InfiniBand ? "assumed" : "NCCL's variables";
         inputs.givenFigures.push_back({"network_transport", std::string(kTransportNames[machine.transport]),
                                        config.cluster.transport ? "the config" : ofTransport});
@@ -179,10 +182,13 @@ void describeMachine(const Config& config, const Gpu& gpu, const Calibration& ca
 void noteKernels(const Config& config, CostInputs& inputs)
 {
     const ProgramOptions& options = inputs.job.options;
+    // What the command states comes out the same from any defaults.
+    const ProgramOptions others{.attentionKernel = AttentionKernel::Flash4};
+    const ProgramOptions fromOthers = withStatedSettings({.options = others}, config).options;
     // Returns whether the config or the command states it.
     const auto note = [&](const char* key, auto ProgramOptions::* member, const auto& names) {
         const bool isInConfig = config.statedOptions.contains(key);
-        const bool isInCommand = options.*member != config.options.*member;
+        const bool isInCommand = options.*member != config.options.*member || fromOthers.*member != others.*member;
         const std::string ofFramework =
             config.framework == "generic" ? "assumed" : "as is usual for " + config.framework;
         inputs.givenFigures.push_back({concat("model_cfg.", key), std::string(names[options.*member]),

@@ -26,9 +26,9 @@ double trafficOf(const Constants& constants, Group group)
 }
 
 /// A transport's bus bandwidth and latency, over InfiniBand's.
-std::pair<double, double> factorsOf(Transport transport, const Constants& constants)
+std::pair<double, double> factorsOf(const Machine& machine, const Constants& constants)
 {
-    switch (transport) {
+    switch (machine.transport) {
     case Transport::Roce:
         return {constants.roceBandwidth, 1};
     case Transport::Efa:
@@ -36,7 +36,8 @@ std::pair<double, double> factorsOf(Transport transport, const Constants& consta
     case Transport::HostRdma:
         return {constants.hostRdmaBandwidth, 1};
     case Transport::Tcp:
-        return {constants.tcpBandwidth, constants.tcpLatency};
+        return {std::min(1.0, constants.tcpGbPerSecond * 1e9 / (machine.networkRate * constants.networkEfficiency)),
+                constants.tcpLatency};
     case Transport::InfiniBand:
         break;
     }
@@ -82,7 +83,7 @@ Link::Link(const CostInputs& inputs, Group group, Spread spread, LinkLedger* led
     matchCurves(inputs);
     const Machine& machine = inputs.machine;
     const Constants& constants = inputs.constants;
-    const auto [bandwidth, latency] = factorsOf(machine.transport, constants);
+    const auto [bandwidth, latency] = factorsOf(machine, constants);
     m_callSeconds = constants.linkCallUs * kMicro;
     const double insideHop = constants.linkHopUs * kMicro;
     m_hopSeconds = insideHop + (crossesNetwork() ? constants.networkHopUs * latency * kMicro : 0);

@@ -103,6 +103,7 @@ const std::vector<Setting<ProgramOptions>>& optionSettings()
         shareSetting("optimizer_offload_ratio", &ProgramOptions::optimizerOffloadRatio),
         numberSetting("context_sharding_stage", &ProgramOptions::contextStage),
         numberSetting("pipeline_sharding_stage", &ProgramOptions::pipelineStage),
+        switchSetting("core_attn_is_per_op", &ProgramOptions::recomputesPerOp),
         switchSetting("expandable_segments", &ProgramOptions::expandableSegments),
         choiceSetting("kernel_stack", &ProgramOptions::kernelStack, kKernelStackNames),
         choiceSetting("attention_kernel", &ProgramOptions::attentionKernel, kAttentionKernelNames),
@@ -155,6 +156,16 @@ Pipeline Job::pipeline() const
         schedule = strategy.schedule.value_or(isGpipe ? gpipe : (strategy.vpp > 1 ? interleaved : schedule));
     }
     return {schedule, strategy.pp, strategy.vpp, std::max(1, strategy.accumulationSteps(globalBatch))};
+}
+
+Strategy strategyAsRun(const Strategy& strategy, const Job& job)
+{
+    Strategy run = withOwnSettings(strategy, job.strategy);
+    if (job.options.recomputesPerOp && run.recompute() == Recompute::CoreAttention) {
+        run.useRecompute = false;
+        run.recomputeModules = flagsOf(Recomputed::PerOp);
+    }
+    return run;
 }
 
 std::vector<std::string> programOptionNames()

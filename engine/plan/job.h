@@ -101,6 +101,8 @@ struct ProgramOptions {
     int contextStage = 1;
     /// The highest ZeRO stage in a pipeline. FSDP keeps a stage's weights and gradients whole until the step ends.
     int pipelineStage = 3;
+    /// The framework's only selective recompute is torchtitan's policy, so that is what `core_attn` runs.
+    bool recomputesPerOp = false;
     // The rest only change what the cost model predicts.
     KernelStack kernelStack = KernelStack::Builtin;
     AttentionKernel attentionKernel = AttentionKernel::Cudnn;
@@ -138,6 +140,9 @@ struct Job {
 
     bool operator==(const Job&) const = default;
 };
+
+/// The strategy as the job runs it: with the job's own settings where it has none, and the framework's own recompute.
+Strategy strategyAsRun(const Strategy& strategy, const Job& job);
 
 /// The names under which options appear in configs and on command lines.
 std::vector<std::string> programOptionNames();

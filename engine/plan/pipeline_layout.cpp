@@ -89,7 +89,7 @@ std::optional<PipelineLayout> parseMegatronLayout(std::string_view text)
     }
     PipelineLayout layout{{0}};
     layout.mtpStandsApart = symbols.ends_with("m|l");
-    for (symbols.resize(symbols.size() - (layout.mtpStandsApart ? 2 : 1)); symbols.ends_with('m'); symbols.pop_back()) {
+    for (symbols.erase(symbols.size() - (layout.mtpStandsApart ? 2 : 1)); symbols.ends_with('m'); symbols.pop_back()) {
         ++layout.mtpLayers;
     }
     for (const char symbol : symbols.substr(1)) {

@@ -11,13 +11,14 @@
 namespace shardtune {
 namespace {
 
-std::string wayToNarrow(ErrorSource source, const CostInputs& inputs)
+std::string wayToNarrow(ErrorSource source, const Estimate& estimate, const CostInputs& inputs)
 {
     switch (source) {
     case ErrorSource::Cluster:
         return "running a trial of any job on this cluster";
     case ErrorSource::Network:
-        return "benchmarking the network, with `comm bench` or `comm import`";
+        return estimate.links.hasNominal ? "benchmarking the network, with `comm bench` or `comm import`"
+                                         : "running a trial that waits for the network";
     case ErrorSource::Host:
         return "running a trial on this cluster, or using larger micro batches or CUDA graphs";
     case ErrorSource::Chip:
@@ -76,7 +77,8 @@ Section errorSection(const Estimate& estimate, const CostInputs& inputs)
                  {"narrowed_by", "narrowed by"}}};
     for (const ErrorSource source : sources) {
         table.rows.push_back({std::string(kErrorSourceNames[source]), toFourDecimals(std::sqrt(variances[source])),
-                              toFourDecimals(variances[source] / variances.total()), wayToNarrow(source, inputs)});
+                              toFourDecimals(variances[source] / variances.total()),
+                              wayToNarrow(source, estimate, inputs)});
     }
     return {"error_sources",
             concat("Why the step time is uncertain, by ", formatShare(estimate.timeError), " as a standard deviation"),
@@ -91,7 +93,7 @@ Section earlierRunSection(const Correction& correction)
                  {"num_gpus", "GPUs"},
                  {"strategies", "strategies"},
                  {"measured_over_predicted", "measured/predicted", formatRatio},
-                 {"trust", "trust", formatShare},
+                 {"trust", "tells of the cluster", formatShare},
                  {"left_out"}}};
     for (const Testimony& testimony : correction.testimonies) {
         table.rows.push_back({testimony.run, testimony.name, std::string(kKinshipNames[testimony.kinship]),
@@ -133,8 +135,20 @@ std::vector<int> farOffRunsOf(const Correction& correction)
 std::vector<std::string> doubtsAboutEarlierRuns(const Correction& correction)
 {
     std::vector<std::string> doubts;
+    if (correction.disagreement > 0) {
+        std::vector<std::string> ratios;
+        for (const Testimony& testimony : correction.testimonies) {
+            if (testimony.kinship == Kinship::Job && !testimony.isLeftOut) {
+                ratios.push_back(concat(formatRatio(testimony.ratio), " in run ", testimony.run));
+            }
+        }
+        doubts.push_back(concat("The runs of this job disagree: measured over predicted time was ", join(ratios, ", "),
+                                ". The intervals cover them all. Delete a run that a fault slowed down."));
+    }
     for (const Testimony& testimony : correction.testimonies) {
-        if (!isFarOff(testimony)) {
+        const bool isNamedAbove =
+            correction.disagreement > 0 && testimony.kinship == Kinship::Job && !testimony.isLeftOut;
+        if (!isFarOff(testimony) || isNamedAbove) {
             continue;
         }
         const bool isOwn = testimony.kinship == Kinship::Job;

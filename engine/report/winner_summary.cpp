@@ -33,9 +33,9 @@ std::string estimateText(const Standings& standings, const Metric& metric)
     if (!standings.winnerEstimate) {
         return "";
     }
-    return fmt::format("{} {} ± {}, from all the results, with the luck of its launches taken out",
-                       formatFigure(*standings.winnerEstimate), metric.label(),
-                       formatPercent(standings.estimateError.value_or(0)));
+    return fmt::format(
+        "{} {} ± {} (one standard deviation), from all the results, with the luck of its launches taken out",
+        formatFigure(*standings.winnerEstimate), metric.label(), formatPercent(standings.estimateError.value_or(0)));
 }
 
 std::string launchesText(const Standings& standings, const RunRecord& run)

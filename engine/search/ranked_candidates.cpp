@@ -128,6 +128,10 @@ RankedCandidates rankCandidates(const Config& config, const Calibration& calibra
     }
     putInOrder(ranked, config);
     judgeFit(ranked);
+    // The guided search weighs the chance to fit a little more cautiously, and its first choice is the one to name.
+    if (config.search.algorithm == Algorithm::Guided && config.space.prior.empty() && ranked.estimateAt(0).fits()) {
+        ranked.favourite = ranked.order.front();
+    }
     if (ranked.favourite) {
         ranked.fasterRival = fasterRivalOf(ranked.estimates[*ranked.favourite], ranked.estimates);
     }

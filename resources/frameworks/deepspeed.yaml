@@ -81,6 +81,7 @@ variables:
   stated_loss_kernel: "'chunked' if uses_liger else 'compiled' if compiles else None"
   stated_flash_attention: False if attention_implementation == 'eager' else None
   stated_attention_kernel: >-
+    'sdpa' if attention_implementation == 'sdpa' else
     'flash2' if attention_implementation == 'flash_attention_2' else
     'flash3' if attention_implementation == 'flash_attention_3' else
     'flash4' if attention_implementation == 'flash_attention_4' else None

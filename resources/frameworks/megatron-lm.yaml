@@ -28,6 +28,10 @@ arguments:
   optimizer_instances: {flag: --num-distributed-optimizer-instances}
   asks_for_fsdp: {switch: [--use-megatron-fsdp, --use-torch-fsdp2]}
   own_fsdp_strategy: {flag: --data-parallel-sharding-strategy}
+  own_expert_width: {flag: --moe-ffn-hidden-size}
+  own_shared_width: {flag: --moe-shared-expert-intermediate-size}
+  own_kv_rank: {flag: --kv-lora-rank}
+  own_q_rank: {flag: --q-lora-rank}
   own_mtp_layers: {flag: --mtp-num-layers}
   own_vpp: {flag: --num-virtual-stages-per-pipeline-rank}
   own_chunk_layers: {flag: --num-layers-per-virtual-pipeline-stage}
@@ -108,6 +112,10 @@ variables:
   stated_num_key_value_heads: own_query_groups if groups_queries else None
   # With experts, it may be the width of theirs or of the dense layers.
   stated_intermediate_size: None if known own_experts else own_mlp_width
+  stated_moe_intermediate_size: own_expert_width
+  stated_shared_expert_intermediate_size: own_shared_width
+  stated_kv_lora_rank: own_kv_rank
+  stated_q_lora_rank: own_q_rank
   stated_num_experts: own_experts
   stated_num_experts_per_tok: own_top_k
   stated_mtp_layers: own_mtp_layers * 1 if known own_mtp_layers else 0 if known own_layers else None
@@ -152,11 +160,11 @@ variables:
   stated_optimizer_state_dtype: moment_type if moment_type == 'bf16' or moment_type == 'fp16' else None
   stated_kernel_stack: "'fused' if implementation == 'local' else None"
   stated_flash_attention: False if attention_backend == 'unfused' or attention_backend == 'local' else None
-  stated_attention_kernel: "'flash2' if attention_backend == 'flash' else None"
+  stated_attention_kernel: "'flash2' if attention_backend == 'flash' else 'cudnn' if attention_backend == 'fused' else None"
   stated_loss_kernel: >-
     None if not fuses_loss else 'in_place' if loss_implementation == 'te' else
     'chunked' if loss_implementation == 'liger' else None
-  stated_fp8_attention: True if has_fp8_attention else None
+  stated_fp8_attention: True if has_fp8_attention and known fp8_format else None
   stated_moe_balanced: True if forces_balance or pads_experts else None
   stated_overlap_weight_gather: True if overlaps_gather else None
   stated_expandable_segments: "'expandable_segments:True' in own_allocator"

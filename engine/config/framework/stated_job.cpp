@@ -3,11 +3,13 @@
 #include "engine/base/text.h"
 #include "engine/config/diagnostics.h"
 #include "engine/config/framework/captured_arguments.h"
+#include "engine/config/framework/model_variables.h"
 #include "engine/config/variables.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <limits>
 
 namespace shardtune {
@@ -151,14 +153,23 @@ std::optional<std::string> modelConflictOf(const Config& config)
     const Strategy anyStrategy;
     const TrialPlace anyPlace;
     const ModelSettings& model = config.model;
-    const std::vector<std::pair<std::string, std::optional<int>>> sizes = {
-        {"num_layers", model.layers},
-        {"hidden_size", model.hiddenSize},
-        {"num_attention_heads", model.attentionHeads},
-        {"num_key_value_heads", model.keyValueHeads},
-        {"intermediate_size", model.intermediateSize},
-        {"num_experts", model.experts},
-        {"num_experts_per_tok", model.expertsPerToken}};
+    std::vector<std::pair<std::string, std::optional<int>>> sizes = {{"seq_length", model.sequenceLength},
+                                                                     {"num_layers", model.layers},
+                                                                     {"hidden_size", model.hiddenSize},
+                                                                     {"num_attention_heads", model.attentionHeads},
+                                                                     {"num_key_value_heads", model.keyValueHeads},
+                                                                     {"intermediate_size", model.intermediateSize},
+                                                                     {"num_experts", model.experts},
+                                                                     {"num_experts_per_tok", model.expertsPerToken}};
+    constexpr std::array<std::string_view, 4> kSizesOfModules = {
+        "moe_intermediate_size", "shared_expert_intermediate_size", "kv_lora_rank", "q_lora_rank"};
+    const Variables ofModules = modelValuesOf(config);
+    for (const std::string_view key : kSizesOfModules) {
+        // It is 0 where the model has no such module.
+        if (const auto size = parseInteger(valueText(*findVariable(ofModules, concat("model_", key)))); size > 0) {
+            sizes.emplace_back(key, static_cast<int>(*size));
+        }
+    }
     for (const auto& [key, size] : sizes) {
         const auto stated = statedCount(("stated_" + key).c_str(), {config, anyStrategy, anyPlace, &arguments});
         if (!stated || !size || stated->value == *size) {
@@ -166,7 +177,8 @@ std::optional<std::string> modelConflictOf(const Config& config)
         }
         // A kind of layer may have its own size, and `run_cmd` may pass the config's after the command's.
         const auto hasOwn = [&name = key](const KindSettings& kind) { return kind.keys.contains(name); };
-        if (std::ranges::none_of(model.stack.kinds, hasOwn) &&
+        const bool isOfModule = std::ranges::count(kSizesOfModules, key) > 0;
+        if ((isOfModule || std::ranges::none_of(model.stack.kinds, hasOwn)) &&
             std::ranges::count(config.launch.injections, key, &Injection::variable) == 0) {
             return fmt::format("has a {} of {}, but the command trains another ({})", key, *size, stated->source);
         }

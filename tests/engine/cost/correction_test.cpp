@@ -134,10 +134,26 @@ private slots:
     {
         const Estimate slow = after({witnessOf(kJobAtHand, 3, "megatron")});
         QVERIFY(std::abs(slow.stepSeconds / 3 - 1) < 0.05);
-        const Estimate absurd = after({witnessOf(kJobAtHand, 8, "megatron")});
+        QVERIFY(std::abs(after({witnessOf(kJobAtHand, 10, "megatron")}, 2).stepSeconds / 10 - 1) < 0.05);
+        QCOMPARE(after({witnessOf(kJobAtHand, 60, "megatron")}).stepSeconds, 1.0);
+        const Estimate absurd = after({witnessOf(kJobAtHand, 0.125, "megatron")});
         QCOMPARE(absurd.stepSeconds, 1.0);
-        QVERIFY(intervalOf(1, absurd.timeError).high >= 8);
+        QVERIFY(intervalOf(1, absurd.timeError).low <= 0.126);
         QVERIFY(absurd.timeVariance[ErrorSource::Model] > 1);
+    }
+
+    void runsThatDisagreeWidenTheInterval()
+    {
+        const Witness healthy = witnessOf(kJobAtHand, 1, "megatron", 8);
+        Witness again = witnessOf(kJobAtHand, 1.03, "megatron", 1);
+        again.run = 2;
+        QVERIFY(after({healthy, again}, 1).timeError < 0.06);
+        again.steps[0].logRatio = std::log(3);
+        for (const int strategy : {1, 2, 99}) {
+            const Estimate estimate = after({healthy, again}, strategy);
+            const Interval interval = intervalOf(estimate.stepSeconds, estimate.timeError);
+            QVERIFY(interval.low < 1 && interval.high > 3 && estimate.stepSeconds < 1.5);
+        }
     }
 
     void oneStragglerSpeaksOnlyForItsStrategy()

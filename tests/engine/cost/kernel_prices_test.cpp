@@ -64,6 +64,14 @@ private slots:
         QVERIFY(copiesUnder("chunked") <= 1);
     }
 
+    void torchtitansSelectiveRecomputeHasOnePrice()
+    {
+        const Estimate named = estimate("DP16 ZeRO-3 MBS2 recompute_modules=per_op", "'framework': 'torchtitan'");
+        const Estimate core = estimate("DP16 ZeRO-3 MBS2 recompute=core_attn", "'framework': 'torchtitan'");
+        QCOMPARE(core.memory.total(), named.memory.total());
+        QCOMPARE(core.stepSeconds, named.stepSeconds);
+    }
+
     void fsdpKeepsAPipelineStageWhole()
     {
         const auto gradients = [](const char* strategy) {
@@ -94,7 +102,7 @@ private slots:
             QVERIFY2(transportOf(llamaConfig(patch)) == transport, patch.c_str());
         }
         QVERIFY(estimate("DP16 ZeRO-3", "'network_transport': 'tcp'").time[TimePart::Data] >
-                2 * estimate("DP16 ZeRO-3").time[TimePart::Data]);
+                20 * estimate("DP16 ZeRO-3").time[TimePart::Data]);
         VERIFY_CONTAINS(errorOf([] { llamaConfig("'network_transport': 'ethernet'"); }), "infiniband, roce, efa");
     }
 

@@ -1,3 +1,4 @@
+#include "engine/config/command_check.h"
 #include "engine/config/document.h"
 #include "engine/config/framework/stated_settings.h"
 #include "engine/config/rules.h"
@@ -35,6 +36,18 @@ class PresetTechniquesTest : public QObject {
     static Job statedJob(const Config& config) { return withStatedSettings({}, config); }
 
 private slots:
+    void aCommandThatTrainsAnotherJobIsRefused()
+    {
+        const auto refusalOf = [](const std::string& flags, const std::string& patch = "") {
+            return errorOf([&] { refuseAnotherModel(jobOn("megatron-lm", flags, patch)); });
+        };
+        VERIFY_CONTAINS(refusalOf("--moe-ffn-hidden-size 3072"), "has a moe_intermediate_size of 14336");
+        VERIFY_CONTAINS(refusalOf("--seq-length 32768"), "has a seq_length of 4096");
+        VERIFY_CONTAINS(refusalOf("--fp8-format hybrid", "'gpu': 'A100'"), "no tensor cores for the job's fp8-tensor");
+        VERIFY_CONTAINS(refusalOf("--fp8-format e4m3 --fp8-recipe mxfp8", "'gpu': 'H100'"), "for the job's mxfp8");
+        refuseAnotherModel(jobOn("megatron-lm", "--moe-ffn-hidden-size 14336 --seq-length 4096 --fp8-format hybrid"));
+    }
+
     void theCommandStatesItsKernels()
     {
         const auto optionsOf = [](const std::string& framework, const std::string& flags,
@@ -46,11 +59,11 @@ private slots:
         QVERIFY(plain.kernelStack == KernelStack::TransformerEngine && plain.lossKernel == LossKernel::VocabParallel);
         QVERIFY(plain.flashAttention && !plain.balancedRouting && !plain.overlapWeightGather &&
                 !plain.expandableSegments);
-        const ProgramOptions tuned =
-            optionsOf("megatron-lm",
-                      "--cross-entropy-loss-fusion --cross-entropy-fusion-impl te --attention-backend flash "
-                      "--fp8-dot-product-attention --moe-router-force-load-balancing --overlap-param-gather",
-                      "'env': {'PYTORCH_CUDA_ALLOC_CONF': 'expandable_segments:True'}");
+        const ProgramOptions tuned = optionsOf(
+            "megatron-lm",
+            "--cross-entropy-loss-fusion --cross-entropy-fusion-impl te --attention-backend flash "
+            "--fp8-format hybrid --fp8-dot-product-attention --moe-router-force-load-balancing --overlap-param-gather",
+            "'env': {'PYTORCH_CUDA_ALLOC_CONF': 'expandable_segments:True'}");
         QVERIFY(tuned.lossKernel == LossKernel::InPlace && tuned.attentionKernel == AttentionKernel::Flash2);
         QVERIFY(tuned.fp8Attention && tuned.balancedRouting && tuned.overlapWeightGather && tuned.expandableSegments);
         QVERIFY(!optionsOf("megatron-lm", "--attention-backend unfused").flashAttention);
