@@ -36,9 +36,11 @@ void refuseMistypedPlaceholders(const Config& config)
 
 void refuseAnotherModel(const Config& config)
 {
-    if (const auto conflict = config.launch.checksLog ? modelConflictOf(config) : std::nullopt) {
-        throw ConfigError(config.file.string(), "model_cfg",
-                          *conflict + "; make them agree (check_log: false accepts the difference)");
+    for (const auto conflictOf : {modelConflictOf, lengthConflictOf}) {
+        if (const auto conflict = config.launch.checksLog ? conflictOf(config) : std::nullopt) {
+            throw ConfigError(config.file.string(), "model_cfg",
+                              *conflict + "; make them agree (check_log: false accepts the difference)");
+        }
     }
     if (const auto precision = ownSettingsOf(config).precision;
         precision && (flagsOf(*precision) & factsOf(config).lackedPrecisions) != 0) {

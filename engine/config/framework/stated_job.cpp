@@ -144,6 +144,17 @@ std::optional<std::string> batchConflictOf(const Config& config)
                        config.model.globalBatch, stated->value, stated->source);
 }
 
+std::optional<std::string> lengthConflictOf(const Config& config)
+{
+    const auto stated = statedJobOf(config).sequenceLength;
+    const auto length = config.model.sequenceLength;
+    if (!stated || !length || stated->value == *length ||
+        std::ranges::count(config.launch.injections, "seq_length", &Injection::variable) > 0) {
+        return std::nullopt;
+    }
+    return fmt::format("has a seq_length of {}, but the command trains with another ({})", *length, stated->source);
+}
+
 std::optional<std::string> modelConflictOf(const Config& config)
 {
     if (!config.launch.preset) {
@@ -153,8 +164,7 @@ std::optional<std::string> modelConflictOf(const Config& config)
     const Strategy anyStrategy;
     const TrialPlace anyPlace;
     const ModelSettings& model = config.model;
-    std::vector<std::pair<std::string, std::optional<int>>> sizes = {{"seq_length", model.sequenceLength},
-                                                                     {"num_layers", model.layers},
+    std::vector<std::pair<std::string, std::optional<int>>> sizes = {{"num_layers", model.layers},
                                                                      {"hidden_size", model.hiddenSize},
                                                                      {"num_attention_heads", model.attentionHeads},
                                                                      {"num_key_value_heads", model.keyValueHeads},

@@ -35,6 +35,9 @@ StatedJob statedJobOf(const Config& config);
 /// A message if the command states another global batch than `model_cfg`, whose batch the preset would substitute.
 std::optional<std::string> batchConflictOf(const Config& config);
 
+/// The same for the sequence length, in the words of modelConflictOf().
+std::optional<std::string> lengthConflictOf(const Config& config);
+
 /// If the command states another size than `model_cfg`, what is wrong with the model: "has a num_layers of 32, but
 /// ...".
 std::optional<std::string> modelConflictOf(const Config& config);
