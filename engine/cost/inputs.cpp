@@ -96,6 +96,38 @@ Gpu standInFor(const Gpu& gpu)
     return standIn;
 }
 
+/// The machine must have its sizes already, and the `cluster` its GPU.
+void describeNetwork(const Config& config, const Cluster& cluster, const Calibration& calibration, CostInputs& inputs)
+{
+    Machine& machine = inputs.machine;
+    const Job& job = inputs.job;
+    const Gpu& gpu = cluster.gpu.value();
+    const double usualRate = gpu.networkGbPerSecond.value_or(*standInFor(gpu).networkGbPerSecond) * machine.gpusPerNode;
+    const double boundaryBytes =
+        (job.options.dtype == DataType::Float32 ? 4.0 : 2.0) * job.model.sequence * job.model.hidden;
+    machine.transport = transportOf(config);
+    machine.networkRate = kGiga * cluster.networkGbPerSecond.value_or(usualRate);
+    machine.measuredLinks = measuredLinksOf(calibration.benchmarks, boundaryBytes, cluster.nodesPerDomain());
+    if (machine.gpus <= machine.gpusPerDomain) {
+        return;
+    }
+    const bool isMeasured = std::ranges::any_of(machine.measuredLinks.curves, [&](const MeasuredCurve& curve) {
+        return curve.supports({machine.gpus, machine.gpusPerNode, machine.gpusPerDomain});
+    });
+    if (!isMeasured && !cluster.networkGbPerSecond) {
+        inputs.assumptions.push_back(concat("inter_node_gbit_s ", 8 * usualRate));
+    }
+    if (!isMeasured && (machine.transport == Transport::Tcp || machine.transport == Transport::HostRdma)) {
+        inputs.caveats.emplace_back("no measurements of this transport");
+    }
+    const char* ofRate = cluster.networkGbPerSecond ? "the config" : "assumed";
+    const char* ofTransport = machine.transport == Transport::InfiniBand ? "assumed" : "NCCL's variables";
+    inputs.givenFigures.push_back({"inter_node_gbit_s", formatFigure(8 * machine.networkRate / kGiga),
+                                   concat(ofRate, isMeasured ? ", where no benchmark applies" : "")});
+    inputs.givenFigures.push_back({"network_transport", std::string(kTransportNames[machine.transport]),
+                                   cluster.transport ? "the config" : ofTransport});
+}
+
 void describeMachine(const Config& config, const Gpu& gpu, const Calibration& calibration, CostInputs& inputs)
 {
     const Constants& constants = inputs.constants;
@@ -150,30 +182,7 @@ void describeMachine(const Config& config, const Gpu& gpu, const Calibration& ca
     } else if (probedAny) {
         inputs.unknownOfChip = kLeftByProbe;
     }
-    machine.transport = transportOf(config);
-
-    const double usualNetwork = gpu.networkGbPerSecond.value_or(*standIn.networkGbPerSecond) * machine.gpusPerNode;
-    machine.networkRate = kGiga * config.cluster.networkGbPerSecond.value_or(usualNetwork);
-    const Model& model = inputs.job.model;
-    machine.measuredLinks = measuredLinksOf(
-        calibration.benchmarks, (isWide ? 4.0 : 2.0) * model.sequence * model.hidden, detected.nodesPerDomain());
-    const bool isNetworkMeasured = std::ranges::any_of(machine.measuredLinks.curves, [&](const MeasuredCurve& curve) {
-        return curve.supports({machine.gpus, machine.gpusPerNode, machine.gpusPerDomain});
-    });
-    if (machine.gpus > machine.gpusPerDomain && !config.cluster.networkGbPerSecond && !isNetworkMeasured) {
-        inputs.assumptions.push_back(concat("inter_node_gbit_s ", 8 * usualNetwork));
-    }
-    if (machine.gpus > machine.gpusPerDomain) {
-        const char* ofRate = config.cluster.networkGbPerSecond ? "the config" : "assumed";
-        inputs.givenFigures.push_back({"inter_node_gbit_s", formatFigure(8 * machine.networkRate / kGiga),
-                                       concat(ofRate, isNetworkMeasured ? ", where no benchmark applies" : "")});
-        if (!isNetworkMeasured && (machine.transport == Transport::Tcp || machine.transport == Transport::HostRdma)) {
-            inputs.caveats.emplace_back("no measurements of this transport");
-        }
-        const char* ofTransport = machine.transport == Transport::InfiniBand ? "assumed" : "NCCL's variables";
-        inputs.givenFigures.push_back({"network_transport", std::string(kTransportNames[machine.transport]),
-                                       config.cluster.transport ? "the config" : ofTransport});
-    }
+    describeNetwork(config, detected, calibration, inputs);
     if (gpu.memoryGib) {
         machine.memoryBytes = *gpu.memoryGib * kBytesPerGib;
     }

@@ -68,10 +68,9 @@ void RunTiles::showBest(const RunView& view)
         m_memory->setFigure(kUnknown, {});
         return;
     }
-    m_best->setFigure(
-        qt(concat(formatFigure(standings.winnerFigure()), ' ', view.run.metric.label(),
-                  standings.winnerEstimate ? ", estimated" : "", view.run.mode().isProjected ? ", projected" : "")),
-        qt(describe(winner->strategy)));
+    m_best->setFigure(qt(concat(formatFigure(standings.winnerFigure()), ' ', view.run.metric.label(),
+                                view.run.mode().isProjected ? ", projected" : "")),
+                      qt(concat(standings.winnerEstimate ? "estimated for " : "", describe(winner->strategy))));
     m_best->setToolTip(qt(concat(
         "Trial ", winner->number, standings.winnerLaunches > 1 ? concat(", mean of ", standings.winnerLaunches) : "",
         standings.winnerEstimate ? concat(", measured at ", formatFigure(standings.winnerMetric)) : "",
