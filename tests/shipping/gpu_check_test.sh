@@ -58,7 +58,7 @@ reports '^14 passed, 0 failed, 3 skipped .* on CPU ranks. Nothing here was measu
 [[ -z $(ls -A empty) ]] || fail "it wrote outside its output folder: $(ls -A empty)"
 expect_output 'tune-trainer/.*/trial-1/workerlog.0' tar --list --file "$results/logs.tar.gz"
 expect_output '^eager attention ' "$folder/bin/shardtune-cli" predict "$results/measured.csv"
-expect_output '^LoRA,generic,CPU,.*,ok,.*; LoRA' cat "$results/measured.csv"
+expect_output '^LoRA,generic,CPU,.*,True,ok,.*CPU ranks' cat "$results/measured.csv"
 run_check cpu 2 "$folder/run" --cpu
 reports '^14 passed'
 
