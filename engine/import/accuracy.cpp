@@ -2,6 +2,7 @@
 
 #include "engine/base/statistics.h"
 #include "engine/base/text.h"
+#include "engine/cost/interval.h"
 
 #include <fmt/format.h>
 
@@ -21,9 +22,8 @@ void Accuracy::add(const Sweep& sweep, const MeasuredRun& run, const Estimate& e
 {
     if (run.status == TrialStatus::Ok && run.stepSeconds) {
         m_timeErrors.push_back(std::abs(estimate.stepSeconds / *run.stepSeconds - 1));
-        constexpr double kNinetyPercent = 1.645;
         const double miss = std::abs(std::log(estimate.stepSeconds / *run.stepSeconds));
-        m_insideInterval += miss <= kNinetyPercent * estimate.timeError ? 1 : 0;
+        m_insideInterval += miss <= kDeviationsOfInterval * estimate.timeError ? 1 : 0;
     }
     if (run.memoryBytes) {
         m_memoryErrors.push_back(std::abs(predictedReading(estimate, run) / *run.memoryBytes - 1));

@@ -5,6 +5,7 @@
 #include "engine/base/error.h"
 #include "engine/base/statistics.h"
 #include "engine/base/text.h"
+#include "engine/cost/interval.h"
 #include "tests/support/cost_inputs.h"
 #include "tests/support/simulated_search.h"
 
@@ -34,7 +35,6 @@ const std::vector<std::pair<std::string, SimulatedCluster>> kClusters = {
 void measure(const std::string& name, const SimulatedJob& job, const SimulatedCluster& cluster, int seeds)
 {
     constexpr double kBadLoss = 0.03;
-    constexpr double kNinetyPercent = 1.645;
     std::vector<SimulatedOutcome> outcomes;
     std::vector<double> launches;
     for (int seed = 0; seed < seeds; ++seed) {
@@ -49,12 +49,12 @@ void measure(const std::string& name, const SimulatedJob& job, const SimulatedCl
         return 100 * sum / seeds;
     };
     using Outcome = const SimulatedOutcome&;
-    fmt::print("{:<26}{:>9.1f}{:>8.1f}{:>7.2f}{:>6.0f}{:>7.0f}{:>7.1f}{:>10.2f}{:>10.2f}{:>8.0f}\n", name,
-               median(launches), percent(&SimulatedOutcome::repeats) / 100, percent(&SimulatedOutcome::loss),
-               percent(&SimulatedOutcome::isTie), percent([](Outcome o) { return o.loss > kBadLoss && !o.isTie; }),
-               percent(&SimulatedOutcome::learnedNoise), percent(&SimulatedOutcome::flatteryOfBestMean),
-               percent(&SimulatedOutcome::flatteryOfEstimate),
-               percent([](Outcome o) { return std::abs(o.flatteryOfEstimate) <= kNinetyPercent * o.statedError; }));
+    fmt::print(
+        "{:<26}{:>9.1f}{:>8.1f}{:>7.2f}{:>6.0f}{:>7.0f}{:>7.1f}{:>10.2f}{:>10.2f}{:>8.0f}\n", name, median(launches),
+        percent(&SimulatedOutcome::repeats) / 100, percent(&SimulatedOutcome::loss), percent(&SimulatedOutcome::isTie),
+        percent([](Outcome o) { return o.loss > kBadLoss && !o.isTie; }), percent(&SimulatedOutcome::learnedNoise),
+        percent(&SimulatedOutcome::flatteryOfBestMean), percent(&SimulatedOutcome::flatteryOfEstimate),
+        percent([](Outcome o) { return std::abs(o.flatteryOfEstimate) <= kDeviationsOfInterval * o.statedError; }));
 }
 
 void measureChoices(int seeds, const std::string& word)

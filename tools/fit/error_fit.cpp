@@ -1,6 +1,7 @@
 #include "tools/fit/error_fit.h"
 
 #include "engine/cost/cost_model.h"
+#include "engine/cost/interval.h"
 
 #include <algorithm>
 #include <array>
@@ -48,11 +49,10 @@ Scales improved(const Scales& scales, std::span<const Miss> misses)
 
 double shareInside(const Scales& scales, std::span<const Miss> misses)
 {
-    constexpr double kNinetyPercent = 1.645;
     double inside = 0;
     double total = 0;
     for (const Miss& miss : misses) {
-        inside += std::abs(miss.error) <= kNinetyPercent * std::sqrt(varianceOf(miss, scales)) ? miss.weight : 0;
+        inside += std::abs(miss.error) <= kDeviationsOfInterval * std::sqrt(varianceOf(miss, scales)) ? miss.weight : 0;
         total += miss.weight;
     }
     return inside / total;
